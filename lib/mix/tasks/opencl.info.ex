@@ -1,0 +1,13 @@
+defmodule Mix.Tasks.Opencl.Info do
+  @shortdoc "Prints the OpenCL devices"
+  @moduledoc "Prints the OpenCL devices with their filter strings and limits, or why there are none."
+
+  use Mix.Task
+
+  @requirements ["app.config"]
+
+  @impl true
+  @spec run([String.t()]) :: :ok
+  def run([]), do: IO.write(OpenCL.Result.bare(&:opencl.describe_devices/0))
+  def run(_), do: Mix.raise("mix opencl.info takes no arguments")
+end

@@ -1,0 +1,156 @@
+defmodule OpenCL do
+  @moduledoc """
+  OpenCL for Elixir: launching kernels, what every handle can do, and scheduling.
+
+      iex> queue = OpenCL.Queue.default(OpenCL.Device.default!())
+      iex> source = "kernel void scale(global int *x, int k) { x[get_global_id(0)] *= k; }"
+      iex> scale = queue |> OpenCL.Program.build!(source) |> OpenCL.Program.kernel!(:scale)
+      iex> x = OpenCL.Buffer.from_binary!(queue, <<1::32-native, 2::32-native>>)
+      iex> OpenCL.launch!(queue, scale, [x, 10], global_size: 2)
+      iex> for <<n::32-native <- OpenCL.Buffer.read!(x)>>, do: n
+      [10, 20]
+
+  Any process of the node may use any handle. Calls that reach the driver return
+  `{:error, %OpenCL.Error{}}` for whatever goes wrong, and have a `!` twin that raises it.
+  """
+
+  import OpenCL.Result
+
+  alias OpenCL.{Device, Event, Queue}
+
+  @type result(value) :: {:ok, value} | {:error, OpenCL.Error.t()}
+  @type result :: :ok | {:error, OpenCL.Error.t()}
+  @type handle :: %{:__struct__ => module(), :ref => term(), optional(atom()) => term()}
+  @typedoc "One to three dimensions: `n`, `{x, y}` or `{x, y, z}`."
+  @type sizes :: :opencl.sizes()
+  @type policy :: :auto | :dirty | :inline
+
+  @doc """
+  Enqueues a kernel with its arguments, as one atomic call.
+
+  Each argument is checked against its parameter:
+
+  | Parameter | Argument |
+  |---|---|
+  | `global` or `constant` pointer | a buffer, or `nil` |
+  | `local` pointer | `{:local, bytes}` |
+  | scalar | a number in its range, `:nan`, `:infinity` or `:neg_infinity` |
+  | vector | a tuple of numbers |
+  | struct | a binary of its size |
+  | image, sampler, pipe | its handle |
+
+  `{type, value}`, as in `{:uint, 7}` or `{:f32, 0.5}`, states a type. That is needed only when a
+  driver does not report the parameters of a program that came without its source.
+
+  ## Options
+
+    * `:global_size` - the number of work-items in all; or
+    * `:groups` - the number of work-groups, which needs a `:group_size`
+    * `:group_size` - the work-items in each group; by default the driver chooses
+    * `:offset` - the first global index
+    * `:wait_for` - events that must complete first
+    * `:svm` - shared buffers that the kernel reaches through pointers stored in memory
+  """
+  @spec launch(Queue.t() | Device.t(), OpenCL.Kernel.t(), [:opencl.argument()], keyword()) ::
+          result(Event.t())
+  def launch(queue, kernel, arguments, options),
+    do: result(:opencl.launch(queue, kernel, arguments, options))
+
+  defbang launch(queue, kernel, arguments, options)
+
+  @doc """
+  Frees the object as soon as pending commands allow. Using it afterwards is an error.
+
+  Releasing again does nothing, and neither does releasing what is shared by the whole node:
+  platforms, root devices, and default contexts and queues. Garbage collection frees the rest.
+  """
+  @spec release(handle()) :: result()
+  def release(handle), do: result(:opencl.release(handle))
+  defbang release(handle)
+
+  @doc "Every answer that the object has, but for a program's binaries."
+  @spec info(handle()) :: result(%{atom() => term()})
+  def info(handle) do
+    with {:ok, all} <- result(:opencl.info(handle)) do
+      {:ok, Map.new(all, fn {key, value} -> {key, absent_as_nil(value)} end)}
+    end
+  end
+
+  defbang info(handle)
+
+  @doc """
+  One answer. A key is OpenCL's constant in lower case without its prefix.
+
+      iex> OpenCL.info(OpenCL.Device.default!(), :max_work_item_dimensions)
+      {:ok, 3}
+  """
+  @spec info(handle(), atom()) :: result(term())
+  def info(handle, key) do
+    with {:ok, value} <- result(:opencl.info(handle, key)), do: {:ok, absent_as_nil(value)}
+  end
+
+  defbang info(handle, key)
+
+  defp absent_as_nil(:undefined), do: nil
+  defp absent_as_nil(value), do: value
+
+  @doc "The same object as a handle for the `:cl` module."
+  @spec to_classic(handle()) :: tuple()
+  def to_classic(handle), do: bare(fn -> :opencl.to_classic(handle) end)
+
+  @doc "The same object as a modern handle. For a buffer or an image, use `from_classic/2`."
+  @spec from_classic(tuple()) :: result(handle())
+  def from_classic(handle), do: result(:opencl.from_classic(handle))
+  defbang from_classic(handle)
+
+  @doc "A classic buffer or image as a modern one, whose commands go to `queue`."
+  @spec from_classic(tuple(), Queue.t()) :: result(handle())
+  def from_classic(memory, queue), do: result(:opencl.from_classic(memory, queue))
+  defbang from_classic(memory, queue)
+
+  @doc "Enters the NIF on a normal scheduler and does nothing."
+  @spec noop() :: :ok
+  defdelegate noop, to: :opencl_nif
+
+  @doc "Enters on a normal scheduler, then moves itself to a dirty one."
+  @spec dynamic_noop() :: :ok
+  defdelegate dynamic_noop, to: :opencl_nif
+
+  @doc "Enters on a dirty CPU scheduler and does nothing."
+  @spec dirty_noop() :: :ok
+  defdelegate dirty_noop, to: :opencl_nif
+
+  @doc """
+  Measures the noops on this node, with the options of `:opencl_bench.noops/1`.
+
+  `:opencl_bench.format/1` makes a table of the report.
+  """
+  @spec measure_noops(keyword()) :: result(:opencl_bench.report())
+  def measure_noops(options \\ []), do: result(:opencl_bench.noops(options))
+  defbang measure_noops(options \\ [])
+
+  @doc "Where driver calls run; see docs/scheduling.md."
+  @spec policy() :: policy()
+  def policy, do: bare(&:opencl.policy/0)
+
+  @doc "Sets the policy for the whole node."
+  @spec set_policy(policy()) :: result()
+  def set_policy(policy), do: result(:opencl.set_policy(policy))
+  defbang set_policy(policy)
+
+  @doc """
+  For each operation: its `:class`; how many calls ran on a `:normal` scheduler, a `:dirty` one or
+  a `:thread` of ours; how many were `:promoted`; and `:max_normal_ns`, the longest that one held a
+  normal scheduler.
+  """
+  @spec stats() :: %{atom() => %{atom() => atom() | non_neg_integer()}}
+  defdelegate stats, to: :opencl
+
+  @doc "Sets every count in `stats/0` to zero."
+  @spec reset_stats() :: :ok
+  defdelegate reset_stats, to: :opencl
+
+  @doc "The device bytes that this node has `:allocated`, the part that is `:pooled`, and the `:peak`."
+  @spec memory() :: %{optional(:allocated | :pooled | :peak) => non_neg_integer()}
+  defdelegate memory, to: :opencl
+end

@@ -1,0 +1,28 @@
+defmodule OpenCL.Error do
+  @moduledoc """
+  The one exception. Match on `reason`; `message` says what was wrong and what to do.
+
+  | `reason` | Meaning |
+  |---|---|
+  | `:invalid_argument` | a wrong term, range or kernel argument, caught before the driver |
+  | `:device_not_found` | no device matches, or there is none |
+  | `:unsupported` | the device lacks a feature |
+  | `:released` | the handle has been released |
+  | `:timeout` | the command is still running |
+  | `:command_failed` | a command failed after it was enqueued |
+  | `:memory_limit`, `:queue_full` | a limit of the context or the queue |
+  | `:build_program_failure` and others | the driver's error, named after its `code` |
+
+  `call` is the OpenCL function that failed, and `log` the compiler's output.
+  """
+
+  defexception [:reason, :message, :code, :call, :log]
+
+  @type t :: %__MODULE__{
+          reason: atom(),
+          message: String.t(),
+          code: integer() | nil,
+          call: atom() | nil,
+          log: String.t() | nil
+        }
+end

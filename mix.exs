@@ -1,0 +1,45 @@
+defmodule Mix.Tasks.Compile.OpenclNif do
+  @moduledoc false
+  use Mix.Task.Compiler
+
+  @impl true
+  def run(_arguments) do
+    escript = Path.join([:code.root_dir(), "bin", "escript"])
+    script = Path.join([__DIR__, "native", "build.escript"])
+
+    case System.cmd(escript, [script], into: IO.stream(:stdio, :line)) do
+      {_, 0} ->
+        # Where priv is copied and not linked, the copy must include the library.
+        Mix.Project.build_structure()
+        {:noop, []}
+
+      {_, _} ->
+        Mix.raise("the NIF of cl could not be built; see the message above")
+    end
+  end
+end
+
+defmodule OpenCL.MixProject do
+  use Mix.Project
+
+  def project do
+    {:ok, [{:application, :cl, app}]} = :file.consult(Path.join(__DIR__, "src/cl.app.src"))
+
+    [
+      app: :cl,
+      version: to_string(app[:vsn]),
+      description: to_string(app[:description]),
+      elixir: "~> 1.14",
+      compilers: [:opencl_nif | Mix.compilers()],
+      elixirc_paths: if(Mix.env() == :prod, do: ["lib"], else: ["lib", "support"]),
+      erlc_options: erlc_options(Mix.env()),
+      deps: []
+    ]
+  end
+
+  def application, do: [registered: [:opencl_collector]]
+
+  # A dependency is built as :prod, where a newer compiler's warning must not stop the user.
+  defp erlc_options(:prod), do: [:debug_info]
+  defp erlc_options(_), do: [:debug_info, :warnings_as_errors, :warn_missing_spec]
+end

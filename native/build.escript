@@ -1,0 +1,78 @@
+#!/usr/bin/env escript
+%% Builds the NIF with cargo and puts it in priv/native. Both mix and rebar3 run this.
+
+-mode(compile).
+
+-define(INSTALL_RUST, "Install it from https://rustup.rs, or update it with `rustup update`.").
+
+main(_) ->
+    Native = filename:dirname(filename:absname(escript:script_name())),
+    Cargo = find_cargo(Native),
+    Arguments = ["build", "--release", "--locked", "--package", "opencl_nif",
+                 "--message-format=json-render-diagnostics"],
+    case run(Cargo, Arguments, Native) of
+        {0, Messages} -> install(library(Messages), filename:join([Native, "..", "priv", "native"]));
+        {_, _} -> fail("cargo could not build the NIF; its messages are above.", [])
+    end.
+
+find_cargo(Native) ->
+    {ok, Manifest} = file:read_file(filename:join(Native, "Cargo.toml")),
+    Needed = version(Manifest, "rust-version = \""),
+    case os:find_executable("cargo") of
+        false ->
+            fail("building the NIF needs Rust ~s or later, and cargo is not on the PATH.~n" ?INSTALL_RUST,
+                 [show(Needed)]);
+        Cargo ->
+            case version(element(2, run(Cargo, ["--version"], Native)), "cargo ") of
+                Found when Found >= Needed ->
+                    Cargo;
+                Found ->
+                    fail("building the NIF needs Rust ~s or later, and ~ts is ~s.~n" ?INSTALL_RUST,
+                         [show(Needed), Cargo, show(Found)])
+            end
+    end.
+
+version(Text, Before) ->
+    case re:run(Text, [Before, "(\\d+)\\.(\\d+)"], [{capture, all_but_first, list}]) of
+        {match, Numbers} -> [list_to_integer(Number) || Number <- Numbers];
+        nomatch -> []
+    end.
+
+show([Major, Minor]) -> io_lib:format("version ~b.~b", [Major, Minor]);
+show([]) -> "not working".
+
+%% Cargo says where the library is, whatever target directory it was configured with.
+library(Messages) ->
+    Pattern = "\"((?:[^\"\\\\]|\\\\.)*opencl_nif\\.(?:so|dylib|dll))\"",
+    case re:run(Messages, Pattern, [{capture, all_but_first, binary}]) of
+        {match, [Json]} -> re:replace(Json, "\\\\(.)", "\\1", [global, {return, binary}]);
+        nomatch -> fail("cargo built no shared library; is the target linked statically?", [])
+    end.
+
+install(Library, Folder) ->
+    Target = filename:join(Folder, case os:type() of {win32, _} -> "opencl_nif.dll"; _ -> "opencl_nif.so" end),
+    {ok, Bytes} = file:read_file(Library),
+    case file:read_file(Target) of
+        {ok, Bytes} ->
+            ok;
+        _ ->
+            %% Writing over the file would crash a VM that has it loaded.
+            Temporary = Target ++ "." ++ os:getpid(),
+            ok = filelib:ensure_dir(Target),
+            ok = file:write_file(Temporary, Bytes),
+            ok = file:rename(Temporary, Target)
+    end.
+
+run(Program, Arguments, Folder) ->
+    Options = [{args, Arguments}, {cd, Folder}, binary, exit_status, hide, in],
+    collect(open_port({spawn_executable, Program}, Options), <<>>).
+
+collect(Port, Output) ->
+    receive
+        {Port, {data, More}} -> collect(Port, <<Output/binary, More/binary>>);
+        {Port, {exit_status, Status}} -> {Status, Output}
+    end.
+
+fail(Format, Arguments) ->
+    io:format(standard_error, "cl: " ++ Format ++ "~n", Arguments),
+    halt(1).

@@ -1,0 +1,129 @@
+//! Commands. Each owns everything that it uses, and is checked when it is made.
+
+use crate::host::{Sink, Source};
+use crate::launch::Launch;
+use crate::layout::Layout;
+use crate::mapping::Map;
+use crate::memory::{Kind, Memory};
+use crate::queue::Queue;
+use crate::sys::CL_INVALID_VALUE;
+use crate::transfer::{At, Place};
+use crate::{Error, Result, device::Feature};
+use smallvec::{SmallVec, smallvec};
+use std::sync::Arc;
+
+/// Transfers are made in [`crate::transfer`] and launches in [`crate::launch`].
+pub struct Command(pub(crate) Action);
+
+pub(crate) enum Action {
+    Marker,
+    Barrier,
+    Read { from: Place, region: [usize; 3], host: Layout, sink: Arc<Sink> },
+    Write { to: Place, region: [usize; 3], host: Layout, source: Source },
+    Copy { from: Place, to: Place, region: [usize; 3] },
+    Fill { to: Place, region: [usize; 3], pattern: SmallVec<[u8; 16]> },
+    Migrate { memories: Vec<Arc<Memory>>, flags: u64 },
+    Launch(Launch),
+    Map(Arc<Map>),
+    Unmap(Arc<Map>),
+}
+
+impl Command {
+    pub fn marker() -> Self {
+        Self(Action::Marker)
+    }
+
+    pub fn barrier() -> Self {
+        Self(Action::Barrier)
+    }
+
+    pub fn migrate(memories: Vec<Arc<Memory>>, flags: u64) -> Result<Self> {
+        if memories.is_empty() {
+            return Err(Error::invalid(CL_INVALID_VALUE, "there is nothing to migrate"));
+        }
+        // Keeping the contents is always allowed, and dropping them could expose someone else's.
+        let flags = flags & !crate::sys::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        Ok(Self(Action::Migrate { memories, flags }))
+    }
+}
+
+impl Action {
+    pub fn zero(memory: &Arc<Memory>) -> Self {
+        let (to, region) = Place::whole(memory);
+        // Drivers fill faster with a wider pattern.
+        let width = match memory.kind {
+            Kind::Image(_) => 16,
+            _ => 1 << memory.size.trailing_zeros().min(3),
+        };
+        Self::Fill { to, region, pattern: smallvec![0; width] }
+    }
+
+    pub fn memories(&self) -> impl Iterator<Item = &Arc<Memory>> {
+        let (places, list, launch): ([Option<&Place>; 2], &[_], _) = match self {
+            Self::Marker | Self::Barrier => ([None, None], &[], None),
+            Self::Read { from: one, .. } | Self::Write { to: one, .. } | Self::Fill { to: one, .. } => {
+                ([Some(one), None], &[], None)
+            }
+            Self::Copy { from, to, .. } => ([Some(from), Some(to)], &[], None),
+            Self::Map(map) | Self::Unmap(map) => ([Some(&map.place), None], &[], None),
+            Self::Migrate { memories, .. } => ([None, None], memories, None),
+            Self::Launch(launch) => ([None, None], &[], Some(launch)),
+        };
+        let places = places.into_iter().flatten().map(|place| &place.memory);
+        places.chain(list).chain(launch.into_iter().flat_map(Launch::memories))
+    }
+
+    /// Whether this sets every byte of `memory` without looking at any.
+    pub fn overwrites(&self, memory: &Arc<Memory>) -> bool {
+        let (Self::Write { to, region, .. } | Self::Copy { to, region, .. } | Self::Fill { to, region, .. }) =
+            self
+        else {
+            return false;
+        };
+        Arc::ptr_eq(&to.memory, memory)
+            && !matches!(to.at, At::Rect(_))
+            && region.iter().product::<usize>() * self.pixel_size() == memory.size
+    }
+
+    fn pixel_size(&self) -> usize {
+        self.memories().map(|memory| memory.pixel_size()).max().unwrap_or(1)
+    }
+
+    pub fn sink(&self) -> Option<&Arc<Sink>> {
+        if let Self::Read { sink, .. } = self { Some(sink) } else { None }
+    }
+
+    pub fn host_bytes(&self) -> usize {
+        match self {
+            Self::Read { sink, .. } => sink.size(),
+            Self::Write { source, .. } => source.bytes().len(),
+            Self::Map(map) | Self::Unmap(map) => map.size(),
+            _ => 0,
+        }
+    }
+
+    pub fn check_for(&self, queue: &Queue) -> Result<()> {
+        if let Self::Launch(launch) = self {
+            launch.check_for(queue)?;
+        }
+        self.memories().try_for_each(|memory| {
+            queue.context.check_owns(memory.describe(), &memory.context)?;
+            match memory.kind {
+                Kind::Buffer => Ok(()),
+                Kind::Image(_) => queue.device.require(Feature::Images),
+                Kind::Pipe => queue.device.require(Feature::Pipes),
+            }
+        })
+    }
+
+    pub fn may_compile(&self, queue: &Queue) -> bool {
+        matches!(self, Self::Launch(launch) if launch.is_first_on(queue))
+    }
+
+    pub fn note_used_on(&self, queue: &Queue) {
+        self.memories().for_each(|memory| memory.note_used_on(queue));
+        if let Self::Launch(launch) = self {
+            launch.note_made_on(queue);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Host memory that a driver reads or writes while a command is pending.
+
+use crate::{Error, Result, pace, reaper};
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+/// Freeing more than this can take long enough to be the reaper's work.
+const LARGE: usize = 1 << 20;
+
+/// Bytes, and whatever keeps them allocated.
+struct Region {
+    start: NonNull<u8>,
+    len: usize,
+    owner: Option<Box<dyn Send>>,
+}
+
+// SAFETY: the owner is `Send` and is only ever dropped. `Source` never writes the bytes, and
+// `Sink` hands them out only once their single writer has finished.
+unsafe impl Send for Region {}
+// SAFETY: as above.
+unsafe impl Sync for Region {}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        if self.len > LARGE {
+            let owner = self.owner.take();
+            reaper::defer(move || drop(owner));
+        }
+    }
+}
+
+/// Bytes on their way to a device.
+pub struct Source(Region);
+
+impl Source {
+    /// # Safety
+    /// `bytes` must stay allocated, in place and unchanged for as long as `owner` lives.
+    pub unsafe fn borrowed(bytes: NonNull<[u8]>, owner: Box<dyn Send>) -> Self {
+        Self(Region { start: bytes.cast(), len: bytes.len(), owner: Some(owner) })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the constructors' contract.
+        unsafe { std::slice::from_raw_parts(self.0.start.as_ptr(), self.0.len) }
+    }
+
+    /// The same bytes, followed by zeros if they are fewer than `len`.
+    pub fn padded_to(self, len: usize) -> Result<Self> {
+        if self.bytes().len() >= len {
+            return Ok(self);
+        }
+        pace::needs_time_to_copy(len)?;
+        let mut padded = with_capacity(len)?;
+        padded.extend_from_slice(self.bytes());
+        padded.resize(len, 0);
+        Ok(padded.into())
+    }
+}
+
+impl From<Vec<u8>> for Source {
+    fn from(bytes: Vec<u8>) -> Self {
+        // SAFETY: moving a vector does not move its elements, and nothing else can reach it.
+        unsafe { Self::borrowed(NonNull::from(bytes.as_slice()), Box::new(bytes)) }
+    }
+}
+
+/// Room for the result of one read.
+pub struct Sink(Region);
+
+impl Sink {
+    /// # Safety
+    /// `room` must be writable, used by nothing else, and stay in place while `owner` lives.
+    /// It need not be initialised.
+    pub unsafe fn new(room: NonNull<[u8]>, owner: Box<dyn Send>) -> Self {
+        Self(Region { start: room.cast(), len: room.len(), owner: Some(owner) })
+    }
+
+    pub fn on_heap(len: usize) -> Result<Self> {
+        let mut room = with_capacity(len)?;
+        let start = NonNull::from(room.spare_capacity_mut()).cast();
+        // SAFETY: the vector has room for `len` bytes, and is never touched again.
+        Ok(unsafe { Self::new(NonNull::slice_from_raw_parts(start, len), Box::new(room)) })
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len
+    }
+
+    pub(crate) fn zero(&mut self) {
+        // SAFETY: the room is writable and `&mut self` shows that no command has it yet.
+        unsafe { self.0.start.write_bytes(0, self.0.len) }
+    }
+
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.0.start.as_ptr()
+    }
+}
+
+/// The result of a read that has completed. It never changes again.
+#[derive(Clone)]
+pub struct Filled(Arc<Sink>);
+
+impl Filled {
+    /// Only for a sink whose every byte was zeroed or written by a command that has completed.
+    pub(crate) fn new(sink: Arc<Sink>) -> Self {
+        Self(sink)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the contract of `new`, which only `Event::outcome` and `Window::read` call.
+        unsafe { std::slice::from_raw_parts(self.0.start(), self.0.size()) }
+    }
+}
+
+/// Memory that the driver has mapped for the host. A device may write it at any time, so it is
+/// only ever copied, never lent as a slice.
+pub(crate) struct Window(Region);
+
+impl Window {
+    /// # Safety
+    /// `len` bytes at `start` must be readable and writable whenever `read` or `write` is called.
+    pub unsafe fn new(start: NonNull<u8>, len: usize) -> Self {
+        Self(Region { start, len, owner: None })
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.0.start.as_ptr()
+    }
+
+    /// The parts of `valid` that lie in `len` bytes from `offset`, as a pointer into the window,
+    /// a distance from `offset` and a length.
+    fn parts(
+        &self,
+        offset: usize,
+        len: usize,
+        valid: impl Iterator<Item = Range<usize>>,
+    ) -> Result<impl Iterator<Item = (*mut u8, usize, usize)>> {
+        crate::layout::check_range("the mapping", offset, len, self.0.len)?;
+        let start = self.start();
+        let clipped = valid.map(move |range| range.start.max(offset)..range.end.min(offset + len));
+        Ok(clipped
+            .filter(|part| !part.is_empty())
+            .map(move |part| (start.wrapping_add(part.start), part.start - offset, part.len())))
+    }
+
+    /// Bytes outside `valid` read as zero.
+    pub fn read(
+        &self,
+        offset: usize,
+        mut sink: Sink,
+        valid: impl Iterator<Item = Range<usize>>,
+    ) -> Result<Filled> {
+        sink.zero();
+        for (from, at, len) in self.parts(offset, sink.size(), valid)? {
+            // SAFETY: each part lies inside both the window and the sink, which are separate.
+            unsafe { from.copy_to_nonoverlapping(sink.start().add(at), len) };
+        }
+        Ok(Filled::new(Arc::new(sink)))
+    }
+
+    /// Bytes outside `valid` are skipped.
+    pub fn write(
+        &self,
+        offset: usize,
+        bytes: &[u8],
+        valid: impl Iterator<Item = Range<usize>>,
+    ) -> Result<()> {
+        for (to, at, len) in self.parts(offset, bytes.len(), valid)? {
+            // SAFETY: each part lies inside the window, and no slice ever points into a window.
+            unsafe { to.copy_from_nonoverlapping(bytes[at..at + len].as_ptr(), len) };
+        }
+        Ok(())
+    }
+}
+
+/// An empty vector, or an error where `Vec::with_capacity` would abort the process.
+pub fn with_capacity(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(|_| out_of_memory(len))?;
+    Ok(bytes)
+}
+
+pub fn out_of_memory(len: usize) -> Error {
+    Error::new("out_of_host_memory", format!("cannot allocate {len} bytes of host memory"))
+        .with_code(crate::sys::CL_OUT_OF_HOST_MEMORY)
+}

@@ -1,0 +1,207 @@
+//! A kernel with its arguments and its range, as one command.
+
+use crate::argument::{Argument, Given};
+use crate::command::{Action, Command};
+use crate::driver::{self, Owned, commands::Target};
+use crate::kernel::{Arguments, Kernel};
+use crate::memory::Memory;
+use crate::queue::Queue;
+use crate::scalar::Rules;
+use crate::sys::*;
+use crate::{Error, Result, pace};
+use std::sync::Arc;
+
+/// Drivers count groups in 32 bits, and silently skip the rest.
+const MAX_GROUPS: u64 = u32::MAX as u64;
+/// The driver's own choice of group size keeps a range of this many items countable.
+const MAX_ITEMS_UNGROUPED: u64 = 1 << 40;
+const REMEMBERED_SHAPES: usize = 64;
+
+/// Dimensions beyond the first `dimensions` have size 1 and offset 0.
+pub struct Range {
+    pub(crate) dimensions: u32,
+    pub(crate) global: [usize; 3],
+    pub(crate) group: Option<[usize; 3]>,
+    pub(crate) offset: [usize; 3],
+}
+
+impl Range {
+    /// An empty `group` lets the driver choose, and an empty `offset` is zero.
+    pub fn new(global: &[usize], group: &[usize], offset: &[usize]) -> Result<Self> {
+        let dimensions = global.len();
+        if !(1..=3).contains(&dimensions) {
+            return Err(Error::invalid(
+                CL_INVALID_WORK_DIMENSION,
+                format!("the global size must have 1 to 3 dimensions, got {dimensions}"),
+            ));
+        }
+        let padded = |name, sizes: &[usize], fill| {
+            if !sizes.is_empty() && sizes.len() != dimensions {
+                return Err(Error::argument(format!(
+                    "{name} has {} dimensions, but the global size has {dimensions}",
+                    sizes.len()
+                )));
+            }
+            Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(fill)))
+        };
+        let range = Self {
+            dimensions: dimensions as u32,
+            global: padded("", global, 1)?,
+            group: Some(padded("group_size", group, 1)?).filter(|_| !group.is_empty()),
+            offset: padded("offset", offset, 0)?,
+        };
+        if group.contains(&0) {
+            return Err(Error::invalid(CL_INVALID_WORK_GROUP_SIZE, "group_size must not be zero"));
+        }
+        let per_group = range.group.unwrap_or([1; 3]);
+        let count = (0..3).fold(1u64, |count, axis| {
+            count.saturating_mul(range.global[axis].div_ceil(per_group[axis]) as u64)
+        });
+        if count > if range.group.is_some() { MAX_GROUPS } else { MAX_ITEMS_UNGROUPED } {
+            return Err(Error::invalid(
+                CL_INVALID_GLOBAL_WORK_SIZE,
+                format!("the global size {global:?} is too large for one launch"),
+            ));
+        }
+        Ok(range)
+    }
+
+    pub fn in_groups(counts: &[usize], group: &[usize], offset: &[usize]) -> Result<Self> {
+        if counts.len() != group.len() {
+            return Err(Error::argument("groups needs a group_size with as many dimensions"));
+        }
+        let global = counts
+            .iter()
+            .zip(group)
+            .map(|(count, size)| count.checked_mul(*size))
+            .collect::<Option<Vec<_>>>();
+        Self::new(
+            &global.ok_or_else(|| Error::argument("groups times group_size is too large"))?,
+            group,
+            offset,
+        )
+    }
+}
+
+pub(crate) struct Launch {
+    kernel: Arc<Kernel>,
+    arguments: Arguments,
+    indirect: Vec<Arc<Memory>>,
+    range: Range,
+}
+
+impl Command {
+    /// `indirect` is shared virtual memory that the kernel reaches through stored pointers.
+    pub fn launch<'a>(
+        kernel: Arc<Kernel>,
+        given: impl ExactSizeIterator<Item = Result<Given<'a>>>,
+        indirect: Vec<Arc<Memory>>,
+        range: Range,
+    ) -> Result<Self> {
+        let (wanted, count) = (kernel.signature.len(), given.len());
+        if count != wanted {
+            let names: Vec<_> = kernel
+                .signature
+                .iter()
+                .filter_map(|parameter| Some(parameter.declared.as_ref()?.name.as_str()))
+                .collect();
+            let message =
+                format!("kernel {}({}) takes {wanted} arguments, got {count}", kernel.name, names.join(", "));
+            return Err(Error::invalid(CL_INVALID_KERNEL_ARGS, message));
+        }
+        if let Some(plain) = indirect.iter().find(|memory| memory.shared_address().is_none()) {
+            return Err(plain.is_not("shared virtual memory").about("svm"));
+        }
+        let check = |(index, given): (usize, Result<Given>)| {
+            kernel.check(index, given.map_err(|error| kernel.blame(index, error))?, Rules::Strict)
+        };
+        let arguments = given.enumerate().map(check).collect::<Result<_>>()?;
+        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect, range })))
+    }
+
+    /// A launch with the arguments that were staged for `caller`.
+    pub fn staged_launch(kernel: Arc<Kernel>, caller: usize, range: Range) -> Result<Self> {
+        let arguments = kernel.staged_for(caller)?;
+        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect: Vec::new(), range })))
+    }
+}
+
+impl Launch {
+    pub fn memories(&self) -> impl Iterator<Item = &Arc<Memory>> {
+        let direct = self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Memory(memory) => Some(memory),
+            _ => None,
+        });
+        direct.chain(&self.indirect)
+    }
+
+    pub fn check_for(&self, queue: &Queue) -> Result<()> {
+        let (kernel, device) = (&self.kernel, &queue.device);
+        queue.context.check_owns(format_args!("kernel {}", kernel.name), &kernel.program.context)?;
+
+        // PoCL aborts the process instead of refusing this.
+        let local =
+            self.arguments.iter().fold(kernel.declared_local[queue.device_position], |total, argument| {
+                match argument {
+                    Argument::Local(size) => total.saturating_add(*size),
+                    _ => total,
+                }
+            });
+        if local > device.local_memory {
+            let message = format!(
+                "kernel {} would use {local} bytes of local memory, but \"{}\" has {}",
+                kernel.name, device.name, device.local_memory
+            );
+            return Err(Error::invalid(CL_OUT_OF_RESOURCES, message));
+        }
+
+        let Range { global, offset, .. } = &self.range;
+        if (0..3)
+            .any(|axis| (global[axis] as u128 + offset[axis] as u128) >> device.address_bits.min(64) != 0)
+        {
+            let message =
+                format!("offset plus global size must fit the device's {} bits", device.address_bits);
+            return Err(Error::invalid(CL_INVALID_GLOBAL_OFFSET, message));
+        }
+        Ok(())
+    }
+
+    pub fn is_first_on(&self, queue: &Queue) -> bool {
+        !self.kernel.launched.lock().contains(&(queue.device_position, self.range.group))
+    }
+
+    pub fn note_made_on(&self, queue: &Queue) {
+        let (mut launched, shape) = (self.kernel.launched.lock(), (queue.device_position, self.range.group));
+        if !launched.contains(&shape) && !self.is_empty() {
+            launched.truncate(REMEMBERED_SHAPES - 1);
+            launched.insert(0, shape);
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.range.global.contains(&0)
+    }
+
+    pub fn enqueue(&self, target: &Target) -> Result<Owned<driver::Event>> {
+        // Drivers before OpenCL 2.1 refuse an empty range.
+        if self.is_empty() {
+            return target.marker();
+        }
+        let mut setup = pace::lock(&self.kernel.setup)?;
+        for (index, argument) in self.arguments.iter().enumerate() {
+            setup.set(index, argument).map_err(|error| self.kernel.blame(index, error))?;
+        }
+        if !self.indirect.is_empty() {
+            setup.has_indirect_memory = true;
+            let addresses: Vec<_> =
+                self.indirect.iter().filter_map(|memory| memory.shared_address()).collect();
+            driver::programs::set_indirect_memory(&mut setup.raw, &addresses)?;
+        } else if std::mem::take(&mut setup.has_indirect_memory) {
+            // Some drivers refuse an empty list; those look a pointer up when it is set.
+            let _ = driver::programs::set_indirect_memory(&mut setup.raw, &[]);
+        }
+        target
+            .launch(&mut setup.raw, &self.range)
+            .map_err(|error| error.about(format_args!("kernel {}", self.kernel.name)))
+    }
+}

@@ -1,0 +1,249 @@
+//! Device memory: buffers, their parts, shared virtual memory and pipes.
+
+use crate::context::Context;
+use crate::device::{self, Feature};
+use crate::driver::{self, Owned, SharedBlock};
+use crate::first_use::Contents;
+use crate::host::Source;
+use crate::image::Image;
+use crate::pool::{Bin, Block};
+use crate::queue::Queue;
+use crate::scalar::Rules;
+use crate::sys::*;
+use crate::{Error, Result, layout, pace};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+const SVM_KIND: u64 = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+
+pub enum Kind {
+    Buffer,
+    Image(Image),
+    Pipe,
+}
+
+pub struct Memory {
+    /// Absent only while being dropped.
+    block: Option<Block>,
+    /// Where the block goes when this is dropped, if it is pooled.
+    bin: Option<Bin>,
+    /// The buffer that holds the bytes of a sub-buffer or of an image made from a buffer.
+    pub(crate) parent: Option<Arc<Memory>>,
+    pub context: Arc<Context>,
+    pub kind: Kind,
+    /// As asked for. A pooled block may be larger.
+    pub size: usize,
+    /// Where this begins in its storage.
+    pub(crate) offset: usize,
+    pub(crate) serial: u64,
+    pub(crate) contents: Contents,
+}
+
+/// Never repeats, unlike an address.
+pub(crate) fn next_serial() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+pub(crate) fn check_flags(flags: u64) -> Result<()> {
+    if flags & CL_MEM_USE_HOST_PTR != 0 {
+        return Err(Error::invalid(CL_INVALID_VALUE, "use_host_ptr would let the device change a binary"));
+    }
+    Ok(())
+}
+
+impl Memory {
+    pub(crate) fn new(context: &Arc<Context>, block: Block, kind: Kind, size: usize, defined: bool) -> Self {
+        Self {
+            block: Some(block),
+            bin: None,
+            parent: None,
+            context: context.clone(),
+            kind,
+            size,
+            offset: 0,
+            serial: next_serial(),
+            contents: Contents::new(defined),
+        }
+    }
+
+    /// A buffer from the context's pool, if one is there. This never calls the driver.
+    pub fn pooled_buffer(context: &Arc<Context>, flags: u64, size: usize) -> Option<Arc<Self>> {
+        let bin = context.pool.bin(size, flags).filter(|_| size > 0)?;
+        Some(Self::in_bin(context, context.pool.take(bin)?, Some(bin), size))
+    }
+
+    /// A buffer that reads as zeros.
+    pub fn buffer(context: &Arc<Context>, flags: u64, size: usize) -> Result<Arc<Self>> {
+        if let Some(buffer) = Self::pooled_buffer(context, flags, size) {
+            return Ok(buffer);
+        }
+        let bin =
+            context.pool.bin(size, flags).filter(|bin| size > 0 && bin.bytes <= context.max_allocation());
+        let block = Self::allocate(context, flags, bin.map_or(size, |bin| bin.bytes), None)?;
+        context.pool.count_miss();
+        Ok(Self::in_bin(context, block, bin, size))
+    }
+
+    fn in_bin(context: &Arc<Context>, block: Block, bin: Option<Bin>, size: usize) -> Arc<Self> {
+        let mut buffer = Self::new(context, block, Kind::Buffer, size, false);
+        buffer.bin = bin;
+        Arc::new(buffer)
+    }
+
+    pub fn buffer_from(
+        context: &Arc<Context>,
+        flags: u64,
+        size: usize,
+        data: Source,
+        rules: Rules,
+    ) -> Result<Arc<Self>> {
+        let given = data.bytes().len();
+        if rules == Rules::Strict && given != size {
+            return Err(Error::argument(format!("data has {given} bytes, but the buffer is to have {size}")));
+        }
+        // The C binding's programs rely on short data being padded, and on long data growing the buffer.
+        context.check_size(size.max(given), CL_INVALID_BUFFER_SIZE)?;
+        let data = data.padded_to(size)?;
+        let data = data.bytes();
+        let block = Self::allocate(context, flags, data.len(), Some(data))?;
+        Ok(Arc::new(Self::new(context, block, Kind::Buffer, data.len(), true)))
+    }
+
+    fn allocate(context: &Context, flags: u64, size: usize, data: Option<&[u8]>) -> Result<Block> {
+        check_flags(flags)?;
+        context.check_size(size, CL_INVALID_BUFFER_SIZE)?;
+        let _slow = pace::slow()?;
+        let reservation = context.pool.reserve(size)?;
+        Ok(Block::new(driver::objects::buffer(&context.raw, flags, size, data)?, None, Some(reservation)))
+    }
+
+    /// Shared virtual memory behind a buffer, so that every buffer command works on it.
+    pub fn shared(context: &Arc<Context>, flags: u64, size: usize) -> Result<Arc<Self>> {
+        let fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+        device::require_all(&context.devices, if fine { Feature::FineSvm } else { Feature::CoarseSvm })?;
+        if flags & CL_MEM_SVM_ATOMICS != 0 {
+            device::require_all(&context.devices, Feature::SvmAtomics)?;
+        }
+        if flags & !(KERNEL_ACCESS | SVM_KIND) != 0 {
+            return Err(Error::invalid(
+                CL_INVALID_VALUE,
+                "shared virtual memory takes no flags about the host",
+            ));
+        }
+        context.check_size(size, CL_INVALID_BUFFER_SIZE)?;
+        let _slow = pace::slow()?;
+        let reservation = context.pool.reserve(size)?;
+        let shared = SharedBlock::new(&context.raw, flags, size)?;
+        let block = Block::new(shared.as_buffer(flags & KERNEL_ACCESS)?, Some(shared), Some(reservation));
+        Ok(Arc::new(Self::new(context, block, Kind::Buffer, size, fine)))
+    }
+
+    pub fn sub_buffer(self: &Arc<Self>, flags: u64, offset: usize, size: usize) -> Result<Arc<Self>> {
+        self.expect_buffer()?;
+        check_flags(flags)?;
+        self.context.check_size(size, CL_INVALID_BUFFER_SIZE)?;
+        layout::check_range("the buffer", offset, size, self.size)?;
+        // OpenCL has no parts of parts, so this is a part of the same storage.
+        let (storage, offset) = (self.storage(), self.offset + offset);
+        let alignment = self.context.devices.iter().map(|device| device.base_alignment).min().unwrap_or(1);
+        if offset % alignment != 0 {
+            let message = format!(
+                "offset must be a multiple of the device's alignment of {alignment} bytes, got {offset}"
+            );
+            return Err(Error::invalid(CL_MISALIGNED_SUB_BUFFER_OFFSET, message));
+        }
+        let _slow = pace::slow()?;
+        let block = Block::new(driver::objects::sub_buffer(storage.raw(), flags, offset, size)?, None, None);
+        let mut part = Self::new(&self.context, block, Kind::Buffer, size, true);
+        (part.parent, part.offset) = (Some(storage.clone()), offset);
+        Ok(Arc::new(part))
+    }
+
+    pub fn pipe(context: &Arc<Context>, flags: u64, packet_size: u32, packets: u32) -> Result<Arc<Self>> {
+        context.require_on_any(Feature::Pipes)?;
+        let size = (packet_size as usize).saturating_mul(packets as usize);
+        context.check_size(size, CL_INVALID_PIPE_SIZE)?;
+        let _slow = pace::slow()?;
+        let reservation = context.pool.reserve(size)?;
+        let raw = driver::objects::pipe(&context.raw, flags, packet_size, packets)?;
+        Ok(Arc::new(Self::new(context, Block::new(raw, None, Some(reservation)), Kind::Pipe, size, true)))
+    }
+
+    pub(crate) fn block(&self) -> &Block {
+        self.block.as_ref().expect("only drop takes the block")
+    }
+
+    pub(crate) fn raw(&self) -> &Owned<driver::Mem> {
+        &self.block().raw
+    }
+
+    /// The memory that owns the bytes.
+    pub(crate) fn storage(self: &Arc<Self>) -> &Arc<Self> {
+        self.parent.as_ref().map_or(self, Self::storage)
+    }
+
+    /// The device bytes that this object keeps alive by itself.
+    pub fn own_bytes(&self) -> usize {
+        if self.parent.is_some() { 0 } else { self.bin.map_or(self.size, |bin| bin.bytes) }
+    }
+
+    /// The address of shared virtual memory, which is the same on the host and on devices.
+    pub fn shared_address(&self) -> Option<usize> {
+        let storage = self.parent.as_deref().unwrap_or(self);
+        let shared = storage.block().shared.as_ref().filter(|_| matches!(self.kind, Kind::Buffer))?;
+        Some(shared.address() + self.offset)
+    }
+
+    pub(crate) fn is_new_to(&self, queue: &Queue) -> bool {
+        self.block().used_on.load(Relaxed) & device_bit(queue) == 0
+    }
+
+    pub(crate) fn note_used_on(&self, queue: &Queue) {
+        if self.is_new_to(queue) {
+            self.block().used_on.fetch_or(device_bit(queue), Relaxed);
+        }
+    }
+
+    /// The bytes in one unit of a region's first coordinate.
+    pub(crate) fn pixel_size(&self) -> usize {
+        if let Kind::Image(image) = &self.kind { image.pixel_size } else { 1 }
+    }
+
+    pub fn describe(&self) -> &'static str {
+        match &self.kind {
+            Kind::Buffer => "a buffer",
+            Kind::Image(image) => crate::image::describe(image.shape.kind),
+            Kind::Pipe => "a pipe",
+        }
+    }
+
+    pub(crate) fn expect_buffer(&self) -> Result<()> {
+        if matches!(self.kind, Kind::Buffer) { Ok(()) } else { Err(self.is_not("a buffer")) }
+    }
+
+    pub fn expect_image(&self) -> Result<&Image> {
+        match &self.kind {
+            Kind::Image(image) => Ok(image),
+            _ => Err(self.is_not("an image")),
+        }
+    }
+
+    pub(crate) fn is_not(&self, expected: &str) -> Error {
+        Error::invalid(CL_INVALID_MEM_OBJECT, format!("expected {expected}, got {}", self.describe()))
+    }
+}
+
+fn device_bit(queue: &Queue) -> u64 {
+    1 << (queue.device_position % 64)
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // Pending commands hold the memory, so by now none uses it.
+        if let (Some(block), Some(bin)) = (self.block.take(), self.bin) {
+            self.context.pool.put(bin, block);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Queues, and the commands that each has in flight.
+
+use crate::command::{Action, Command};
+use crate::context::Context;
+use crate::device::{Device, Feature};
+use crate::driver::{self, Owned, commands::Target};
+use crate::event::{Event, WaitList};
+use crate::sys::*;
+use crate::{Error, Result, first_use, pace, tracker, workers};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+/// How long a full queue that may be waiting for a user event can stand still before it is an error.
+const STALL: Duration = Duration::from_secs(5);
+/// How many unfinished commands of an out-of-order queue one sweep looks at.
+const SWEEP_BUDGET: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub commands: usize,
+    /// Host memory that pending reads and writes hold.
+    pub bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { commands: 1 << 17, bytes: 256 << 20 }
+    }
+}
+
+pub struct Queue {
+    pub(crate) raw: Owned<driver::Queue>,
+    pub context: Arc<Context>,
+    pub device: Arc<Device>,
+    pub(crate) device_position: usize,
+    pub(crate) in_order: bool,
+    limits: Limits,
+    /// Never held across a driver call.
+    flight: Mutex<Flight>,
+    unflushed: AtomicBool,
+    /// Events that somebody is waiting for by message.
+    pub(crate) watched: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Flight {
+    events: VecDeque<Arc<Event>>,
+    tracked: bool,
+    commands: usize,
+    bytes: usize,
+    full_since: Option<Instant>,
+}
+
+impl Queue {
+    pub fn new(
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        properties: u64,
+        limits: Limits,
+    ) -> Result<Arc<Self>> {
+        let device_position = context.position(device)?;
+        let in_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        if !in_order {
+            device
+                .require(Feature::OutOfOrderQueues)
+                .map_err(|error| error.with_code(CL_INVALID_QUEUE_PROPERTIES))?;
+        }
+        if properties & (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT) != 0 {
+            return Err(Error::argument("queues on the device are not supported"));
+        }
+        let _slow = pace::slow()?;
+        Ok(Arc::new(Self {
+            raw: driver::objects::queue(&context.raw, &device.raw, properties)?,
+            context: context.clone(),
+            device: device.clone(),
+            device_position,
+            in_order,
+            limits,
+            flight: Mutex::default(),
+            unflushed: AtomicBool::new(false),
+            watched: AtomicUsize::new(0),
+        }))
+    }
+
+    /// Enqueues `command`, which is kept with all that it uses until it completes.
+    pub fn submit(self: &Arc<Self>, Command(action): Command, waits: WaitList) -> Result<Arc<Event>> {
+        action.check_for(self)?;
+        for event in &waits {
+            self.context.check_owns("an event in the wait list", &event.context)?;
+        }
+        // An unmap only frees, and may come from the reaper, which cannot try again.
+        if !matches!(action, Action::Unmap(_)) {
+            self.admit()?;
+        }
+        let may_compile = action.may_compile(self);
+        let is_slow =
+            action.host_bytes() > pace::QUICK_BYTES || action.memories().any(|memory| memory.is_new_to(self));
+        let enqueue = || first_use::enqueue(self, action, waits);
+        // Drivers put work off until the flush, so that belongs to the slow part.
+        let flushed = |event: Arc<Event>| {
+            let _ = self.flush();
+            event
+        };
+        if may_compile {
+            workers::on_large_stack(|| enqueue().map(flushed))
+        } else if is_slow {
+            let _slow = pace::slow()?;
+            enqueue().map(flushed)
+        } else {
+            enqueue()
+        }
+    }
+
+    fn admit(&self) -> Result<()> {
+        let mut flight = self.flight.lock();
+        if flight.commands < self.limits.commands && flight.bytes < self.limits.bytes {
+            return Ok(());
+        }
+        let stalled = flight.full_since.get_or_insert_with(Instant::now).elapsed() > STALL;
+        if !(stalled && self.context.has_open_user_events()) {
+            return Err(Error::QueueBusy);
+        }
+        let message = format!(
+            "the queue is full, with {} commands and {} bytes in flight, and seems to wait for a user \
+             event; complete that event or raise the queue's limits",
+            flight.commands, flight.bytes
+        );
+        Err(Error::new("queue_full", message))
+    }
+
+    /// Hands `action` to the driver. Its memory must have defined contents, or be overwritten.
+    pub(crate) fn push(self: &Arc<Self>, action: Action, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let mut pending = WaitList::new();
+        for event in waits {
+            match event.outcome() {
+                Some(Ok(_)) => continue,
+                Some(Err(error)) => {
+                    let error = error.about("an event in the wait list failed");
+                    return Err(error.with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
+                }
+                None => pending.push(event.clone()),
+            }
+            // OpenCL requires this of an event that another queue waits for.
+            if let Some(other) = event.queue.as_ref().filter(|queue| !Arc::ptr_eq(queue, self)) {
+                other.flush()?;
+            }
+        }
+        let raw = Target::new(&self.raw, pending.iter().map(|event| &event.raw)).enqueue(&action)?;
+        self.unflushed.store(true, SeqCst);
+        action.note_used_on(self);
+
+        let bytes = action.host_bytes();
+        let event = Event::of_command(raw, self, action);
+        let mut flight = self.flight.lock();
+        flight.events.push_back(event.clone());
+        flight.commands += 1;
+        flight.bytes += bytes;
+        if !std::mem::replace(&mut flight.tracked, true) {
+            drop(flight);
+            tracker::track(self.clone());
+        }
+        Ok(event)
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        if !self.unflushed.swap(false, SeqCst) {
+            return Ok(());
+        }
+        driver::events::flush(&self.raw).inspect_err(|_| self.unflushed.store(true, SeqCst))
+    }
+
+    pub(crate) fn discharge(&self, bytes: usize) {
+        let mut flight = self.flight.lock();
+        flight.commands -= 1;
+        flight.bytes -= bytes;
+        flight.full_since = None;
+    }
+
+    /// Settles up to `most` of the oldest commands, as far as they have completed.
+    pub(crate) fn retire(&self, most: usize) -> usize {
+        let oldest = || self.flight.lock().events.front().cloned();
+        let mut retired = 0;
+        while retired < most
+            && let Some(event) = oldest().filter(|event| event.poll())
+        {
+            let mut flight = self.flight.lock();
+            if flight.events.front().is_some_and(|front| Arc::ptr_eq(front, &event)) {
+                flight.events.pop_front();
+            }
+            retired += 1;
+        }
+        retired
+    }
+
+    /// The tracker's visit. Returns how many commands had completed.
+    pub(crate) fn sweep(&self) -> usize {
+        // A flush that fails is tried again by the next sweep.
+        let _ = self.flush();
+        let length = self.flight.lock().events.len();
+        if self.in_order {
+            return self.retire(length);
+        }
+        let (mut retired, mut skipped) = (0, 0);
+        while retired + skipped < length && skipped < SWEEP_BUDGET {
+            let Some(event) = self.flight.lock().events.pop_front() else { break };
+            if event.poll() {
+                retired += 1;
+            } else {
+                skipped += 1;
+                self.flight.lock().events.push_back(event);
+            }
+        }
+        retired
+    }
+
+    pub(crate) fn untrack_if_idle(&self) -> bool {
+        let mut flight = self.flight.lock();
+        flight.tracked = !flight.events.is_empty();
+        !flight.tracked
+    }
+}

@@ -1,0 +1,29 @@
+//! Samplers.
+
+use crate::context::Context;
+use crate::device::Feature;
+use crate::driver::{self, Owned};
+use crate::sys::*;
+use crate::{Error, Result, memory, pace};
+use std::sync::Arc;
+
+pub struct Sampler {
+    pub(crate) raw: Owned<driver::Sampler>,
+    pub context: Arc<Context>,
+    pub(crate) serial: u64,
+}
+
+impl Sampler {
+    pub fn new(context: &Arc<Context>, normalized: bool, addressing: u32, filter: u32) -> Result<Arc<Self>> {
+        context.require_on_any(Feature::Images)?;
+        if !normalized && matches!(addressing, CL_ADDRESS_REPEAT | CL_ADDRESS_MIRRORED_REPEAT) {
+            return Err(Error::invalid(
+                CL_INVALID_VALUE,
+                "a repeating addressing mode needs normalized coordinates",
+            ));
+        }
+        let _slow = pace::slow()?;
+        let raw = driver::objects::sampler(&context.raw, normalized, addressing, filter)?;
+        Ok(Arc::new(Self { raw, context: context.clone(), serial: memory::next_serial() }))
+    }
+}

@@ -1,0 +1,130 @@
+//! The text that goes to a compiler: source as editors save it, options, and headers' names.
+
+use crate::sys::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_VALUE};
+use crate::{Error, Result};
+
+/// Drops a byte-order mark and an end-of-file mark, and turns UTF-16 into UTF-8.
+pub fn clean(source: &[u8]) -> Result<Vec<u8>> {
+    let mut text = match source {
+        [0xEF, 0xBB, 0xBF, rest @ ..] => rest.to_vec(),
+        [0xFF, 0xFE, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
+        _ => source.to_vec(),
+    };
+    // C programs often count the terminator, and DOS editors add a Ctrl-Z.
+    while matches!(text.last(), Some(0 | 0x1A)) {
+        text.pop();
+    }
+    if let Some(at) = text.iter().position(|&byte| byte == 0) {
+        let line = 1 + text[..at].iter().filter(|&&byte| byte == b'\n').count();
+        return Err(Error::invalid(
+            CL_INVALID_VALUE,
+            format!("source has a NUL byte on line {line}; save it as UTF-8"),
+        ));
+    }
+    if text.trim_ascii().is_empty() {
+        return Err(Error::invalid(CL_INVALID_VALUE, "source is empty"));
+    }
+    Ok(text)
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
+    let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+    String::from_utf16_lossy(&units).into_bytes()
+}
+
+/// Makes the compiler's messages name `file`, whatever characters that has.
+pub fn named(file: &[u8], text: &[u8]) -> Vec<u8> {
+    let mut named = b"#line 1 \"".to_vec();
+    for &byte in file {
+        if byte.is_ascii_alphanumeric() || b"/._- ".contains(&byte) {
+            named.push(byte);
+        } else {
+            named.extend(format!("\\{byte:03o}").bytes());
+        }
+    }
+    [&named[..], b"\"\n", text].concat()
+}
+
+/// The option that has the compiler look for includes beside `file`, whose path is absolute.
+pub fn include_option(file: &[u8]) -> Result<Vec<u8>> {
+    let folder = &file[..file.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash.max(1))];
+    if folder.iter().any(|byte| b"\"\\".contains(byte) || byte.is_ascii_control()) {
+        let shown = String::from_utf8_lossy(folder);
+        return Err(Error::argument(format!(
+            "compilers cannot look for includes in {shown:?}; rename the folder"
+        )));
+    }
+    // Some drivers keep the quotes, so they are used only where there is no other way.
+    let quote: &[u8] = if folder.contains(&b' ') { b"\"" } else { b"" };
+    Ok([b"-I ", quote, folder, quote, b" "].concat())
+}
+
+/// The words of build options, split at spaces outside double quotes.
+pub fn words(options: &[u8]) -> Vec<Vec<u8>> {
+    let (mut words, mut quoted) = (vec![Vec::new()], false);
+    for &byte in options {
+        match byte {
+            b'"' => quoted = !quoted,
+            _ if byte.is_ascii_whitespace() && !quoted => words.push(Vec::new()),
+            _ => words.last_mut().into_iter().for_each(|word| word.push(byte)),
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+/// Refuses the options on which drivers have been seen to crash instead of failing.
+pub fn check_options(options: &[u8]) -> Result<()> {
+    let invalid = |message: &str| Err(Error::invalid(CL_INVALID_BUILD_OPTIONS, format!("options {message}")));
+    if options.iter().filter(|&&byte| byte == b'"').count() % 2 == 1 {
+        return invalid("have a quote that is not closed");
+    }
+    match words(options).last().map(Vec::as_slice) {
+        Some(b"-D" | b"-I" | b"-U") => invalid("end in a flag that needs a value"),
+        _ => Ok(()),
+    }
+}
+
+/// Drivers write each header to a file of its name, so the name must stay inside their folder.
+pub fn check_header_name(name: &[u8]) -> Result<()> {
+    let is_separator = |byte: &u8| b"/\\".contains(byte);
+    if name.len() > 255
+        || name.contains(&b':')
+        || name.split(is_separator).any(|part| part.is_empty() || part == b"..")
+    {
+        let shown = String::from_utf8_lossy(&name[..name.len().min(255)]);
+        return Err(Error::invalid(
+            CL_INVALID_VALUE,
+            format!("a header's name must be a short relative path without .., got {shown:?}"),
+        ));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let text = "// é\r\nkernel void k() {}";
+        let utf16 = |mark: [u8; 2], unit: fn(u16) -> [u8; 2]| {
+            [mark].into_iter().chain(text.encode_utf16().map(unit)).flatten().collect()
+        };
+        let forms: [Vec<u8>; 4] = [
+            format!("\u{feff}{text}").into(),
+            format!("{text}\x1a").into(),
+            utf16([0xFF, 0xFE], u16::to_le_bytes),
+            utf16([0xFE, 0xFF], u16::to_be_bytes),
+        ];
+        for form in forms {
+            assert_eq!(clean(&form).unwrap(), text.as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_file_name_stays_inside_its_string() {
+        assert_eq!(named(b"a\"\n??/b.cl", b"x"), b"#line 1 \"a\\042\\012\\077\\077/b.cl\"\nx");
+    }
+}

@@ -1,0 +1,193 @@
+//! Terms into values. Every error names the argument, and no term costs more than its use.
+
+use crate::handle::Handle;
+use crate::{atoms, iodata, vm};
+use opencl_core::argument::{self, Given, Numbers};
+use opencl_core::names::Names;
+use opencl_core::scalar::{Number, ValueType};
+use opencl_core::{Error, Result, pace};
+use rustler::{Binary, LocalPid, Term, TermType};
+use smallvec::{SmallVec, smallvec};
+
+/// Longer lists are decoded on a dirty scheduler.
+const QUICK_LIST: usize = 128;
+
+pub fn wrong(name: &str, expected: &str, term: Term) -> Error {
+    Error::argument(format!("{name} must be {expected}, got {}", describe(term)))
+}
+
+/// Short whatever the term's size, unlike the VM's own printing.
+pub fn describe(term: Term) -> String {
+    if let Some(handle) = Handle::in_term(term) {
+        return handle.describe().into();
+    }
+    match term.get_type() {
+        TermType::Atom => term.atom_to_string().unwrap_or_else(|_| "an atom".into()),
+        TermType::Integer | TermType::Float => match number(term) {
+            Some(Number::Integer(integer)) => integer.to_string(),
+            Some(Number::Float(float)) => format!("{float:?}"),
+            None => "an integer of more than 64 bits".into(),
+        },
+        TermType::Binary if term.is_binary() => "a binary".into(),
+        TermType::Binary => "a bitstring".into(),
+        _ if Handle::resource_in(term).is_some_and(Term::is_ref) => {
+            "a handle of another node, or one that no longer exists".into()
+        }
+        TermType::List if term.is_empty_list() => "[]".into(),
+        TermType::List => "a list".into(),
+        TermType::Tuple => "a tuple".into(),
+        TermType::Map => "a map".into(),
+        TermType::Fun => "a function".into(),
+        TermType::Pid => "a pid".into(),
+        _ => "a reference or a port".into(),
+    }
+}
+
+pub fn size(name: &str, term: Term) -> Result<usize> {
+    term.decode().map_err(|_| wrong(name, "a non-negative integer", term))
+}
+
+pub fn count(name: &str, term: Term) -> Result<usize> {
+    term.decode().ok().filter(|&count| count > 0).ok_or_else(|| wrong(name, "a positive integer", term))
+}
+
+pub fn small(name: &str, term: Term) -> Result<u32> {
+    term.decode().map_err(|_| wrong(name, "a non-negative integer of at most 32 bits", term))
+}
+
+pub fn flag(name: &str, term: Term) -> Result<bool> {
+    term.decode().map_err(|_| wrong(name, "true or false", term))
+}
+
+pub fn pid(name: &str, term: Term) -> Result<LocalPid> {
+    term.decode().map_err(|_| wrong(name, "a pid of this node", term))
+}
+
+/// `None` for the atom `undefined`.
+pub fn optional<'a, T>(term: Term<'a>, decode: impl FnOnce(Term<'a>) -> Result<T>) -> Result<Option<T>> {
+    (atoms::undefined() != term).then(|| decode(term)).transpose()
+}
+
+pub fn list<'a, T, C: FromIterator<T>>(
+    name: &str,
+    whole: Term<'a>,
+    mut item: impl FnMut(Term<'a>) -> Result<T>,
+) -> Result<C> {
+    let (mut rest, mut length) = (whole, 0);
+    let next = || match rest.list_get_cell() {
+        Ok(_) if length == QUICK_LIST && pace::is_hurried() => Some(Err(Error::WouldBlock)),
+        Ok((head, tail)) => {
+            (rest, length) = (tail, length + 1);
+            Some(item(head))
+        }
+        Err(_) if rest.is_empty_list() => None,
+        Err(_) => Some(Err(wrong(name, "a proper list", whole))),
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// A tuple that our own Erlang code made.
+pub fn fields<'a, const N: usize>(name: &str, term: Term<'a>) -> Result<[Term<'a>; N]> {
+    let elements = vm::tuple(term, N).and_then(|elements| elements.as_slice().try_into().ok());
+    elements.ok_or_else(|| wrong(name, &format!("a tuple of {N}"), term))
+}
+
+/// A size for each dimension: an integer, a tuple or a list.
+pub fn sizes(name: &str, term: Term) -> Result<SmallVec<[usize; 3]>> {
+    let expected = "1 to 3 non-negative integers";
+    let one = |part: Term| part.decode().map_err(|_| wrong(name, expected, part));
+    let sizes: SmallVec<_> = match vm::tuple(term, 3) {
+        Some(elements) if !elements.is_empty() => elements.into_iter().map(one).collect::<Result<_>>()?,
+        _ if term.is_list() => list(name, term, one)?,
+        _ => smallvec![one(term)?],
+    };
+    if sizes.len() > 3 { Err(wrong(name, expected, term)) } else { Ok(sizes) }
+}
+
+/// Three coordinates, where those left out are `fill`.
+pub fn coordinates(name: &str, term: Term, fill: usize) -> Result<[usize; 3]> {
+    let sizes = sizes(name, term)?;
+    Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(fill)))
+}
+
+pub fn word(name: &str, term: Term) -> Result<String> {
+    term.atom_to_string().map_err(|_| wrong(name, "an atom", term))
+}
+
+pub fn choice(name: &str, term: Term, names: Names) -> Result<u64> {
+    term.atom_to_string().ok().and_then(|word| names.code(&word)).ok_or_else(|| {
+        let known: Vec<_> = names.0.iter().map(|row| row.0).collect();
+        wrong(name, &format!("one of {}", known.join(", ")), term)
+    })
+}
+
+/// A list of flags, or one by itself.
+pub fn bits(name: &str, term: Term, names: Names) -> Result<u64> {
+    if !term.is_list() {
+        return choice(name, term, names);
+    }
+    let codes: SmallVec<[u64; 4]> = list(name, term, |flag| choice(name, flag, names))?;
+    Ok(codes.iter().fold(0, |bits, code| bits | code))
+}
+
+fn number(term: Term) -> Option<Number> {
+    let integer = term.decode::<i64>().map(i128::from).or_else(|_| term.decode::<u64>().map(i128::from));
+    let special = [
+        (atoms::nan as fn() -> _, f64::NAN),
+        (atoms::infinity, f64::INFINITY),
+        (atoms::neg_infinity, f64::NEG_INFINITY),
+    ];
+    match integer {
+        Ok(integer) => Some(Number::Integer(integer)),
+        Err(_) if term.is_float() => term.decode().ok().map(Number::Float),
+        Err(_) => special.iter().find(|(atom, _)| atom() == term).map(|&(_, float)| Number::Float(float)),
+    }
+}
+
+/// A number, or a tuple of them.
+pub fn numbers(name: &str, term: Term) -> Result<Numbers> {
+    let one = |part| number(part).ok_or_else(|| wrong(name, "a number or a tuple of up to 16 numbers", part));
+    vm::tuple(term, 16).unwrap_or_else(|| smallvec![term]).into_iter().map(one).collect()
+}
+
+/// A kernel argument.
+pub fn given(term: Term) -> Result<Given> {
+    if let Some(number) = number(term) {
+        return Ok(Given::Numbers(smallvec![number]));
+    }
+    if let Some(handle) = Handle::in_term(term) {
+        return handle.as_argument();
+    }
+    if let Ok(binary) = Binary::from_term(term) {
+        return Ok(Given::Bytes(binary.as_slice().into()));
+    }
+    if atoms::null() == term || atoms::nil() == term {
+        return Ok(Given::Null);
+    }
+    match vm::tuple(term, 16).as_deref() {
+        Some(&[tag, bytes]) if atoms::local() == tag => {
+            Ok(Given::Local(size("the size of local memory", bytes)?))
+        }
+        Some(&[first, ..]) if number(first).is_some() => {
+            Ok(Given::Numbers(numbers("a vector's element", term)?))
+        }
+        Some(&[tag, value]) => Ok(Given::Typed(value_type(tag)?, numbers("the value", value)?)),
+        None if term.is_list() => {
+            Ok(Given::Bytes(iodata::bytes("a list", term, argument::MAX_BYTES)?.into()))
+        }
+        _ => Err(wrong(
+            "it",
+            "a handle, a number, a tuple of numbers, {Type, Value}, {local, Bytes}, a binary or null",
+            term,
+        )),
+    }
+}
+
+/// `float4`, or as Nx spells scalars: `f32` or `{f, 32}`.
+fn value_type(term: Term) -> Result<ValueType> {
+    let name = match vm::tuple(term, 2).as_deref() {
+        Some(&[kind, bits]) => format!("{}{}", word("a type", kind)?, size("a type's bits", bits)?),
+        _ => word("a type", term)?,
+    };
+    ValueType::from_name(&name).ok_or_else(|| wrong("a type", "one such as int, float4 or f32", term))
+}

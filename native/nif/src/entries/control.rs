@@ -1,0 +1,75 @@
+//! Noops, the policy, statistics, and what can be done with any handle.
+
+use super::prelude::*;
+use crate::dispatch::{self, Class, POLICIES};
+use crate::table::TABLE;
+
+pub fn dynamic_noop<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    if crate::vm::thread() == crate::vm::Thread::Normal { Err(Error::WouldBlock) } else { call.done() }
+}
+
+pub fn dirty_noop<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    call.done()
+}
+
+pub fn policy<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    Ok(encode::name(call.env, POLICIES[dispatch::policy() as usize].0))
+}
+
+pub fn set_policy<'a>(call: &Call<'a>, [policy]: [Term<'a>; 1]) -> Reply<'a> {
+    let known = POLICIES.iter().find(|(name, _)| encode::name(call.env, name) == policy);
+    dispatch::set_policy(known.ok_or_else(|| decode::wrong("policy", "auto, dirty or inline", policy))?.1);
+    call.done()
+}
+
+pub fn stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    let row = |entry: &&dispatch::Entry| {
+        let class = match entry.class {
+            Class::Inline => "inline",
+            Class::Dynamic => "dynamic",
+            Class::Dirty => "dirty",
+            Class::Thread => "thread",
+        };
+        (encode::name(call.env, entry.name), entry.stats.encode(call.env, class))
+    };
+    call.give(TABLE.iter().map(row).collect::<Vec<_>>())
+}
+
+pub fn reset_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    TABLE.iter().for_each(|entry| entry.stats.reset());
+    call.done()
+}
+
+/// Runs an entry point of the dirty class on this scheduler, for the `inline` policy.
+pub fn untagged<'a>(call: &Call<'a>, [name, arguments]: [Term<'a>; 2]) -> Reply<'a> {
+    let (word, arguments): (_, Vec<_>) =
+        (decode::word("the operation", name)?, decode::list("arguments", arguments, Ok)?);
+    let entry = TABLE
+        .iter()
+        .find(|entry| entry.class == Class::Dirty && entry.name == word && entry.arity == arguments.len());
+    let entry = entry.ok_or_else(|| decode::wrong("the operation", "of the dirty class", name))?;
+    dispatch::run(entry, call.env, &arguments).ok_or(Error::WouldBlock)
+}
+
+pub fn code_name<'a>(call: &Call<'a>, [code]: [Term<'a>; 1]) -> Reply<'a> {
+    let code = code.decode().map_err(|_| decode::wrong("code", "an integer", code))?;
+    Ok(encode::name(call.env, &opencl_core::error::code_name(code)))
+}
+
+pub fn release<'a>(call: &Call<'a>, [term]: [Term<'a>; 1]) -> Reply<'a> {
+    handle::any("the handle", term)?.release();
+    call.done()
+}
+
+/// Keeps a classic mapping with its memory, since the classic unmap names only the memory.
+pub fn attach<'a>(call: &Call<'a>, [memory, mapping]: [Term<'a>; 2]) -> Reply<'a> {
+    let mapping = open::<opencl_core::mapping::Mapping>("mapping", mapping)?;
+    open::<Memory>("memory", memory)?.handle().attach(mapping.handle());
+    call.done()
+}
+
+pub fn detach<'a>(call: &Call<'a>, [memory]: [Term<'a>; 1]) -> Reply<'a> {
+    let mapping = open::<Memory>("memory", memory)?.handle().detach_last();
+    call.ok(mapping
+        .ok_or_else(|| Error::invalid(opencl_core::sys::CL_INVALID_VALUE, "the memory is not mapped"))?)
+}

@@ -1,0 +1,78 @@
+//! Waiting without parking a scheduler, and user events.
+
+use super::prelude::*;
+use crate::reply::{self, Reply as Message};
+use opencl_core::event::{Event, Outcome};
+use opencl_core::user_event::{self, UserEvent};
+use rustler::{LocalPid, Resource, ResourceArc};
+use std::sync::Weak;
+
+/// Cancels a wait, even after another process has released the event's handle.
+struct Ticket {
+    event: Weak<Event>,
+    number: u64,
+}
+
+#[rustler::resource_impl]
+impl Resource for Ticket {}
+
+/// The outcome, or a ticket for the message that will bring it.
+fn wait(
+    call: &Call,
+    event: Term,
+    address: Term,
+    to: LocalPid,
+    poll: bool,
+) -> Result<std::result::Result<Ticket, Outcome>> {
+    let event = object::<Event>("event", event)?;
+    if let Some(outcome) = event.outcome() {
+        return Ok(Err(outcome));
+    }
+    let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
+    call.driver(Some(device), || {
+        if let Some(outcome) = event.hasten(poll)? {
+            return Ok(Err(outcome));
+        }
+        let message = Message::new(address, to)?;
+        let number = event.subscribe(Box::new(move |outcome| message.send_outcome(&outcome)));
+        Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
+    })
+}
+
+pub fn await_event<'a>(call: &Call<'a>, [event, address]: [Term<'a>; 2]) -> Reply<'a> {
+    match wait(call, event, address, call.env.pid(), true)? {
+        Ok(ticket) => call.give((atoms::pending(), ResourceArc::new(ticket))),
+        Err(outcome) => Ok(encode::outcome(Term::map_new(call.env), &outcome)),
+    }
+}
+
+pub fn notify<'a>(call: &Call<'a>, [event, address, to]: [Term<'a>; 3]) -> Reply<'a> {
+    let to = decode::pid("to", to)?;
+    if let Err(outcome) = wait(call, event, address, to, false)? {
+        reply::send_now(call.env, address, to, &outcome)?;
+    }
+    call.done()
+}
+
+/// False if the message has been sent or is about to be.
+pub fn cancel<'a>(call: &Call<'a>, [ticket]: [Term<'a>; 1]) -> Reply<'a> {
+    let ticket: &Ticket =
+        ticket.decode().map_err(|_| decode::wrong("the ticket", "one from await_event", ticket))?;
+    call.give(ticket.event.upgrade().is_some_and(|event| event.unsubscribe(ticket.number)))
+}
+
+pub fn create_user_event<'a>(call: &Call<'a>, [context, owner]: [Term<'a>; 2]) -> Reply<'a> {
+    let (context, owner) = (open::<Context>("context", context)?, decode::pid("owner", owner)?);
+    let event = call.driver(Some(&context.devices[0]), || UserEvent::new(&context))?;
+    let handle = context.child(event.clone()).share();
+    if !handle.monitor(call.env, owner) {
+        event.abandon();
+    }
+    call.ok(handle)
+}
+
+pub fn finish_user_event<'a>(call: &Call<'a>, [event, succeeded]: [Term<'a>; 2]) -> Reply<'a> {
+    let status = if decode::flag("the status", succeeded)? { 0 } else { user_event::FAILED };
+    object::<UserEvent>("event", event)?.finish(status)?;
+    call.done()
+}

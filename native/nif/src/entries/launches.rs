@@ -1,0 +1,47 @@
+//! Launching kernels: with their arguments, or with those that were set beforehand.
+
+use super::commands::submit;
+use super::prelude::*;
+use crate::vm;
+use opencl_core::{command::Command, kernel::Kernel, launch::Range};
+use smallvec::SmallVec;
+
+/// `size` is `{global_size, Sizes}` or `{groups, Counts}`.
+pub fn launch<'a>(
+    call: &Call<'a>,
+    [kernel, arguments, size, group, offset, svm, queue, wait_for]: [Term<'a>; 8],
+) -> Reply<'a> {
+    let kernel = object::<Kernel>("kernel", kernel)?;
+    let arguments: SmallVec<[Term; 8]> = decode::list("the arguments", arguments, Ok)?;
+    let (group, offset) = (decode::sizes("group_size", group)?, decode::sizes("offset", offset)?);
+    let range = match decode::fields("the size", size)? {
+        [tag, counts] if atoms::groups() == tag => {
+            Range::in_groups(&decode::sizes("groups", counts)?, &group, &offset)?
+        }
+        [_, global] => Range::new(&decode::sizes("global_size", global)?, &group, &offset)?,
+    };
+    let command =
+        Command::launch(kernel, arguments.into_iter().map(decode::given), objects("svm", svm)?, range)?;
+    submit(call, command, [queue, wait_for, atoms::modern().to_term(call.env)])
+}
+
+pub fn set_argument<'a>(call: &Call<'a>, [kernel, index, value]: [Term<'a>; 3]) -> Reply<'a> {
+    let (kernel, index, caller) =
+        (open::<Kernel>("kernel", kernel)?, decode::size("index", index)?, call.env.pid());
+    let given = decode::given(value).map_err(|error| kernel.blame(index, error))?;
+    let is_new_caller = kernel.stage(vm::pid_word(caller), index, given)?;
+    if is_new_caller && !kernel.handle().monitor(call.env, caller) {
+        kernel.forget(vm::pid_word(caller));
+    }
+    call.done()
+}
+
+pub fn launch_staged<'a>(call: &Call<'a>, [kernel, global, group, tail @ ..]: [Term<'a>; 6]) -> Reply<'a> {
+    let kernel = object("kernel", kernel)?;
+    let range = Range::new(
+        &decode::sizes("the global size", global)?,
+        &decode::sizes("the local size", group)?,
+        &[],
+    )?;
+    submit(call, Command::staged_launch(kernel, vm::pid_word(call.env.pid()), range)?, tail)
+}

@@ -1,0 +1,49 @@
+//! Mapped access to memory.
+
+use super::commands::{place, region};
+use super::prelude::*;
+use crate::binary;
+use opencl_core::mapping::Mapping;
+
+/// Gives `{Mapping, Event | none, Size, {RowPitch, SlicePitch}}`.
+pub fn map<'a>(
+    call: &Call<'a>,
+    [memory, at, size, access, live, queue, wait_for]: [Term<'a>; 7],
+) -> Reply<'a> {
+    let (place, access) = (place(memory, at)?, decode::bits("access", access, names::MAP_FLAGS)?);
+    let (region, queue, waits) =
+        (region(size, &place)?, open::<Queue>("queue", queue)?, objects("wait_for", wait_for)?);
+    let mapping = if decode::flag("live", live)? {
+        Mapping::live(&queue, place, region, access)?
+    } else {
+        call.driver(Some(&queue.device), || Mapping::new(&queue, place, region, access, waits))?
+    };
+    let event = match mapping.event.clone() {
+        Some(event) => call.give(queue.child(event).share())?,
+        None => call.give(atoms::none())?,
+    };
+    let (size, [row_pitch, slice_pitch]) = (mapping.size, mapping.pitches);
+    call.ok((queue.child(mapping).share(), event, size, (row_pitch, slice_pitch)))
+}
+
+pub fn unmap<'a>(call: &Call<'a>, [mapping, queue, wait_for]: [Term<'a>; 3]) -> Reply<'a> {
+    let (mapping, queue) = (object::<Mapping>("mapping", mapping)?, open::<Queue>("queue", queue)?);
+    let waits = objects("wait_for", wait_for)?;
+    call.ok(queue.child(call.driver(Some(&queue.device), || mapping.unmap(&queue, waits))?).share())
+}
+
+pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) -> Reply<'a> {
+    let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("offset", offset)?);
+    let size =
+        if atoms::all() == size { mapping.size.saturating_sub(offset) } else { decode::size("size", size)? };
+    // Touching mapped memory can fault into the driver, so it is measured like a call.
+    let result = call.driver(Some(&mapping.queue.device), || mapping.read(offset, size, binary::sink))?;
+    call.ok(binary::of_result(call.env, &result))
+}
+
+pub fn write_mapped<'a>(call: &Call<'a>, [mapping, offset, data]: [Term<'a>; 3]) -> Reply<'a> {
+    let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("offset", offset)?);
+    let data = iodata::source("data", data, mapping.size)?;
+    call.driver(Some(&mapping.queue.device), || mapping.write(offset, data.bytes()))?;
+    call.done()
+}

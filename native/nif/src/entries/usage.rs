@@ -1,0 +1,51 @@
+//! How much memory is in use, and the pools.
+
+use super::prelude::*;
+use opencl_core::{ledger, pool, reaper, tracker};
+use rustler::Encoder;
+
+pub fn memory_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    Ok(encode::map(
+        call.env,
+        &[
+            ("allocated", &ledger::ALLOCATED.bytes()),
+            ("pooled", &ledger::POOLED.bytes()),
+            ("peak", &ledger::peak()),
+            ("in_use", &ledger::in_use()),
+            ("held", &(ledger::HELD.bytes() + ledger::RESULTS.bytes())),
+            ("goal", &ledger::goal()),
+            ("releasing", &(reaper::backlog() > 0)),
+            ("running", &tracker::is_busy()),
+        ],
+    ))
+}
+
+pub fn accept_growth<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    ledger::accept_growth();
+    call.done()
+}
+
+pub fn pool_stats<'a>(call: &Call<'a>, [context]: [Term<'a>; 1]) -> Reply<'a> {
+    let stats = object::<Context>("context", context)?.pool.stats();
+    let limit = stats.limit.map_or(atoms::infinity().encode(call.env), |limit| limit.encode(call.env));
+    call.ok(encode::map(
+        call.env,
+        &[
+            ("allocated", &stats.allocated),
+            ("pooled", &stats.pooled),
+            ("hits", &stats.hits),
+            ("misses", &stats.misses),
+            ("pool_cap", &stats.cap),
+            ("memory_limit", &limit),
+        ],
+    ))
+}
+
+/// Of one context, or of `all`.
+pub fn trim<'a>(call: &Call<'a>, [context]: [Term<'a>; 1]) -> Reply<'a> {
+    call.ok(if atoms::all() == context {
+        pool::trim_all()
+    } else {
+        object::<Context>("context", context)?.pool.trim()
+    })
+}

@@ -1,0 +1,287 @@
+//! The one resource behind every handle.
+//!
+//! As a term it is the classic `{Tag, Id, Resource}`. A modern handle is a map with that under `ref`.
+
+use crate::{atoms, decode, vm};
+use opencl_core::argument::Given;
+use opencl_core::info::Form;
+use opencl_core::ledger::{self, Charge};
+use opencl_core::{Error, Result};
+use opencl_core::{
+    context::Context, device::Device, event::Event, kernel::Kernel, mapping::Mapping, memory::Memory,
+};
+use opencl_core::{
+    platform::Platform, program::Program, queue::Queue, sampler::Sampler, user_event::UserEvent,
+};
+use parking_lot::Mutex;
+use rustler::{Atom, Encoder, Env, LocalPid, Monitor, Resource, ResourceArc, Term};
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A core object that a handle can stand for.
+pub trait Target: Sized {
+    const NOUN: &str;
+    fn of(object: &Object) -> Option<Arc<Self>>;
+    fn wrap(this: Arc<Self>) -> Object;
+}
+
+macro_rules! objects {
+    ($($name:ident $tag:ident $noun:literal $(or $other:pat => $found:expr)?;)*) => {
+        pub enum Object {
+            $($name(Arc<$name>),)*
+        }
+
+        impl Object {
+            fn tag_and_noun(&self) -> (Atom, &'static str) {
+                match self {
+                    $(Self::$name(_) => (atoms::$tag(), $noun),)*
+                }
+            }
+        }
+
+        $(impl Target for $name {
+            const NOUN: &str = $noun;
+
+            fn of(object: &Object) -> Option<Arc<Self>> {
+                match object {
+                    Object::$name(found) => Some(found.clone()),
+                    $($other => Some($found),)?
+                    _ => None,
+                }
+            }
+
+            fn wrap(this: Arc<Self>) -> Object {
+                Object::$name(this)
+            }
+        })*
+    };
+}
+
+objects! {
+    Platform platform_t "a platform";
+    Device device_t "a device";
+    Context context_t "a context";
+    Queue command_queue_t "a queue";
+    Memory mem_t "a buffer or an image";
+    Sampler sampler_t "a sampler";
+    Program program_t "a program";
+    Kernel kernel_t "a kernel";
+    Event event_t "an event" or Object::UserEvent(user) => user.event.clone();
+    UserEvent event_t "a user event";
+    Mapping mapping_t "a mapping";
+}
+
+pub struct Handle {
+    tag: Atom,
+    noun: &'static str,
+    id: u64,
+    /// Shared by everyone, so releasing it does nothing.
+    permanent: bool,
+    /// What it was made from. Info queries give back these very handles.
+    parent: Option<Shared>,
+    devices: Vec<Shared>,
+    /// `None` once released. Never held across a driver call.
+    held: Mutex<Option<Held>>,
+}
+
+struct Held {
+    object: Object,
+    _charge: Option<Charge>,
+    /// A device's default queue, or a buffer's classic mappings.
+    attached: Vec<Shared>,
+}
+
+#[derive(Clone)]
+pub struct Shared(ResourceArc<Handle>);
+
+/// A decoded handle, and the object that it stood for at that moment.
+pub struct Opened<'a, T> {
+    pub object: Arc<T>,
+    resource: Term<'a>,
+}
+
+#[rustler::resource_impl]
+impl Resource for Handle {
+    const IMPLEMENTS_DOWN: bool = true;
+
+    fn down<'a>(&'a self, _: Env<'a>, pid: LocalPid, _: Monitor) {
+        match self.held.lock().as_ref().map(|held| &held.object) {
+            Some(Object::Kernel(kernel)) => kernel.forget(vm::pid_word(pid)),
+            Some(Object::UserEvent(user)) => user.abandon(),
+            _ => {}
+        }
+    }
+}
+
+impl Handle {
+    pub fn new<T: Target>(object: Arc<T>, parent: Option<Shared>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let object = T::wrap(object);
+        let (tag, noun) = object.tag_and_noun();
+        let (noun, charge) = match &object {
+            Object::Memory(memory) => (memory.describe(), Some(ledger::HELD.charge(memory.own_bytes()))),
+            Object::Event(event) if event.result_size() > 0 => {
+                (noun, Some(ledger::RESULTS.charge(event.result_size())))
+            }
+            _ => (noun, None),
+        };
+        let held = Mutex::new(Some(Held { object, _charge: charge, attached: Vec::new() }));
+        Self {
+            tag,
+            noun,
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            permanent: false,
+            parent,
+            devices: Vec::new(),
+            held,
+        }
+    }
+
+    pub fn on(self, devices: Vec<Shared>) -> Self {
+        Self { devices, ..self }
+    }
+
+    pub fn permanent(self) -> Self {
+        Self { permanent: true, ..self }
+    }
+
+    pub fn share(self) -> Shared {
+        Shared(ResourceArc::new(self))
+    }
+
+    /// Where the resource would be, if `term` has the shape of a handle.
+    pub fn resource_in(term: Term) -> Option<Term> {
+        let triple = if term.is_map() { term.map_get(atoms::reference()).ok()? } else { term };
+        vm::tuple(triple, 3)?.get(2).copied()
+    }
+
+    pub fn in_term<'a>(term: Term<'a>) -> Option<&'a Self> {
+        Self::resource_in(term)?.try_get_resource()
+    }
+
+    pub fn describe(&self) -> &'static str {
+        self.noun
+    }
+
+    fn released(&self, name: &str) -> Error {
+        Error::new("released", format!("{name} is {} that has been released", self.noun))
+    }
+
+    pub fn as_argument<'a>(&self) -> Result<Given<'a>> {
+        match &self.held.lock().as_ref().ok_or_else(|| self.released("it"))?.object {
+            Object::Memory(memory) => Ok(Given::Memory(memory.clone())),
+            Object::Sampler(sampler) => Ok(Given::Sampler(sampler.clone())),
+            _ => Err(Error::argument(format!("{} cannot be a kernel's argument", self.noun))),
+        }
+    }
+
+    /// Commands that use the object keep it until they complete.
+    pub fn release(&self) {
+        let held = if self.permanent { None } else { self.held.lock().take() };
+        if let Some(Held { object: Object::Context(context), .. }) = &held {
+            context.pool.close();
+        }
+    }
+
+    pub fn attach(&self, other: Shared) {
+        if let Some(held) = &mut *self.held.lock() {
+            held.attached.push(other);
+        }
+    }
+
+    pub fn first_attached(&self) -> Option<Shared> {
+        self.held.lock().as_ref()?.attached.first().cloned()
+    }
+
+    pub fn detach_last(&self) -> Option<Shared> {
+        self.held.lock().as_mut()?.attached.pop()
+    }
+
+    pub fn devices(&self) -> &[Shared] {
+        &self.devices
+    }
+
+    /// The handles of `wanted`, which are among this context's devices.
+    pub fn devices_for(&self, all: &[Arc<Device>], wanted: &[Arc<Device>]) -> Vec<Shared> {
+        let find = |device| {
+            all.iter().position(|own| Arc::ptr_eq(own, device)).map(|index| self.devices[index].clone())
+        };
+        wanted.iter().filter_map(find).collect()
+    }
+
+    pub fn relative(&self, form: Form) -> Option<Shared> {
+        let tag = match form {
+            Form::Device => return self.devices.first().cloned(),
+            Form::Parent => return self.parent.clone().filter(|parent| parent.tag == self.tag),
+            Form::Platform => atoms::platform_t(),
+            Form::Context => atoms::context_t(),
+            Form::Queue => atoms::command_queue_t(),
+            _ => atoms::program_t(),
+        };
+        std::iter::successors(self.parent.as_ref(), |handle| handle.parent.as_ref())
+            .find(|handle| handle.tag == tag)
+            .cloned()
+    }
+}
+
+pub fn open<'a, T: Target>(name: &str, term: Term<'a>) -> Result<Opened<'a, T>> {
+    let wrong = || decode::wrong(name, T::NOUN, term);
+    let resource = Handle::resource_in(term).ok_or_else(wrong)?;
+    let handle: &Handle = resource.try_get_resource().ok_or_else(wrong)?;
+    let object = T::of(&handle.held.lock().as_ref().ok_or_else(|| handle.released(name))?.object);
+    Ok(Opened { object: object.ok_or_else(wrong)?, resource })
+}
+
+pub fn object<T: Target>(name: &str, term: Term) -> Result<Arc<T>> {
+    open(name, term).map(|opened| opened.object)
+}
+
+pub fn objects<T: Target, C: FromIterator<Arc<T>>>(name: &str, term: Term) -> Result<C> {
+    decode::list(name, term, |item| object(name, item))
+}
+
+pub fn any(name: &str, term: Term) -> Result<Shared> {
+    let resource = Handle::resource_in(term).and_then(|resource| resource.decode().ok());
+    resource.map(Shared).ok_or_else(|| decode::wrong(name, "a handle", term))
+}
+
+impl<T> Opened<'_, T> {
+    pub fn handle(&self) -> Shared {
+        Shared(self.resource.decode().expect("it was decoded once already"))
+    }
+
+    /// A handle for something made from this object.
+    pub fn child<C: Target>(&self, object: Arc<C>) -> Handle {
+        Handle::new(object, Some(self.handle()))
+    }
+}
+
+impl<T> Deref for Opened<'_, T> {
+    type Target = Arc<T>;
+
+    fn deref(&self) -> &Arc<T> {
+        &self.object
+    }
+}
+
+impl Shared {
+    /// Calls `down` when the process exits. False if it has already.
+    pub fn monitor(&self, env: Env, pid: LocalPid) -> bool {
+        env.monitor(&self.0, &pid).is_some()
+    }
+}
+
+impl Deref for Shared {
+    type Target = Handle;
+
+    fn deref(&self) -> &Handle {
+        &self.0
+    }
+}
+
+impl Encoder for Shared {
+    fn encode<'a>(&self, env: Env<'a>) -> Term<'a> {
+        (self.tag, self.id, &self.0).encode(env)
+    }
+}

@@ -1,0 +1,86 @@
+//! What the layer has been told to do, and what it has seen.
+
+use lazy_static::lazy_static;
+use parking_lot::{Mutex, ReentrantMutex};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+lazy_static! {
+    pub static ref STATE: Mutex<State> = Mutex::default();
+    /// Reentrant, because a driver may call back into OpenCL.
+    pub static ref DRIVER_LOCK: ReentrantMutex<()> = ReentrantMutex::new(());
+}
+
+pub struct Delay {
+    pub time: Duration,
+    /// If present, each object is delayed only once.
+    pub delayed: Option<HashSet<usize>>,
+}
+
+pub struct Fault {
+    pub code: i32,
+    pub skip: u64,
+    pub times: u64,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub delays: HashMap<String, Delay>,
+    pub faults: HashMap<String, Fault>,
+    pub one_lock: bool,
+    /// By function and by the kind of thread that called it.
+    pub calls: BTreeMap<(&'static str, &'static str), u64>,
+    /// The references that the application holds, by kind of object and address.
+    pub live: HashMap<(&'static str, usize), u64>,
+}
+
+pub struct Plan {
+    pub delay: Duration,
+    pub fault: Option<i32>,
+    pub one_lock: bool,
+}
+
+impl State {
+    pub fn begin(&mut self, name: &'static str, thread: &'static str, object: usize) -> Plan {
+        *self.calls.entry((name, thread)).or_default() += 1;
+        let delay = self.delays.get_mut(name).and_then(|Delay { time, delayed }| {
+            delayed.as_mut().is_none_or(|delayed| delayed.insert(object)).then_some(*time)
+        });
+        Plan {
+            delay: delay.unwrap_or_default(),
+            fault: self.faults.get_mut(name).and_then(Fault::next),
+            one_lock: self.one_lock,
+        }
+    }
+
+    pub fn acquire(&mut self, kind: &'static str, object: usize) {
+        *self.live.entry((kind, object)).or_default() += 1;
+    }
+
+    pub fn release(&mut self, kind: &'static str, object: usize) {
+        match self.live.get_mut(&(kind, object)) {
+            Some(1) => {
+                self.live.remove(&(kind, object));
+                // The next object may get the same address.
+                for delayed in self.delays.values_mut().filter_map(|delay| delay.delayed.as_mut()) {
+                    delayed.remove(&object);
+                }
+            }
+            Some(count) => *count -= 1,
+            // Root devices are never created.
+            None if kind == "device" => {}
+            None => self.acquire("released_twice", object),
+        }
+    }
+}
+
+impl Fault {
+    fn next(&mut self) -> Option<i32> {
+        if self.skip > 0 {
+            self.skip -= 1;
+            return None;
+        }
+        self.times = self.times.checked_sub(1)?;
+        Some(self.code)
+    }
+}

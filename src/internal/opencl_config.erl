@@ -1,0 +1,39 @@
+%% @private
+%% Settings from the environment and the `cl' application, which need not have been started.
+-module(opencl_config).
+
+-export([load/0, get/2, get/3, context/0]).
+
+%% Applies the configured policy, once.
+-spec load() -> ok.
+load() ->
+    case persistent_term:get(?MODULE, false) of
+        true ->
+            ok;
+        false ->
+            %% Until the application is loaded, its settings in sys.config cannot be seen.
+            _ = application:load(cl),
+            case application:get_env(cl, policy) of
+                {ok, Policy} -> opencl_error:value(opencl_nif:set_policy(Policy));
+                undefined -> ok
+            end,
+            persistent_term:put(?MODULE, true)
+    end.
+
+-spec get(atom(), term()) -> term().
+get(Key, Default) ->
+    load(),
+    application:get_env(cl, Key, Default).
+
+%% An environment variable that is not empty comes before the application's setting.
+-spec get(string(), atom(), term()) -> term().
+get(Variable, Key, Default) ->
+    case os:getenv(Variable, "") of
+        "" -> get(Key, Default);
+        Value -> Value
+    end.
+
+%% The options of a context that is given none.
+-spec context() -> #{pool_cap := term(), memory_limit := term()}.
+context() ->
+    #{pool_cap => get(pool_cap, undefined), memory_limit => get(memory_limit, infinity)}.

@@ -1,0 +1,46 @@
+%% @private
+%% Errors inside the Erlang layer travel as throws, and leave it as values.
+-module(opencl_error).
+
+-export([fail/3, invalid/3, value/1, catching/1, raising/1]).
+
+-spec fail(atom(), io:format(), [term()]) -> no_return().
+fail(Reason, Format, Arguments) ->
+    Message = unicode:characters_to_binary(io_lib:format(Format, Arguments)),
+    throw({opencl, #{reason => Reason, message => Message}}).
+
+-spec invalid(atom() | string(), string(), term()) -> no_return().
+invalid(Name, Expected, Term) ->
+    fail(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)]).
+
+%% Short whatever the term's size.
+-spec describe(term()) -> unicode:chardata().
+describe(#{'__struct__' := Module, ref := _}) when is_atom(Module) ->
+    ["a handle of type ", lists:last(string:split(atom_to_list(Module), ".", trailing))];
+describe(Term) when is_integer(Term), abs(Term) >= 1 bsl 64 ->
+    "an integer of more than 64 bits";
+describe(Term) ->
+    io_lib:format("~0tP", [Term, 12], [{chars_limit, 100}]).
+
+%% The value in a result, or a throw of its error.
+-spec value(ok | {ok, Value} | {error, opencl:error()}) -> ok | Value.
+value(ok) -> ok;
+value({ok, Value}) -> Value;
+value({error, Error}) -> throw({opencl, Error}).
+
+-spec catching(fun(() -> Result)) -> Result | {error, opencl:error()}.
+catching(Fun) ->
+    try
+        Fun()
+    catch
+        throw:{opencl, Error} -> {error, Error}
+    end.
+
+%% For the few functions that return a bare value.
+-spec raising(fun(() -> Result)) -> Result.
+raising(Fun) ->
+    try
+        Fun()
+    catch
+        throw:{opencl, Error} -> error({opencl, Error})
+    end.

@@ -1,0 +1,114 @@
+%% @private
+%% Chooses a device by a filter: alternatives of `backend:type:index', separated by commas.
+-module(opencl_filter).
+
+-export([select/1, string_after/2, main_type/1]).
+
+-define(TYPES, [gpu, accelerator, cpu, custom]).
+-define(LONGEST_FILTER, 1000).
+
+-spec select(term()) -> opencl_device:t().
+select(Predicate) when is_function(Predicate, 1) ->
+    Accepts = fun(Device) -> not lists:member(Predicate(Device), [false, nil]) end,
+    case lists:search(Accepts, opencl_registry:devices()) of
+        {value, Device} -> Device;
+        false -> not_found("the predicate")
+    end;
+select(Filter) ->
+    Text = text(Filter),
+    Entries = opencl_registry:entries(),
+    case [Device || {Type, Index} <- parse(Text),
+                    {Position, #{device := Device}} <- lists:enumerate(of_type(Type, Entries)),
+                    Position =:= Index + 1] of
+        [Device | _] -> Device;
+        [] -> not_found(io_lib:format("the filter \"~ts\"", [Text]))
+    end.
+
+%% The filter string of a device with `Types' that comes after `Earlier'.
+-spec string_after([opencl_registry:entry()], [atom()]) -> binary().
+string_after(Earlier, Types) ->
+    Type = main_type(Types),
+    iolist_to_binary(io_lib:format("opencl:~s:~b", [Type, length(of_type(Type, Earlier))])).
+
+%% A simulator claims several types at once.
+-spec main_type([atom()]) -> atom().
+main_type(Types) ->
+    hd([Type || Type <- ?TYPES, lists:member(Type, Types)] ++ [custom]).
+
+-spec of_type(atom(), [opencl_registry:entry()]) -> [opencl_registry:entry()].
+of_type(any, Entries) ->
+    Entries;
+of_type(Type, Entries) ->
+    [Entry || #{types := Types} = Entry <- Entries, lists:member(Type, Types) orelse main_type(Types) =:= Type].
+
+-spec text(term()) -> string().
+text(Atom) when is_atom(Atom) ->
+    atom_to_list(Atom);
+text(Index) when is_integer(Index), Index >= 0, Index < 1 bsl 32 ->
+    integer_to_list(Index);
+text(Binary) when byte_size(Binary) =< ?LONGEST_FILTER, is_binary(Binary) ->
+    case unicode:characters_to_list(Binary) of
+        Text when is_list(Text) -> Text;
+        _ -> not_a_filter(Binary)
+    end;
+text(List) when length(List) =< ?LONGEST_FILTER ->
+    case io_lib:char_list(List) of
+        true -> List;
+        false -> not_a_filter(List)
+    end;
+text(Other) ->
+    not_a_filter(Other).
+
+-spec not_a_filter(term()) -> no_return().
+not_a_filter(Term) ->
+    opencl_error:invalid(filter, "a string such as \"gpu,cpu\" or a function of one device", Term).
+
+-spec parse(string()) -> [{atom(), non_neg_integer()}].
+parse(Text) ->
+    Alternatives = [parts(Alternative) || Alternative <- string:split(string:lowercase(Text), ",", all)],
+    %% A stray comma must not let any device match.
+    case [Parts || Parts <- Alternatives, Parts =/= []] of
+        [] -> [{any, 0}];
+        Given -> [backend(Parts, Text) || Parts <- Given]
+    end.
+
+-spec parts(string()) -> [string()].
+parts(Alternative) ->
+    [Part || Padded <- string:split(Alternative, ":", all), Part <- [string:trim(Padded)], Part =/= ""].
+
+-spec backend([string()], string()) -> {atom(), non_neg_integer()}.
+backend(["opencl" | Parts], Text) -> type(Parts, Text);
+backend(Parts, Text) -> type(Parts, Text).
+
+-spec type([string()], string()) -> {atom(), non_neg_integer()}.
+type(Parts, Text) ->
+    case [Type || Type <- ?TYPES, lists:prefix([atom_to_list(Type)], Parts)] of
+        [Type] -> {Type, index(tl(Parts), Text)};
+        [] -> {any, index(Parts, Text)}
+    end.
+
+-spec index([string()], string()) -> non_neg_integer().
+index([], _) ->
+    0;
+index([Part | Rest], Text) ->
+    case {string:to_integer(Part), Rest} of
+        {{Index, ""}, []} when Index >= 0 -> Index;
+        {{Index, ""}, [Extra | _]} when Index >= 0 -> unexpected(Extra, Text);
+        _ -> unexpected(Part, Text)
+    end.
+
+-spec unexpected(string(), string()) -> no_return().
+unexpected(Part, Text) ->
+    opencl_error:fail(invalid_argument,
+        "the filter \"~ts\" has an unexpected \"~ts\"; write backend:type:index with any part left out, "
+        "where backend is opencl and type is gpu, cpu, accelerator or custom", [Text, Part]).
+
+-spec not_found(unicode:chardata()) -> no_return().
+not_found(What) ->
+    case opencl_registry:devices() of
+        [] ->
+            opencl_error:fail(device_not_found, "there is no OpenCL device: ~ts", [opencl_registry:advice()]);
+        Devices ->
+            Lines = [["\n  ", Filter, "  ", Name] || #{filter := Filter, name := Name} <- Devices],
+            opencl_error:fail(device_not_found, "no device matches ~ts; there are:~ts", [What, Lines])
+    end.

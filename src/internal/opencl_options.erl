@@ -1,0 +1,37 @@
+%% @private
+%% Options, given as a map or as a list of pairs.
+-module(opencl_options).
+
+-export([with/3, parse/2, choice/3]).
+
+%% Calls `Fun' with the options, and returns a thrown error as a value.
+-spec with(term(), map(), fun((map()) -> Result)) -> Result | {error, opencl:error()}.
+with(Options, Defaults, Fun) ->
+    opencl_error:catching(fun() -> Fun(parse(Options, Defaults)) end).
+
+%% In a list the first of two values wins, and `nil' means the default, as Elixir has it.
+-spec parse(term(), map()) -> map().
+parse([], Defaults) ->
+    Defaults;
+parse([{Key, Value} | Rest], Defaults) when is_map_key(Key, Defaults) ->
+    Others = parse(Rest, Defaults),
+    Others#{Key := if Value =:= nil -> map_get(Key, Defaults); true -> Value end};
+parse([{Key, _} | _], Defaults) ->
+    opencl_error:invalid("an option", "one of " ++ names(maps:keys(Defaults)), Key);
+parse(Options, Defaults) when is_map(Options) ->
+    parse(maps:to_list(Options), Defaults);
+parse(Other, _) ->
+    opencl_error:invalid("options", "a map or a keyword list", Other).
+
+%% What the value of option `Key' stands for.
+-spec choice(atom(), map(), [{atom(), Meaning}]) -> Meaning.
+choice(Key, Options, Meanings) ->
+    Value = map_get(Key, Options),
+    case lists:keyfind(Value, 1, Meanings) of
+        {_, Meaning} -> Meaning;
+        false -> opencl_error:invalid(Key, "one of " ++ names([Name || {Name, _} <- Meanings]), Value)
+    end.
+
+-spec names([atom()]) -> string().
+names(Atoms) ->
+    lists:append(lists:join(", ", lists:sort([atom_to_list(Atom) || Atom <- Atoms]))).

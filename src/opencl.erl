@@ -1,0 +1,145 @@
+%% @doc OpenCL for Erlang: launching kernels, what every handle can do, and scheduling.
+%%
+%% Handles are maps that any process of the node may use, and that Elixir sees as its structs.
+%% Options are maps. Calls that reach the driver return `{error, Map}' for whatever goes wrong;
+%% the few that return a bare value raise `{opencl, Map}'.
+-module(opencl).
+
+-export([launch/4, release/1, info/1, info/2, to_classic/1, from_classic/1, from_classic/2]).
+-export([noop/0, dynamic_noop/0, dirty_noop/0, policy/0, set_policy/1, stats/0, reset_stats/0]).
+-export([memory/0, describe_devices/0, print_devices/0]).
+-export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, argument/0, policy/0]).
+
+%% `code' is the OpenCL error code, `call' the function that gave it, and `log' a compiler's output.
+-type error() :: #{reason := atom(), message := binary(), code => integer(), call => atom(), log => binary()}.
+-type result(Value) :: {ok, Value} | {error, error()}.
+-type result() :: ok | {error, error()}.
+-type options() :: #{atom() => term()} | [{atom(), term()}].
+-type handle() :: #{ref := term(), atom() => term()}.
+%% One to three dimensions.
+-type sizes() :: non_neg_integer() | tuple() | [non_neg_integer()].
+%% A tuple is a vector, `{Type, Value}' or `{local, Bytes}'. Iodata is a struct's bytes.
+-type argument() :: handle() | number() | nan | infinity | neg_infinity | tuple() | iodata() | null | nil.
+-type policy() :: auto | dirty | inline.
+
+%% @doc Enqueues a kernel with its arguments, which are checked against its parameters.
+%%
+%% Give `global_size' (work-items in all) or `groups' (work-groups, with a `group_size').
+%% Other options: `group_size', `offset', `wait_for', and `svm', the shared buffers that the
+%% kernel reaches through pointers stored in memory.
+-spec launch(opencl_queue:t() | opencl_device:t(), opencl_kernel:t(), [argument()], options()) ->
+    result(opencl_event:t()).
+launch(Queue, Kernel, Arguments, Options) ->
+    Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [],
+                 svm => [], wait_for => []},
+    opencl_options:with(Options, Defaults, fun(#{group_size := Group, offset := Offset, svm := Svm} = Given) ->
+        Launch = [Kernel, Arguments, size_of(Given), Group, Offset, Svm, opencl_handle:to_queue(Queue),
+                  map_get(wait_for, Given)],
+        {ok, opencl_handle:event(opencl_error:value(opencl_call:run(launch, Launch)))}
+    end).
+
+-spec size_of(map()) -> {global_size | groups, term()}.
+size_of(#{global_size := Size, groups := undefined}) when Size =/= undefined -> {global_size, Size};
+size_of(#{global_size := undefined, groups := Counts}) when Counts =/= undefined -> {groups, Counts};
+size_of(_) -> opencl_error:fail(invalid_argument, "a launch takes either global_size or groups", []).
+
+%% @doc Frees the object as soon as pending commands allow. Using it afterwards is an error.
+%%
+%% Releasing again does nothing, and neither does releasing what is shared by the whole node:
+%% platforms, root devices, and default contexts and queues. Garbage collection frees the rest.
+-spec release(handle()) -> result().
+release(Handle) ->
+    opencl_nif:release(Handle).
+
+%% @doc Every answer that the object has, but for a program's binaries.
+-spec info(handle()) -> result(#{atom() => term()}).
+info(Handle) ->
+    opencl_error:catching(fun() ->
+        Answers = [opencl_error:value(opencl_info:all(Topic, Handle, none)) || Topic <- opencl_info:topics(Handle)],
+        {ok, lists:foldr(fun maps:merge/2, #{}, Answers)}
+    end).
+
+%% @doc One answer. A key is OpenCL's constant in lower case without its prefix: `max_compute_units'.
+-spec info(handle(), atom()) -> result(term()).
+info(Handle, Key) ->
+    opencl_error:catching(fun() ->
+        Topic = case opencl_info:topics(Handle) of
+            [Only] -> Only;
+            [General, Specific] ->
+                case lists:member(Key, opencl_nif:info_keys(Specific)) of
+                    true -> Specific;
+                    false -> General
+                end
+        end,
+        opencl_info:one(Topic, Handle, none, Key)
+    end).
+
+%% @doc The same object as a handle for the `cl' module.
+-spec to_classic(handle()) -> tuple().
+to_classic(#{ref := {_, _, _} = Ref}) ->
+    Ref;
+to_classic(Other) ->
+    opencl_error:raising(fun() -> opencl_error:invalid("the handle", "a modern handle", Other) end).
+
+%% @doc The same object as a modern handle. For a buffer or an image, use from_classic/2.
+-spec from_classic(tuple()) -> result(handle()).
+from_classic(Handle) ->
+    opencl_error:catching(fun() -> {ok, opencl_handle:wrap(Handle, undefined)} end).
+
+%% @doc A classic buffer or image as a modern one, whose commands go to `Queue'.
+-spec from_classic(tuple(), opencl_queue:t()) -> result(handle()).
+from_classic(Memory, Queue) ->
+    opencl_error:catching(fun() -> {ok, opencl_handle:wrap(Memory, opencl_handle:to_queue(Queue))} end).
+
+%% @doc Enters the NIF on a normal scheduler and does nothing.
+-spec noop() -> ok.
+noop() -> opencl_nif:noop().
+
+%% @doc Enters on a normal scheduler, then moves itself to a dirty one.
+-spec dynamic_noop() -> ok.
+dynamic_noop() -> opencl_nif:dynamic_noop().
+
+%% @doc Enters on a dirty CPU scheduler and does nothing.
+-spec dirty_noop() -> ok.
+dirty_noop() -> opencl_nif:dirty_noop().
+
+%% @doc Where driver calls run; see docs/scheduling.md.
+-spec policy() -> policy().
+policy() ->
+    opencl_error:raising(fun opencl_config:load/0),
+    opencl_nif:policy().
+
+%% @doc Sets the policy for the whole node.
+-spec set_policy(policy()) -> result().
+set_policy(Policy) ->
+    opencl_error:catching(fun() ->
+        opencl_config:load(),
+        opencl_nif:set_policy(Policy)
+    end).
+
+%% @doc For each operation: its `class'; how many calls ran on a `normal' scheduler, a `dirty' one
+%% or a `thread' of ours; how many were `promoted'; and `max_normal_ns', the longest that one held
+%% a normal scheduler.
+-spec stats() -> #{atom() => #{atom() => atom() | non_neg_integer()}}.
+stats() ->
+    maps:from_list(opencl_nif:stats()).
+
+%% @doc Sets every count in stats/0 to zero.
+-spec reset_stats() -> ok.
+reset_stats() ->
+    opencl_nif:reset_stats().
+
+%% @doc The device bytes that this node has `allocated', the part that is `pooled', and the `peak'.
+-spec memory() -> #{allocated | pooled | peak => non_neg_integer()}.
+memory() ->
+    maps:with([allocated, pooled, peak], opencl_nif:memory_stats()).
+
+%% @doc The devices with their filter strings and limits, or why there are none.
+-spec describe_devices() -> binary().
+describe_devices() ->
+    opencl_error:raising(fun opencl_report:devices/0).
+
+%% @doc Prints describe_devices/0.
+-spec print_devices() -> ok.
+print_devices() ->
+    io:put_chars(describe_devices()).

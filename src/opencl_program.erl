@@ -1,0 +1,175 @@
+%% @doc Programs. Compilers run on threads of our own while the caller waits in `receive'.
+%%
+%% The option `options' is the compiler's command line, such as `"-D N=4 -cl-mad-enable"'.
+%% A failed build gives an error with the compiler's `log'.
+-module(opencl_program).
+
+-export([build/2, build/3, build_file/2, build_file/3, from_binaries/2, from_binaries/3]).
+-export([from_il/2, from_il/3, built_in/2, compile/2, compile/3, link/2, link/3]).
+-export([kernel/2, kernels/1, build_info/2]).
+-export_type([t/0]).
+
+-type t() :: opencl:handle().
+-type context() :: opencl_context:like().
+
+-define(DEFAULT_CACHE_BYTES, 256 bsl 20).
+
+%% @equiv build(Context, Source, #{})
+-spec build(context(), unicode:chardata()) -> opencl:result(t()).
+build(Context, Source) -> build(Context, Source, #{}).
+
+%% @doc Builds source for the context's devices, through the program cache unless `cache' is `false'.
+-spec build(context(), unicode:chardata(), opencl:options()) -> opencl:result(t()).
+build(Context, Source, Options) ->
+    opencl_error:catching(fun() -> build(Context, Source, undefined, Options) end).
+
+%% @equiv build_file(Context, Path, #{})
+-spec build_file(context(), file:name_all()) -> opencl:result(t()).
+build_file(Context, Path) -> build_file(Context, Path, #{}).
+
+%% @doc Like build/3 for a file. Its includes are also looked for beside it, and messages name it.
+-spec build_file(context(), file:name_all(), opencl:options()) -> opencl:result(t()).
+build_file(Context, Path, Options) ->
+    opencl_error:catching(fun() ->
+        File = absolute(path, Path),
+        case file:read_file(File) of
+            {ok, Source} -> build(Context, Source, File, Options);
+            {error, Why} -> opencl_error:fail(Why, "cannot read ~ts: ~ts", [File, file:format_error(Why)])
+        end
+    end).
+
+-spec build(term(), term(), binary() | undefined, term()) -> {ok, t()}.
+build(Context, Source, File, Options) ->
+    #{options := Flags} = Given = opencl_options:parse(Options, #{options => <<>>, cache => true}),
+    Cache = opencl_options:choice(cache, Given, [{true, true}, {false, false}]) andalso disk_cache(),
+    {ok, wrap(job(build_cached, [opencl_handle:to_context(Context), Source, File, Flags, Cache]))}.
+
+-spec disk_cache() -> true | {binary(), term()}.
+disk_cache() ->
+    case opencl_config:get("OPENCL_CACHE_DIR", cache_dir, default) of
+        false -> true;
+        default -> try filename:basedir(user_cache, "beam_opencl") of Folder -> disk_cache(Folder)
+                   %% A service may have no home.
+                   catch error:_ -> true end;
+        Folder -> disk_cache(Folder)
+    end.
+
+-spec disk_cache(term()) -> {binary(), term()}.
+disk_cache(Folder) ->
+    {absolute(cache_dir, Folder), opencl_config:get(cache_size, ?DEFAULT_CACHE_BYTES)}.
+
+%% The path as the operating system's bytes.
+-spec absolute(atom(), term()) -> binary().
+absolute(Name, Path) ->
+    try filename:absname(Path) of
+        Raw when is_binary(Raw) -> Raw;
+        Characters ->
+            case unicode:characters_to_binary(Characters, unicode, file:native_name_encoding()) of
+                Raw when is_binary(Raw) -> Raw;
+                _ -> opencl_error:invalid(Name, "a path in the VM's file name encoding", Path)
+            end
+    catch
+        error:_ -> opencl_error:invalid(Name, "a path", Path)
+    end.
+
+%% @equiv from_binaries(Context, Binaries, #{})
+-spec from_binaries(context(), [binary()]) -> opencl:result(t()).
+from_binaries(Context, Binaries) -> from_binaries(Context, Binaries, #{}).
+
+%% @doc Builds what `opencl:info(Program, binaries)' gave: one for each of the context's devices.
+%% Binaries are code that the driver trusts, so load only your own.
+-spec from_binaries(context(), [binary()], opencl:options()) -> opencl:result(t()).
+from_binaries(Context, Binaries, Options) ->
+    opencl_options:with(Options, #{options => <<>>}, fun(#{options := Flags}) ->
+        built(create(Context, {binaries, Binaries, []}), Flags)
+    end).
+
+%% @equiv from_il(Context, Module, #{})
+-spec from_il(context(), binary()) -> opencl:result(t()).
+from_il(Context, Module) -> from_il(Context, Module, #{}).
+
+%% @doc Builds a SPIR-V module. `constants' sets specialization constants: `[{Id, {int, 4}}]'.
+-spec from_il(context(), binary(), opencl:options()) -> opencl:result(t()).
+from_il(Context, Module, Options) ->
+    opencl_options:with(Options, #{options => <<>>, constants => []}, fun(#{options := Flags} = Given) ->
+        built(create(Context, {il, Module, map_get(constants, Given)}), Flags)
+    end).
+
+%% @doc A program of kernels named in the devices' `built_in_kernels'.
+-spec built_in(context(), [unicode:chardata()]) -> opencl:result(t()).
+built_in(Context, Names) when length(Names) > 0 ->
+    opencl_error:catching(fun() ->
+        Program = create(Context, {built_in, lists:join($;, Names), []}),
+        %% OpenCL says that these need no build. PoCL needs one, and other drivers refuse it.
+        _ = opencl_call:job(build, [Program, [], <<>>]),
+        {ok, wrap(Program)}
+    end);
+built_in(_, Other) ->
+    opencl_error:catching(fun() -> opencl_error:invalid(names, "a list of kernel names", Other) end).
+
+%% @equiv compile(Context, Source, #{})
+-spec compile(context(), unicode:chardata()) -> opencl:result(t()).
+compile(Context, Source) -> compile(Context, Source, #{}).
+
+%% @doc Compiles source for link/3. `headers' maps the names that it includes to their text.
+-spec compile(context(), unicode:chardata(), opencl:options()) -> opencl:result(t()).
+compile(Context, Source, Options) ->
+    opencl_options:with(Options, #{options => <<>>, headers => []}, fun(#{options := Flags, headers := Headers}) ->
+        Program = create(Context, {source, Source, []}),
+        ok = job(compile, [Program, [], Flags, headers(Context, Headers)]),
+        {ok, wrap(Program)}
+    end).
+
+-spec headers(term(), term()) -> [{term(), opencl_handle:native()}].
+headers(Context, Headers) when is_map(Headers) -> headers(Context, maps:to_list(Headers));
+headers(Context, [{Name, Text} | Rest]) -> [{Name, create(Context, {source, Text, []})} | headers(Context, Rest)];
+headers(_, []) -> [];
+headers(_, Other) -> opencl_error:invalid(headers, "a map of names to source", Other).
+
+%% @equiv link(Context, Programs, #{})
+-spec link(context(), [t()]) -> opencl:result(t()).
+link(Context, Programs) -> link(Context, Programs, #{}).
+
+%% @doc Links compiled programs and libraries. With `"-create-library"' the result is a library.
+-spec link(context(), [t()], opencl:options()) -> opencl:result(t()).
+link(Context, Programs, Options) ->
+    opencl_options:with(Options, #{options => <<>>}, fun(#{options := Flags}) ->
+        {ok, wrap(job(link, [opencl_handle:to_context(Context), [], Flags, Programs]))}
+    end).
+
+%% @doc The kernel of that name.
+-spec kernel(t(), atom() | unicode:chardata()) -> opencl:result(opencl_kernel:t()).
+kernel(Program, Name) when is_atom(Name) ->
+    kernel(Program, atom_to_binary(Name));
+kernel(Program, Name) ->
+    opencl_error:catching(fun() -> {ok, wrap(hd(job(create_kernels, [Program, {name, Name}])))} end).
+
+%% @doc Every kernel, by its name.
+-spec kernels(t()) -> opencl:result(#{binary() => opencl_kernel:t()}).
+kernels(Program) ->
+    opencl_error:catching(fun() ->
+        Kernels = [wrap(Kernel) || Kernel <- job(create_kernels, [Program, all])],
+        {ok, maps:from_list([{Name, Kernel} || #{name := Name} = Kernel <- Kernels])}
+    end).
+
+%% @doc The `status', `options', `log' and `binary_type' of the build for a device.
+-spec build_info(t(), opencl_device:t()) -> opencl:result(#{atom() => term()}).
+build_info(Program, Device) ->
+    opencl_info:all(build, Program, Device).
+
+-spec create(term(), tuple()) -> opencl_handle:native().
+create(Context, Origin) ->
+    job(create_program, [opencl_handle:to_context(Context), Origin]).
+
+-spec built(opencl_handle:native(), term()) -> {ok, t()}.
+built(Program, Flags) ->
+    ok = job(build, [Program, [], Flags]),
+    {ok, wrap(Program)}.
+
+-spec job(atom(), [term()]) -> term().
+job(Function, Arguments) ->
+    opencl_error:value(opencl_call:job(Function, Arguments)).
+
+-spec wrap(opencl_handle:native()) -> opencl:handle().
+wrap(Ref) ->
+    opencl_handle:wrap(Ref, undefined).

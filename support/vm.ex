@@ -1,0 +1,70 @@
+defmodule Support.VM do
+  @moduledoc """
+  A VM of its own, for tests and benchmarks that need other settings or that might crash it.
+
+  It runs over standard I/O, and is linked to the process that starts it.
+  """
+
+  @doc """
+  Options: `:env`, `:flags` for `erl`, and `binding: :erlang_cl` for Debian's C binding in place
+  of this one.
+  """
+  def start(options \\ []) do
+    ours = Path.dirname(:code.which(:opencl))
+    elixir = for app <- [:elixir, :logger, :ex_unit], do: Path.join(:code.lib_dir(app), "ebin")
+    binding = if options[:binding] == :erlang_cl, do: erlang_cl(), else: ours
+    flags = ["-pa", binding, "-pz", ours | elixir] ++ Keyword.get(options, :flags, [])
+
+    {:ok, vm, _} =
+      :peer.start_link(%{
+        connection: :standard_io,
+        exec: to_charlist(Path.join([:code.root_dir(), "bin", "erl"])),
+        args: Enum.map(flags, &to_charlist/1),
+        env: for({name, value} <- Keyword.get(options, :env, []), do: {to_charlist(name), to_charlist(value)}),
+        wait_boot: 60_000
+      })
+
+    {:ok, _} = :peer.call(vm, :application, :ensure_all_started, [:elixir])
+    ^binding = Path.dirname(:peer.call(vm, :code, :which, [:cl]))
+    # The C binding leaves this to its users, and without it PoCL aborts.
+    if binding != ours, do: :peer.call(vm, :os, :set_signal, [:sigchld, :default])
+    vm
+  end
+
+  @doc "Where Debian's erlang-cl is installed for this OTP, or `nil`."
+  def erlang_cl, do: :code.lib_dir() |> Path.join("cl-1.*/ebin") |> Path.wildcard() |> List.first()
+
+  @doc "Starts a VM, runs `fun` there, and stops it."
+  def run(options \\ [], fun) do
+    vm = start(options)
+
+    try do
+      call(vm, fun)
+    after
+      stop(vm)
+    end
+  end
+
+  @doc "Runs `fun` there. A function from a script needs its module to `use Support.VM`."
+  def call(vm, fun) do
+    {:module, module} = Function.info(fun, :module)
+
+    with code when is_binary(code) <- :persistent_term.get({__MODULE__, module}, nil),
+         false <- :peer.call(vm, :code, :is_loaded, [module]) do
+      {:module, _} = :peer.call(vm, :code, :load_binary, [module, ~c"script", code])
+    end
+
+    :peer.call(vm, :erlang, :apply, [fun, []], :infinity)
+  end
+
+  def stop(vm) do
+    Process.unlink(vm)
+    :peer.stop(vm)
+  catch
+    :exit, _already_gone -> :ok
+  end
+
+  defmacro __using__(_), do: quote(do: @after_compile(Support.VM))
+
+  def __after_compile__(env, code), do: :persistent_term.put({__MODULE__, env.module}, code)
+end
