@@ -31,13 +31,18 @@ defmodule OpenCL.MixProject do
       description: to_string(app[:description]),
       elixir: "~> 1.14",
       compilers: [:opencl_nif | Mix.compilers()],
-      elixirc_paths: if(Mix.env() == :prod, do: ["lib"], else: ["lib", "support"]),
+      elixirc_paths: elixirc_paths(Mix.env()),
       erlc_options: erlc_options(Mix.env()),
       deps: []
     ]
   end
 
   def application, do: [registered: [:opencl_collector]]
+
+  # support/ serves both the tests and the benchmarks.
+  defp elixirc_paths(:test), do: ["lib", "support", "test/support"]
+  defp elixirc_paths(:dev), do: ["lib", "support"]
+  defp elixirc_paths(_), do: ["lib"]
 
   # A dependency is built as :prod, where a newer compiler's warning must not stop the user.
   defp erlc_options(:prod), do: [:debug_info]

@@ -32,11 +32,10 @@ new(Memory, Options) ->
         #{AtKey := At, SizeKey := Size, live := Live, queue := Queue, wait_for := Waits} = Given,
         Timeout = opencl_call:check_timeout(map_get(timeout, Given)),
         Flags = opencl_options:choice(access, Given, [{read_write, [read, write]}, {read_only, [read]}, {write_only, [write]}]),
-        {Ref, Event, Bytes, Pitches} =
-            opencl_error:value(opencl_call:run(map, [Memory, {Tag, At}, Size, Flags, Live, Queue, Waits])),
+        {Ref, Event} = opencl_error:value(opencl_call:run(map, [Memory, {Tag, At}, Size, Flags, Live, Queue, Waits])),
         case Event =:= none orelse opencl_event:await(Event, Timeout) of
             {error, _} = Error -> ok = opencl_nif:release(Ref), Error;
-            _ -> {ok, opencl_handle:mapping(Ref, Bytes, Pitches, Queue)}
+            _ -> {ok, opencl_handle:mapping(Ref, Queue)}
         end
     end).
 

@@ -8,7 +8,12 @@ defmodule Support.Layer do
   @native Path.expand("../native", __DIR__)
 
   def run(options \\ [], fun) do
-    socket = Path.join(System.tmp_dir!(), "cl_layer_#{System.pid()}_#{System.unique_integer([:positive])}")
+    socket =
+      Path.join(
+        System.tmp_dir!(),
+        "cl_layer_#{System.pid()}_#{System.unique_integer([:positive])}"
+      )
+
     env = [{"OPENCL_LAYERS", library()}, {"OPENCL_TEST_LAYER_SOCKET", socket}]
 
     try do
@@ -20,7 +25,9 @@ defmodule Support.Layer do
 
   defp library do
     with nil <- :persistent_term.get(__MODULE__, nil) do
-      build = ~w(build --quiet --release --locked --package opencl_test_layer --message-format=json)
+      build =
+        ~w(build --quiet --release --locked --package opencl_test_layer --message-format=json)
+
       {messages, 0} = System.cmd("cargo", build, cd: @native)
       [_, path] = Regex.run(~r/"([^"]*opencl_test_layer\.(?:so|dylib))"/, messages)
       :persistent_term.put(__MODULE__, path)
@@ -36,6 +43,9 @@ defmodule Support.Layer do
   def fail(function, code, options \\ []) do
     "ok" = ask("fail #{function} #{code} #{options[:skip] || 0} #{options[:times] || 1}")
   end
+
+  @doc "Has every command that completes report `code` as its status."
+  def final_status(code), do: "ok" = ask("status #{code}")
 
   @doc "Makes every call hold one lock."
   def lock, do: "ok" = ask("lock")
@@ -66,7 +76,10 @@ defmodule Support.Layer do
     # The loader starts the layer when it first looks for platforms.
     {:ok, _} = :cl.get_platform_ids()
     address = {:local, System.fetch_env!("OPENCL_TEST_LAYER_SOCKET")}
-    {:ok, socket} = :gen_tcp.connect(address, 0, [:binary, active: false, packet: :line, buffer: 65_536])
+
+    {:ok, socket} =
+      :gen_tcp.connect(address, 0, [:binary, active: false, packet: :line, buffer: 65_536])
+
     :ok = :gen_tcp.send(socket, [command, ?\n])
     {:ok, answer} = :gen_tcp.recv(socket, 0)
     :ok = :gen_tcp.close(socket)

@@ -11,16 +11,23 @@ defmodule Support.VM do
   """
   def start(options \\ []) do
     ours = Path.dirname(:code.which(:opencl))
-    elixir = for app <- [:elixir, :logger, :ex_unit], do: Path.join(:code.lib_dir(app), "ebin")
+    elixir = Path.wildcard(Path.join(:code.lib_dir(:elixir), "../{elixir,ex_unit,logger}/ebin"))
     binding = if options[:binding] == :erlang_cl, do: erlang_cl(), else: ours
-    flags = ["-pa", binding, "-pz", ours | elixir] ++ Keyword.get(options, :flags, [])
+
+    flags =
+      ["-pa", binding, "-pz"] ++
+        List.delete([ours | elixir], binding) ++ Keyword.get(options, :flags, [])
 
     {:ok, vm, _} =
       :peer.start_link(%{
         connection: :standard_io,
         exec: to_charlist(Path.join([:code.root_dir(), "bin", "erl"])),
         args: Enum.map(flags, &to_charlist/1),
-        env: for({name, value} <- Keyword.get(options, :env, []), do: {to_charlist(name), to_charlist(value)}),
+        env:
+          for(
+            {name, value} <- Keyword.get(options, :env, []),
+            do: {to_charlist(name), to_charlist(value)}
+          ),
         wait_boot: 60_000
       })
 
@@ -32,7 +39,8 @@ defmodule Support.VM do
   end
 
   @doc "Where Debian's erlang-cl is installed for this OTP, or `nil`."
-  def erlang_cl, do: :code.lib_dir() |> Path.join("cl-1.*/ebin") |> Path.wildcard() |> List.first()
+  def erlang_cl,
+    do: :code.lib_dir() |> Path.join("cl-1.*/ebin") |> Path.wildcard() |> List.first()
 
   @doc "Starts a VM, runs `fun` there, and stops it."
   def run(options \\ [], fun) do

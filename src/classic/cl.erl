@@ -97,8 +97,8 @@ create_context_from_type(Type) -> then(get_device_ids(undefined, Type), fun crea
 create_queue(Context, Device, Properties) ->
     dirty(create_queue, [Context, Device, Properties, undefined, undefined]).
 
--spec set_queue_property(cl_queue(), flags(), boolean()) -> {error, deprecated}.
-set_queue_property(_Queue, _Properties, _Enable) -> {error, deprecated}.
+-spec set_queue_property(cl_queue(), flags(), boolean()) -> no_return().
+set_queue_property(_Queue, _Properties, _Enable) -> error(deprecated).
 
 -spec flush(cl_queue()) -> result().
 flush(Queue) -> run(flush, [Queue]).
@@ -361,7 +361,7 @@ enqueue_wait_for_events(Queue, Waits) -> run(barrier, [Queue, Waits, nowait]).
 wait(Event) -> wait(Event, infinity).
 
 -spec wait(cl_event(), timeout()) -> result(completed | binary()).
-wait(Event, Timeout) -> opencl_classic_event:wait(Event, Timeout).
+wait({event_t, _, _} = Event, Timeout) -> opencl_classic_event:wait(Event, Timeout).
 
 -spec wait_for_event(cl_event()) -> result(completed | binary()).
 wait_for_event(Event) -> wait(Event).
@@ -515,49 +515,49 @@ device_info_12(Keys) -> keys(device_12) ++ Keys.
 %%% Garbage collection frees objects, so these do nothing and the handle stays usable.
 
 -spec retain_device(cl_device_id()) -> ok.
-retain_device(_Device) -> ok.
+retain_device({device_t, _, _}) -> ok.
 
 -spec release_device(cl_device_id()) -> ok.
-release_device(_Device) -> ok.
+release_device({device_t, _, _}) -> ok.
 
 -spec retain_context(cl_context()) -> ok.
-retain_context(_Context) -> ok.
+retain_context({context_t, _, _}) -> ok.
 
 -spec release_context(cl_context()) -> ok.
-release_context(_Context) -> ok.
+release_context({context_t, _, _}) -> ok.
 
 -spec retain_queue(cl_queue()) -> ok.
-retain_queue(_Queue) -> ok.
+retain_queue({command_queue_t, _, _}) -> ok.
 
 -spec release_queue(cl_queue()) -> ok.
-release_queue(_Queue) -> ok.
+release_queue({command_queue_t, _, _}) -> ok.
 
 -spec retain_mem_object(cl_mem()) -> ok.
-retain_mem_object(_Mem) -> ok.
+retain_mem_object({mem_t, _, _}) -> ok.
 
 -spec release_mem_object(cl_mem()) -> ok.
-release_mem_object(_Mem) -> ok.
+release_mem_object({mem_t, _, _}) -> ok.
 
 -spec retain_sampler(cl_sampler()) -> ok.
-retain_sampler(_Sampler) -> ok.
+retain_sampler({sampler_t, _, _}) -> ok.
 
 -spec release_sampler(cl_sampler()) -> ok.
-release_sampler(_Sampler) -> ok.
+release_sampler({sampler_t, _, _}) -> ok.
 
 -spec retain_program(cl_program()) -> ok.
-retain_program(_Program) -> ok.
+retain_program({program_t, _, _}) -> ok.
 
 -spec release_program(cl_program()) -> ok.
-release_program(_Program) -> ok.
+release_program({program_t, _, _}) -> ok.
 
 -spec retain_kernel(cl_kernel()) -> ok.
-retain_kernel(_Kernel) -> ok.
+retain_kernel({kernel_t, _, _}) -> ok.
 
 -spec release_kernel(cl_kernel()) -> ok.
-release_kernel(_Kernel) -> ok.
+release_kernel({kernel_t, _, _}) -> ok.
 
 -spec retain_event(cl_event()) -> ok.
-retain_event(_Event) -> ok.
+retain_event({event_t, _, _}) -> ok.
 
 -spec release_event(cl_event()) -> ok.
-release_event(_Event) -> ok.
+release_event({event_t, _, _}) -> ok.

@@ -63,7 +63,7 @@ create_context_from_type(Type) -> cl:create_context_from_type(Type).
 -spec create_queue(cl_context(), cl_device_id(), flags()) -> result(cl_queue()).
 create_queue(Context, Device, Properties) -> cl:create_queue(Context, Device, Properties).
 
--spec set_queue_property(cl_queue(), flags(), boolean()) -> {error, deprecated}.
+-spec set_queue_property(cl_queue(), flags(), boolean()) -> no_return().
 set_queue_property(Queue, Properties, Enable) -> cl:set_queue_property(Queue, Properties, Enable).
 
 -spec flush(cl_queue()) -> result().

@@ -76,7 +76,11 @@ shape(type_qualifier, []) -> none;
 shape(type_qualifier, [Only]) -> Only;
 shape(type_qualifier, Several) ->
     lists:sum([map_get(Name, #{const => 1, restrict => 2, volatile => 4, pipe => 8}) || Name <- Several]);
-shape(command_type, migrate_mem_objects) -> migreate_mem_objects;
+shape(command_type, Type) ->
+    Numbered = #{read_buffer_rect => 16#1201, write_buffer_rect => 16#1202, copy_buffer_rect => 16#1203,
+                 user => 16#1204, barrier => 16#1205, migrate_mem_objects => 16#1206, fill_buffer => 16#1207,
+                 fill_image => 16#1208},
+    maps:get(Type, Numbered, Type);
 shape(_, {separated, Text, _}) -> binary_to_list(Text);
 shape(_, Text) when is_binary(Text) -> binary_to_list(Text);
 shape(_, Value) -> Value.

@@ -58,7 +58,7 @@ create_image(Context, Flags, Format, Shape, Backing) ->
 -spec map(term(), term(), term(), tuple(), term(), term()) -> term().
 map(Queue, Memory, Flags, At, Size, Waits) ->
     Map = fun(After) ->
-        opencl_classic:then(opencl_classic:run(map, [Memory, At, Size, Flags, false, Queue, After]), fun({Mapping, Event, _, _}) ->
+        opencl_classic:then(opencl_classic:run(map, [Memory, At, Size, Flags, false, Queue, After]), fun({Mapping, Event}) ->
             opencl_classic:result(opencl_nif:attach(Memory, Mapping)),
             {ok, Event}
         end)

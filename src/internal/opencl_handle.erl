@@ -4,7 +4,7 @@
 %% They carry the tags of the Elixir structs, so that one handle serves both languages.
 -module(opencl_handle).
 
--export([wrap/2, platform/1, device/2, context/2, queue/3, buffer/3, mapping/4, event/1, kind/1]).
+-export([wrap/2, platform/1, device/2, context/2, queue/3, buffer/3, mapping/2, event/1, kind/1]).
 -export([to_queue/1, to_context/1, home/1]).
 -export_type([native/0]).
 
@@ -69,9 +69,9 @@ queue(Ref, Context, Device) ->
 buffer(Ref, Size, Queue) ->
     #{'__struct__' => 'Elixir.OpenCL.Buffer', ref => Ref, size => Size, queue => Queue}.
 
--spec mapping(native(), pos_integer(), {non_neg_integer(), non_neg_integer()}, opencl_queue:t()) ->
-    opencl_mapping:t().
-mapping(Ref, Size, {RowPitch, SlicePitch}, Queue) ->
+-spec mapping(native(), opencl_queue:t()) -> opencl_mapping:t().
+mapping(Ref, Queue) ->
+    {Size, RowPitch, SlicePitch} = opencl_error:value(opencl_nif:mapped_layout(Ref)),
     #{'__struct__' => 'Elixir.OpenCL.Mapping', ref => Ref, size => Size, queue => Queue,
       row_pitch => RowPitch, slice_pitch => SlicePitch}.
 

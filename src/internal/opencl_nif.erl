@@ -5,10 +5,10 @@
 
 -export([
     noop/0, policy/0, set_policy/1, stats/0, reset_stats/0, untagged/2, code_name/1, release/1,
-    attach/2, detach/1, memory_stats/0, accept_growth/0, pool_stats/1, trim/1, pooled_buffer/3,
+    guard_exit/0, attach/2, detach/1, memory_stats/0, accept_growth/0, pool_stats/1, trim/1, pooled_buffer/3,
     set_argument/3, cancel/1, info_keys/1, dynamic_noop/0, default_queue/3, device_clocks/1,
     info/4, image_formats/3, read/7, write/8, copy/8, fill/7, migrate/5, marker/3, barrier/3,
-    flush/1, launch/8, launch_staged/6, map/7, unmap/3, read_mapped/3, write_mapped/3,
+    flush/1, launch/8, launch_staged/6, map/7, mapped_layout/1, unmap/3, read_mapped/3, write_mapped/3,
     await_event/2, notify/3, create_user_event/2, dirty_noop/0, platforms/0, partition/2,
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
@@ -56,6 +56,8 @@ untagged(_, _) -> ?STUB.
 code_name(_) -> ?STUB.
 -spec release(_) -> term().
 release(_) -> ?STUB.
+-spec guard_exit() -> term().
+guard_exit() -> ?STUB.
 -spec attach(_, _) -> term().
 attach(_, _) -> ?STUB.
 -spec detach(_) -> term().
@@ -108,6 +110,8 @@ launch(_, _, _, _, _, _, _, _) -> ?STUB.
 launch_staged(_, _, _, _, _, _) -> ?STUB.
 -spec map(_, _, _, _, _, _, _) -> term().
 map(_, _, _, _, _, _, _) -> ?STUB.
+-spec mapped_layout(_) -> term().
+mapped_layout(_) -> ?STUB.
 -spec unmap(_, _, _) -> term().
 unmap(_, _, _) -> ?STUB.
 -spec read_mapped(_, _, _) -> term().

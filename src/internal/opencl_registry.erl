@@ -35,6 +35,7 @@ cached(Key, Compute) ->
 -spec discover() -> map().
 discover() ->
     opencl_config:load(),
+    lists:foreach(fun guard_exit/1, lists:seq(1, erlang:system_info(schedulers_online))),
     {Listing, Library} =
         case opencl_call:dirty(platforms, []) of
             {error, #{reason := no_library, message := Why}} -> {[], {missing, Why}};
@@ -45,6 +46,13 @@ discover() ->
     Entries = lists:foldl(fun add_entry/2, [], Found),
     #{library => Library, platforms => [Platform || {Platform, _} <- Platforms], entries => Entries,
       devices => [Device || #{device := Device} <- Entries]}.
+
+%% Any scheduler may be the one that halts the VM. Every supported OTP has the option that binds a
+%% process to one, though not in its spec.
+-spec guard_exit(pos_integer()) -> ok.
+guard_exit(Scheduler) ->
+    {_, Monitor} = spawn_opt(fun opencl_nif:guard_exit/0, [monitor, {scheduler, Scheduler}]),
+    receive {'DOWN', Monitor, _, _, _} -> ok end.
 
 -spec add_entry({opencl_platform:t(), {opencl_handle:native(), boolean()}}, [entry()]) -> [entry()].
 add_entry({Platform, {Ref, IsDefault}}, Earlier) ->

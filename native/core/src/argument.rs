@@ -40,6 +40,9 @@ pub const MAX_BYTES: usize = 64 << 10;
 
 impl Given<'_> {
     pub(crate) fn check(self, takes: Takes, rules: Rules, context: &Context) -> Result<Argument> {
+        if let Self::Typed(said, numbers) = &self {
+            said.encode(numbers, rules)?;
+        }
         Ok(match (self, takes) {
             (Self::Null, Takes::Buffer) => Argument::Null,
             (Self::Memory(memory), _) if suits(&memory, takes) => {
@@ -64,7 +67,6 @@ impl Given<'_> {
                 Argument::Value(element.times(1).encode(&numbers, rules)?)
             }
             (Self::Typed(said, mut numbers), Takes::Value(wanted)) if same_shape(said, wanted) => {
-                said.encode(&numbers, rules)?;
                 // Vectors of three and four are passed alike, and the C binding has only the latter.
                 numbers.resize(wanted.width, Number::Integer(0));
                 Argument::Value(wanted.encode(&numbers, rules)?)
@@ -110,11 +112,15 @@ impl Given<'_> {
             Self::Local(_) => ("local memory".into(), None),
             Self::Null => ("null".into(), None),
         };
-        let by_value = matches!(takes, Takes::Value(_) | Takes::Struct { .. } | Takes::Unknown);
+        // The code that a driver gives, which sees only sizes.
+        let passed = size.unwrap_or(if matches!(self, Self::Numbers(_)) { 4 } else { size_of::<cl_mem>() });
         let code = match (takes, self) {
-            (Takes::Value(wanted), _) if size == Some(wanted.size()) => CL_INVALID_ARG_VALUE,
-            _ if by_value && size.is_some() => CL_INVALID_ARG_SIZE,
             (Takes::Buffer | Takes::Image(_) | Takes::Pipe, Self::Memory(_)) => CL_INVALID_MEM_OBJECT,
+            (Takes::Value(wanted), _) if passed != wanted.size() => CL_INVALID_ARG_SIZE,
+            (Takes::Struct { size }, _) if passed != size => CL_INVALID_ARG_SIZE,
+            (Takes::Buffer | Takes::Image(_) | Takes::Sampler, _) if passed != size_of::<cl_mem>() => {
+                CL_INVALID_ARG_SIZE
+            }
             _ => CL_INVALID_ARG_VALUE,
         };
         Error::invalid(code, format!("expected {}, got {given}", describe(takes)))

@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::mapping::Map;
 use crate::memory::{Kind, Memory};
 use crate::queue::Queue;
-use crate::sys::CL_INVALID_VALUE;
+use crate::sys::*;
 use crate::transfer::{At, Place};
 use crate::{Error, Result, device::Feature};
 use smallvec::{SmallVec, smallvec};
@@ -42,7 +42,7 @@ impl Command {
             return Err(Error::invalid(CL_INVALID_VALUE, "there is nothing to migrate"));
         }
         // Keeping the contents is always allowed, and dropping them could expose someone else's.
-        let flags = flags & !crate::sys::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        let flags = flags & !CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
         Ok(Self(Action::Migrate { memories, flags }))
     }
 }
@@ -87,6 +87,36 @@ impl Action {
 
     fn pixel_size(&self) -> usize {
         self.memories().map(|memory| memory.pixel_size()).max().unwrap_or(1)
+    }
+
+    pub fn command_type(&self) -> u32 {
+        let by_place = |place: &Place, [linear, rect, image]: [u32; 3]| match place.at {
+            At::Offset(_) => linear,
+            At::Rect(_) => rect,
+            At::Pixel(_) => image,
+        };
+        match self {
+            Self::Marker => CL_COMMAND_MARKER,
+            Self::Barrier => CL_COMMAND_BARRIER,
+            Self::Read { from, .. } => {
+                by_place(from, [CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT, CL_COMMAND_READ_IMAGE])
+            }
+            Self::Write { to, .. } => {
+                by_place(to, [CL_COMMAND_WRITE_BUFFER, CL_COMMAND_WRITE_BUFFER_RECT, CL_COMMAND_WRITE_IMAGE])
+            }
+            Self::Copy { from, to: Place { at: At::Pixel(_), .. }, .. } => {
+                by_place(from, [CL_COMMAND_COPY_BUFFER_TO_IMAGE, 0, CL_COMMAND_COPY_IMAGE])
+            }
+            Self::Copy { from, .. } => by_place(
+                from,
+                [CL_COMMAND_COPY_BUFFER, CL_COMMAND_COPY_BUFFER_RECT, CL_COMMAND_COPY_IMAGE_TO_BUFFER],
+            ),
+            Self::Fill { to, .. } => by_place(to, [CL_COMMAND_FILL_BUFFER, 0, CL_COMMAND_FILL_IMAGE]),
+            Self::Migrate { .. } => CL_COMMAND_MIGRATE_MEM_OBJECTS,
+            Self::Launch(_) => CL_COMMAND_NDRANGE_KERNEL,
+            Self::Map(map) => by_place(&map.place, [CL_COMMAND_MAP_BUFFER, 0, CL_COMMAND_MAP_IMAGE]),
+            Self::Unmap(_) => CL_COMMAND_UNMAP_MEM_OBJECT,
+        }
     }
 
     pub fn sink(&self) -> Option<&Arc<Sink>> {

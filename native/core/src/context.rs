@@ -2,20 +2,21 @@
 
 use crate::device::{self, Device, Feature};
 use crate::driver::{self, Owned};
+use crate::held::Held;
 use crate::pool::Pool;
 use crate::sys::*;
 use crate::{Error, Result, workers};
 use parking_lot::Mutex;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 pub struct Context {
     pub pool: Arc<Pool>,
     pub(crate) raw: Owned<driver::Context>,
     pub devices: Vec<Arc<Device>>,
-    /// Held while memory is first used, and while a user event is created.
+    /// Locked before `first_use`, and across the driver calls that release its commands.
+    pub(crate) held: Mutex<Vec<Held>>,
+    /// Locked while memory is first used.
     pub(crate) first_use: Mutex<()>,
-    pub(crate) open_user_events: AtomicUsize,
 }
 
 impl Context {
@@ -37,7 +38,7 @@ impl Context {
             raw,
             devices,
             first_use: Mutex::default(),
-            open_user_events: AtomicUsize::new(0),
+            held: Mutex::default(),
         }))
     }
 
@@ -66,11 +67,6 @@ impl Context {
     pub(crate) fn require_on_any(&self, feature: Feature) -> Result<()> {
         let mut results = self.devices.iter().map(|device| device.require(feature));
         results.find(Result::is_ok).unwrap_or_else(|| device::require_all(&self.devices, feature))
-    }
-
-    /// While this holds, a pending command may be waiting for the host and not for a device.
-    pub(crate) fn has_open_user_events(&self) -> bool {
-        self.open_user_events.load(SeqCst) > 0
     }
 
     /// The most that one of the devices can allocate at once.

@@ -11,15 +11,14 @@ use crate::{Error, Result, error, tracker};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// About what a callback and a message would cost instead.
 const POLLING: Duration = Duration::from_micros(30);
 /// How many earlier commands a caller settles along with the one that it waited for.
 const RETIRED_IN_PASSING: usize = 16;
-const PENDING: i32 = CL_QUEUED;
 
 pub type WaitList = SmallVec<[Arc<Event>; 2]>;
 /// The bytes of a read, or nothing for any other command.
@@ -28,13 +27,15 @@ pub type Outcome = Result<Option<Filled>>;
 pub type Waiter = Box<dyn FnOnce(Outcome) + Send>;
 
 pub struct Event {
-    pub(crate) raw: Owned<driver::Event>,
+    /// Set with `state` locked, when the command reaches the driver.
+    raw: OnceLock<Owned<driver::Event>>,
     /// Absent for a user event.
     pub queue: Option<Arc<Queue>>,
     pub context: Arc<Context>,
+    pub(crate) command_type: u32,
     sink: Option<Arc<Sink>>,
-    /// Leaves `PENDING` once, with `state` locked.
-    status: AtomicI32,
+    /// Set with `state` locked.
+    ended: OnceLock<Result<()>>,
     /// Never held across a driver call.
     state: Mutex<State>,
 }
@@ -42,30 +43,34 @@ pub struct Event {
 #[derive(Default)]
 struct State {
     action: Option<Action>,
+    /// The host bytes with which the command counts against its queue's limits.
+    charged: Option<usize>,
     defines: Option<Arc<Memory>>,
     waiters: BTreeMap<u64, Waiter>,
     tickets_issued: u64,
 }
 
 impl Event {
-    pub(crate) fn of_command(raw: Owned<driver::Event>, queue: &Arc<Queue>, action: Action) -> Arc<Self> {
-        Arc::new(Self {
-            queue: Some(queue.clone()),
-            sink: action.sink().cloned(),
-            state: Mutex::new(State { action: Some(action), ..State::default() }),
-            ..Self::new(raw, &queue.context)
-        })
+    pub(crate) fn of_command(queue: &Arc<Queue>, action: &Action) -> Arc<Self> {
+        Self::new(&queue.context, Some(queue.clone()), action.command_type(), action.sink().cloned())
     }
 
-    pub(crate) fn new(raw: Owned<driver::Event>, context: &Arc<Context>) -> Self {
-        Self {
-            raw,
-            queue: None,
-            context: context.clone(),
-            sink: None,
-            status: PENDING.into(),
-            state: Mutex::default(),
-        }
+    pub(crate) fn of_user(context: &Arc<Context>) -> Arc<Self> {
+        Self::new(context, None, CL_COMMAND_USER, None)
+    }
+
+    fn new(
+        context: &Arc<Context>,
+        queue: Option<Arc<Queue>>,
+        command_type: u32,
+        sink: Option<Arc<Sink>>,
+    ) -> Arc<Self> {
+        let (raw, ended, state) = Default::default();
+        Arc::new(Self { raw, queue, context: context.clone(), command_type, sink, ended, state })
+    }
+
+    pub(crate) fn raw(&self) -> Option<&Owned<driver::Event>> {
+        self.raw.get()
     }
 
     pub fn result_size(&self) -> usize {
@@ -73,27 +78,41 @@ impl Event {
     }
 
     pub(crate) fn is_settled(&self) -> bool {
-        self.status.load(SeqCst) != PENDING
+        self.ended.get().is_some()
+    }
+
+    /// Whether it waits for the host, and not for a device.
+    pub(crate) fn is_held(&self) -> bool {
+        self.raw().is_none() && !self.is_settled()
     }
 
     /// How the command ended, as far as is known without asking the driver.
     pub fn outcome(&self) -> Option<Outcome> {
-        match self.status.load(SeqCst) {
-            PENDING => None,
-            CL_COMPLETE => Some(Ok(self.sink.clone().map(Filled::new))),
-            code => {
-                let message = format!(
-                    "the command, or one that it waited for, failed with status {code} ({})",
-                    error::code_name(code)
-                );
-                Some(Err(Error::new("command_failed", message).with_code(code)))
-            }
+        Some(self.ended.get()?.clone().map(|()| self.sink.clone().map(Filled::new)))
+    }
+
+    /// Counts the command against its queue's limits, once.
+    pub(crate) fn charge(&self, bytes: usize) {
+        if let (None, Some(queue)) = (self.state.lock().charged.replace(bytes), &self.queue) {
+            queue.charge(bytes);
+        }
+    }
+
+    /// Keeps the command that the driver now has, until it ends.
+    pub(crate) fn start(&self, raw: Owned<driver::Event>, action: Action) {
+        self.charge(action.host_bytes());
+        let mut state = self.state.lock();
+        state.action = Some(action);
+        let _ = self.raw.set(raw);
+        if state.tickets_issued > 0 {
+            drop(state);
+            tracker::ask_for_callback(self);
         }
     }
 
     /// Flushes the command and, with `spin`, gives it a few microseconds to complete.
     pub fn hasten(&self, spin: bool) -> Result<Option<Outcome>> {
-        if let Some(queue) = &self.queue {
+        if let Some(queue) = self.queue.as_ref().filter(|_| !self.is_held()) {
             queue.flush()?;
             // Behind other waiters the command is unlikely to be next, and spinning slows them.
             let settled =
@@ -119,45 +138,62 @@ impl Event {
 
     /// Asks the driver, and settles the event if its command has ended.
     pub(crate) fn poll(&self) -> bool {
-        if self.is_settled() {
-            return true;
-        }
+        let Some(raw) = self.raw().filter(|_| !self.is_settled()) else { return self.is_settled() };
         // When a query fails the device may still be using the command's memory, so ask again later.
-        match driver::events::status(&self.raw) {
+        match driver::events::status(raw) {
             // A polled status is not a synchronisation point. This wait is, and returns at once.
-            Ok(CL_COMPLETE) if driver::events::wait(&self.raw).is_ok() => self.settle(CL_COMPLETE),
-            Ok(status) if status < 0 => self.settle(status),
+            Ok(CL_COMPLETE) if driver::events::wait(raw).is_ok() => self.settle(Ok(())),
+            Ok(code) if code < 0 => {
+                let message = format!(
+                    "the command failed on the device with status {code} ({})",
+                    error::code_name(code)
+                );
+                self.settle(Err(Error::new("command_failed", message).with_code(code)));
+            }
             _ => return false,
         }
         true
     }
 
-    pub(crate) fn settle(&self, status: i32) {
+    /// Only for a user event.
+    pub(crate) fn complete(&self) {
+        self.settle(Ok(()));
+        tracker::fired(tracker::key(self));
+    }
+
+    /// Only for an event whose command has not reached the driver.
+    pub(crate) fn fail(&self, error: Error) {
+        self.settle(Err(error));
+        tracker::fired(tracker::key(self));
+    }
+
+    fn settle(&self, result: Result<()>) {
+        let succeeded = result.is_ok();
         let mut state = self.state.lock();
-        if self.is_settled() {
+        if self.ended.set(result).is_err() {
             return;
         }
-        self.status.store(status, SeqCst);
-        let (action, defines) = (state.action.take(), state.defines.take());
+        let (_action, defines, charged) = (state.action.take(), state.defines.take(), state.charged.take());
         let watched = state.tickets_issued > 0;
         drop(state);
         if let Some(memory) = defines {
-            memory.contents.conclude(status == CL_COMPLETE);
+            memory.contents.conclude(succeeded);
         }
-        if let (Some(queue), Some(action)) = (&self.queue, action) {
+        if let (Some(queue), Some(bytes)) = (&self.queue, charged) {
             queue.watched.fetch_sub(usize::from(watched), SeqCst);
-            queue.discharge(action.host_bytes());
+            queue.discharge(bytes);
         }
     }
 
     /// Makes the contents of `memory` defined if this command succeeds.
     pub(crate) fn defines(&self, memory: &Arc<Memory>) {
         let mut state = self.state.lock();
-        if self.is_settled() {
-            drop(state);
-            memory.contents.conclude(self.status.load(SeqCst) == CL_COMPLETE);
-        } else {
-            state.defines = Some(memory.clone());
+        match self.ended.get() {
+            Some(result) => {
+                drop(state);
+                memory.contents.conclude(result.is_ok());
+            }
+            None => state.defines = Some(memory.clone()),
         }
     }
 
@@ -174,8 +210,10 @@ impl Event {
             if let Some(queue) = &self.queue {
                 queue.watched.fetch_add(1, SeqCst);
             }
+            // Before unlocking, so that the tracker hears of the event before it hears of its end.
+            tracker::watch(self.clone());
             drop(state);
-            tracker::watch(self);
+            tracker::ask_for_callback(self);
         }
         Ok(ticket)
     }
@@ -196,4 +234,19 @@ impl Event {
         let waiters = std::mem::take(&mut self.state.lock().waiters);
         waiters.into_values().for_each(|waiter| waiter(outcome.clone()));
     }
+}
+
+/// A command cannot run after one that it waits for has failed.
+pub(crate) fn check_none_failed(waits: &[Arc<Event>]) -> Result<()> {
+    const CAUSE: &str = "a command that this one waits for failed";
+    let Some(Error::Failed(failure)) = waits.iter().find_map(|event| event.ended.get()?.as_ref().err())
+    else {
+        return Ok(());
+    };
+    // Along a chain, each names the first failure and not every link.
+    let first =
+        failure.message.strip_prefix(CAUSE).map_or(&*failure.message, |rest| rest.trim_start_matches(": "));
+    Err(Error::new("command_failed", first)
+        .about(CAUSE)
+        .with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
 }

@@ -8,7 +8,7 @@ use crate::command::Action;
 use crate::event::{Event, WaitList};
 use crate::memory::Memory;
 use crate::pace;
-use crate::queue::{Limits, Queue};
+use crate::queue::Queue;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -35,41 +35,40 @@ impl Contents {
     }
 }
 
-pub(crate) fn enqueue(queue: &Arc<Queue>, action: Action, mut waits: WaitList) -> Result<Arc<Event>> {
+pub(crate) fn enqueue(
+    queue: &Arc<Queue>,
+    event: &Arc<Event>,
+    action: Action,
+    mut waits: WaitList,
+) -> Result<()> {
     if action.memories().all(|memory| memory.storage().contents.are_defined()) {
-        return queue.push(action, &waits);
+        return queue.push(event, action, &waits);
     }
     let _alone = pace::lock(&queue.context.first_use)?;
-    // Other queues must never come to wait for a user event that they did not name.
-    let may_stall = queue.context.has_open_user_events();
-    let mut overwritten = None;
+    let (mut overwritten, mut definers) = (None, WaitList::new());
     for memory in action.memories().map(Memory::storage) {
         let defining = memory.contents.defining.lock().clone();
-        let event = match defining {
-            Some(event) => event,
-            None if memory.contents.are_defined() => continue,
-            None if !may_stall && action.overwrites(memory) => {
-                overwritten = Some(memory.clone());
-                continue;
-            }
-            None if may_stall => {
-                zero(&Queue::new(&queue.context, &queue.device, 0, Limits::default())?, memory)?
-            }
-            None => zero(queue, memory)?,
-        };
-        if !(queue.in_order && event.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue))) {
-            waits.push(event);
+        match defining {
+            Some(definer) => definers.push(definer),
+            None if memory.contents.are_defined() => {}
+            None if action.overwrites(memory) => overwritten = Some(memory.clone()),
+            None => definers.push(zero(queue, memory)?),
         }
     }
-    let event = queue.push(action, &waits)?;
+    let is_in_line =
+        |definer: &Event| queue.in_order && definer.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue));
+    waits.extend(definers.into_iter().filter(|definer| !is_in_line(definer)));
+    queue.push(event, action, &waits)?;
     if let Some(memory) = overwritten {
-        define(&memory, &event);
+        define(&memory, event);
     }
-    Ok(event)
+    Ok(())
 }
 
 fn zero(queue: &Arc<Queue>, memory: &Arc<Memory>) -> Result<Arc<Event>> {
-    let event = queue.push(Action::zero(memory), &[])?;
+    let action = Action::zero(memory);
+    let event = Event::of_command(queue, &action);
+    queue.push(&event, action, &[])?;
     define(memory, &event);
     Ok(event)
 }

@@ -30,10 +30,9 @@ impl Range {
     pub fn new(global: &[usize], group: &[usize], offset: &[usize]) -> Result<Self> {
         let dimensions = global.len();
         if !(1..=3).contains(&dimensions) {
-            return Err(Error::invalid(
-                CL_INVALID_WORK_DIMENSION,
-                format!("the global size must have 1 to 3 dimensions, got {dimensions}"),
-            ));
+            return Err(Error::argument(format!(
+                "the global size must have 1 to 3 dimensions, got {dimensions}"
+            )));
         }
         let padded = |name, sizes: &[usize], fill| {
             if !sizes.is_empty() && sizes.len() != dimensions {

@@ -11,7 +11,7 @@ mod driver;
 #[allow(unsafe_code)]
 pub mod host;
 #[allow(unsafe_code)]
-mod process;
+pub mod process;
 
 pub mod argument;
 pub mod cache;
@@ -21,6 +21,7 @@ pub mod device;
 pub mod error;
 pub mod event;
 mod first_use;
+mod held;
 pub mod image;
 pub mod info;
 pub mod kernel;

@@ -29,9 +29,6 @@ pub struct Mapping {
     pub queue: Arc<Queue>,
     /// The map command. Fine-grained shared memory needs none.
     pub event: Option<Arc<Event>>,
-    pub size: usize,
-    /// An image's row and slice pitches.
-    pub pitches: [usize; 2],
 }
 
 impl Map {
@@ -91,9 +88,12 @@ impl Mapping {
     }
 
     fn of(map: Arc<Map>, queue: &Arc<Queue>, event: Option<Arc<Event>>) -> Arc<Self> {
-        let pitches = map.mapped.lock().as_ref().map_or([0; 2], |mapped| mapped.pitches);
-        let size = map.place.mapped_size(&map.region, pitches);
-        Arc::new(Self { map, queue: queue.clone(), event, size, pitches })
+        Arc::new(Self { map, queue: queue.clone(), event })
+    }
+
+    /// The mapping's size, and an image's row and slice pitches, once the map has completed.
+    pub fn layout(&self) -> Result<(usize, [usize; 2])> {
+        self.open(|mapped| Ok((self.map.place.mapped_size(&self.map.region, mapped.pitches), mapped.pitches)))
     }
 
     pub fn read(
@@ -103,23 +103,23 @@ impl Mapping {
         allocate: impl FnOnce(usize) -> Result<Sink>,
     ) -> Result<Filled> {
         self.access(CL_MAP_READ, offset, size, |mapped| {
-            mapped.window.read(offset, allocate(size)?, self.rows())
+            mapped.window.read(offset, allocate(size)?, self.rows(mapped.pitches))
         })
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
         self.access(CL_MAP_WRITE, offset, bytes.len(), |mapped| {
-            mapped.window.write(offset, bytes, self.rows())
+            mapped.window.write(offset, bytes, self.rows(mapped.pitches))
         })
     }
 
     /// The ranges of the window that hold the mapped pixels. What lies between them is not ours.
-    fn rows(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+    fn rows(&self, pitches: [usize; 2]) -> impl Iterator<Item = std::ops::Range<usize>> {
         let Map { place, region, .. } = &*self.map;
         let width = region[0] * place.memory.pixel_size();
         (1..=region[2]).flat_map(move |slices| {
             (1..=region[1]).map(move |rows| {
-                let end = place.mapped_size(&[region[0], rows, slices], self.pitches);
+                let end = place.mapped_size(&[region[0], rows, slices], pitches);
                 end - width..end
             })
         })
@@ -136,9 +136,13 @@ impl Mapping {
             let verb = if flag == CL_MAP_READ { "reading" } else { "writing" };
             return Err(Error::invalid(CL_INVALID_OPERATION, format!("the memory is not mapped for {verb}")));
         }
-        layout::check_range("the mapping", offset, size, self.size)?;
+        layout::check_range("the mapping", offset, size, self.layout()?.0)?;
         let rows = self.map.region[1] * self.map.region[2];
         let _slow = pace::slow_if(size > pace::QUICK_BYTES || rows > QUICK_ROWS)?;
+        self.open(copy)
+    }
+
+    fn open<T>(&self, copy: impl FnOnce(&Mapped) -> Result<T>) -> Result<T> {
         if let Some(event) = &self.event {
             event
                 .outcome()
@@ -172,10 +176,18 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         let (map, event, queue) = (self.map.clone(), self.event.take(), self.queue.clone());
         reaper::defer(move || {
-            if event.is_some() && map.mapped.lock().is_some() {
+            if event.as_ref().is_some_and(|event| event.is_held() || map.mapped.lock().is_some()) {
                 // Nobody is left to hear of a failure.
                 let _ = unmap(&map, event.as_ref(), &queue, WaitList::new());
             }
         });
+    }
+}
+
+impl Drop for Map {
+    fn drop(&mut self) {
+        if self.mapped.get_mut().is_some() {
+            self.place.memory.storage().keep_out_of_pool();
+        }
     }
 }

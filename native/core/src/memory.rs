@@ -12,7 +12,7 @@ use crate::scalar::Rules;
 use crate::sys::*;
 use crate::{Error, Result, layout, pace};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const SVM_KIND: u64 = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
@@ -28,6 +28,7 @@ pub struct Memory {
     block: Option<Block>,
     /// Where the block goes when this is dropped, if it is pooled.
     bin: Option<Bin>,
+    reusable: AtomicBool,
     /// The buffer that holds the bytes of a sub-buffer or of an image made from a buffer.
     pub(crate) parent: Option<Arc<Memory>>,
     pub context: Arc<Context>,
@@ -58,6 +59,7 @@ impl Memory {
         Self {
             block: Some(block),
             bin: None,
+            reusable: AtomicBool::new(true),
             parent: None,
             context: context.clone(),
             kind,
@@ -196,6 +198,11 @@ impl Memory {
         Some(shared.address() + self.offset)
     }
 
+    /// For memory that could not be unmapped.
+    pub(crate) fn keep_out_of_pool(&self) {
+        self.reusable.store(false, Relaxed);
+    }
+
     pub(crate) fn is_new_to(&self, queue: &Queue) -> bool {
         self.block().used_on.load(Relaxed) & device_bit(queue) == 0
     }
@@ -242,7 +249,7 @@ fn device_bit(queue: &Queue) -> u64 {
 impl Drop for Memory {
     fn drop(&mut self) {
         // Pending commands hold the memory, so by now none uses it.
-        if let (Some(block), Some(bin)) = (self.block.take(), self.bin) {
+        if let (Some(block), Some(bin)) = (self.block.take(), self.bin.filter(|_| *self.reusable.get_mut())) {
             self.context.pool.put(bin, block);
         }
     }

@@ -7,7 +7,7 @@
 use crate::{Error, Result};
 use parking_lot::{Mutex, MutexGuard};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 /// The most bytes that a hurried thread copies, or hands to a driver that may copy them at once.
@@ -18,6 +18,8 @@ const LOCK_SPIN: Duration = Duration::from_micros(20);
 static QUICK_CALLS: AtomicUsize = AtomicUsize::new(0);
 static SLOW_CALLS: AtomicUsize = AtomicUsize::new(0);
 static SLOW_CALLS_BEGUN: AtomicUsize = AtomicUsize::new(0);
+
+static STOPPED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static HURRIED: Cell<bool> = const { Cell::new(false) };
@@ -81,10 +83,19 @@ pub fn slow() -> Result<InFlight> {
     needs_time()?;
     let call = InFlight::enter(&SLOW_CALLS);
     SLOW_CALLS_BEGUN.fetch_add(1, SeqCst);
+    while STOPPED.load(SeqCst) {
+        std::thread::park();
+    }
     while QUICK_CALLS.load(SeqCst) > 0 {
         std::thread::yield_now();
     }
     Ok(call)
+}
+
+/// For the process's exit: no slow call begins after this. True if any call is still in flight.
+pub fn stop_slow_calls() -> bool {
+    STOPPED.store(true, SeqCst);
+    SLOW_CALLS.load(SeqCst) + QUICK_CALLS.load(SeqCst) > 0
 }
 
 pub fn slow_if(condition: bool) -> Result<Option<InFlight>> {

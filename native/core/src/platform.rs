@@ -36,7 +36,7 @@ pub fn installed() -> Result<&'static [Installed]> {
     if let Some(installed) = INSTALLED.get() {
         return Ok(installed);
     }
-    let found = workers::on_large_stack(discover)?;
+    let found = workers::on_large_stack(|| process::keeping_signals(discover))?;
     Ok(INSTALLED.get_or_init(|| found))
 }
 

@@ -22,6 +22,8 @@ pub struct Program {
     pub context: Arc<Context>,
     pub devices: Vec<Arc<Device>>,
     pub(crate) source: Option<Vec<u8>>,
+    /// PoCL does not list the kernels of such a program.
+    built_in_names: OnceLock<Vec<String>>,
     /// Held across every driver call, since drivers do not expect a build to be disturbed.
     state: Mutex<State>,
 }
@@ -45,7 +47,14 @@ impl Program {
         source: Option<Vec<u8>>,
     ) -> Arc<Self> {
         let raw = raw.map_or_else(OnceLock::new, OnceLock::from);
-        Arc::new(Self { raw, context: context.clone(), devices, source, state: Mutex::default() })
+        Arc::new(Self {
+            raw,
+            context: context.clone(),
+            devices,
+            source,
+            built_in_names: OnceLock::new(),
+            state: Mutex::default(),
+        })
     }
 
     pub fn with_source(context: &Arc<Context>, text: &[u8]) -> Result<Arc<Self>> {
@@ -127,7 +136,10 @@ impl Program {
             }
         }
         let raw = programs::with_built_ins(&context.raw, &device::raws(&devices), names)?;
-        Ok(Self::new(context, devices, Some(raw), None))
+        let program = Self::new(context, devices, Some(raw), None);
+        let names = String::from_utf8_lossy(names).split(';').map(String::from).collect();
+        let _ = program.built_in_names.set(names);
+        Ok(program)
     }
 
     /// A program for `link` to fill. This calls no driver.
@@ -286,7 +298,7 @@ impl Program {
 
     /// In the driver's order.
     pub fn kernels(self: &Arc<Self>) -> Result<Vec<Arc<Kernel>>> {
-        let names = kernel_names(self.open()?.0)?;
+        let names = self.kernel_names(self.open()?.0)?;
         names.iter().map(|name| self.kernel(name.as_bytes())).collect()
     }
 
@@ -295,7 +307,7 @@ impl Program {
         if let Some(signatures) = &state.signatures {
             return Ok(signatures.clone());
         }
-        let names = kernel_names(raw)?;
+        let names = self.kernel_names(raw)?;
         let read = |name: &String| {
             let mut kernel = programs::kernel(raw, name.as_bytes())?;
             let signature = signature::read(&mut kernel);
@@ -321,11 +333,14 @@ impl Program {
         }
         Ok(state.signatures.insert(names.into_iter().zip(signatures).collect()).clone())
     }
-}
 
-fn kernel_names(raw: &Owned<driver::Program>) -> Result<Vec<String>> {
-    let names = Query::Program(raw).text(CL_PROGRAM_KERNEL_NAMES)?;
-    Ok(names.split(';').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect())
+    fn kernel_names(&self, raw: &Owned<driver::Program>) -> Result<Vec<String>> {
+        if let Some(names) = self.built_in_names.get() {
+            return Ok(names.clone());
+        }
+        let names = Query::Program(raw).text(CL_PROGRAM_KERNEL_NAMES)?;
+        Ok(names.split(';').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect())
+    }
 }
 
 fn log(raw: &Owned<driver::Program>, devices: &[Arc<Device>]) -> String {

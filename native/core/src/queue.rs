@@ -4,16 +4,16 @@ use crate::command::{Action, Command};
 use crate::context::Context;
 use crate::device::{Device, Feature};
 use crate::driver::{self, Owned, commands::Target};
-use crate::event::{Event, WaitList};
+use crate::event::{self, Event, WaitList};
 use crate::sys::*;
-use crate::{Error, Result, first_use, pace, tracker, workers};
+use crate::{Error, Result, first_use, held, pace, tracker, workers};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-/// How long a full queue that may be waiting for a user event can stand still before it is an error.
+/// How long a full queue that waits for a user event can stand still before it is an error.
 const STALL: Duration = Duration::from_secs(5);
 /// How many unfinished commands of an out-of-order queue one sweep looks at.
 const SWEEP_BUDGET: usize = 256;
@@ -43,6 +43,10 @@ pub struct Queue {
     unflushed: AtomicBool,
     /// Events that somebody is waiting for by message.
     pub(crate) watched: AtomicUsize,
+    /// How many of its commands are held for a user event.
+    pub(crate) holding: AtomicUsize,
+    /// The latest held command that all later ones must follow.
+    pub(crate) held_fence: Mutex<Weak<Event>>,
 }
 
 #[derive(Default)]
@@ -82,6 +86,8 @@ impl Queue {
             flight: Mutex::default(),
             unflushed: AtomicBool::new(false),
             watched: AtomicUsize::new(0),
+            holding: AtomicUsize::new(0),
+            held_fence: Mutex::default(),
         }))
     }
 
@@ -95,23 +101,24 @@ impl Queue {
         if !matches!(action, Action::Unmap(_)) {
             self.admit()?;
         }
+        let event = Event::of_command(self, &action);
+        let Some((action, waits)) = held::hold(self, &event, action, waits)? else { return Ok(event) };
+
         let may_compile = action.may_compile(self);
         let is_slow =
             action.host_bytes() > pace::QUICK_BYTES || action.memories().any(|memory| memory.is_new_to(self));
-        let enqueue = || first_use::enqueue(self, action, waits);
+        let enqueue = || first_use::enqueue(self, &event, action, waits);
         // Drivers put work off until the flush, so that belongs to the slow part.
-        let flushed = |event: Arc<Event>| {
-            let _ = self.flush();
-            event
-        };
+        let flush = |()| drop(self.flush());
         if may_compile {
-            workers::on_large_stack(|| enqueue().map(flushed))
+            workers::on_large_stack(|| enqueue().map(flush))?;
         } else if is_slow {
             let _slow = pace::slow()?;
-            enqueue().map(flushed)
+            enqueue().map(flush)?;
         } else {
-            enqueue()
+            enqueue()?;
         }
+        Ok(event)
     }
 
     fn admit(&self) -> Result<()> {
@@ -120,11 +127,11 @@ impl Queue {
             return Ok(());
         }
         let stalled = flight.full_since.get_or_insert_with(Instant::now).elapsed() > STALL;
-        if !(stalled && self.context.has_open_user_events()) {
+        if !(stalled && self.holding.load(SeqCst) > 0) {
             return Err(Error::QueueBusy);
         }
         let message = format!(
-            "the queue is full, with {} commands and {} bytes in flight, and seems to wait for a user \
+            "the queue is full, with {} commands and {} bytes in flight, and waits for a user \
              event; complete that event or raise the queue's limits",
             flight.commands, flight.bytes
         );
@@ -132,37 +139,33 @@ impl Queue {
     }
 
     /// Hands `action` to the driver. Its memory must have defined contents, or be overwritten.
-    pub(crate) fn push(self: &Arc<Self>, action: Action, waits: &[Arc<Event>]) -> Result<Arc<Event>> {
-        let mut pending = WaitList::new();
-        for event in waits {
-            match event.outcome() {
-                Some(Ok(_)) => continue,
-                Some(Err(error)) => {
-                    let error = error.about("an event in the wait list failed");
-                    return Err(error.with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
-                }
-                None => pending.push(event.clone()),
-            }
-            // OpenCL requires this of an event that another queue waits for.
-            if let Some(other) = event.queue.as_ref().filter(|queue| !Arc::ptr_eq(queue, self)) {
+    pub(crate) fn push(
+        self: &Arc<Self>,
+        event: &Arc<Event>,
+        action: Action,
+        waits: &[Arc<Event>],
+    ) -> Result<()> {
+        // In this order, so that no event is taken for complete when it has failed.
+        let pending: WaitList = waits.iter().filter(|event| !event.is_settled()).cloned().collect();
+        event::check_none_failed(waits)?;
+        // OpenCL requires this of an event that another queue waits for.
+        for other in pending.iter().filter_map(|event| event.queue.as_ref()) {
+            if !Arc::ptr_eq(other, self) {
                 other.flush()?;
             }
         }
-        let raw = Target::new(&self.raw, pending.iter().map(|event| &event.raw)).enqueue(&action)?;
+        let raw = Target::new(&self.raw, pending.iter().filter_map(|event| event.raw())).enqueue(&action)?;
         self.unflushed.store(true, SeqCst);
         action.note_used_on(self);
+        event.start(raw, action);
 
-        let bytes = action.host_bytes();
-        let event = Event::of_command(raw, self, action);
         let mut flight = self.flight.lock();
         flight.events.push_back(event.clone());
-        flight.commands += 1;
-        flight.bytes += bytes;
         if !std::mem::replace(&mut flight.tracked, true) {
             drop(flight);
             tracker::track(self.clone());
         }
-        Ok(event)
+        Ok(())
     }
 
     pub fn flush(&self) -> Result<()> {
@@ -170,6 +173,12 @@ impl Queue {
             return Ok(());
         }
         driver::events::flush(&self.raw).inspect_err(|_| self.unflushed.store(true, SeqCst))
+    }
+
+    pub(crate) fn charge(&self, bytes: usize) {
+        let mut flight = self.flight.lock();
+        flight.commands += 1;
+        flight.bytes += bytes;
     }
 
     pub(crate) fn discharge(&self, bytes: usize) {

@@ -2,6 +2,7 @@
 
 use crate::sys::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_VALUE};
 use crate::{Error, Result};
+use std::path::PathBuf;
 
 /// Drops a byte-order mark and an end-of-file mark, and turns UTF-16 into UTF-8.
 pub fn clean(source: &[u8]) -> Result<Vec<u8>> {
@@ -46,18 +47,47 @@ pub fn named(file: &[u8], text: &[u8]) -> Vec<u8> {
     [&named[..], b"\"\n", text].concat()
 }
 
-/// The option that has the compiler look for includes beside `file`, whose path is absolute.
-pub fn include_option(file: &[u8]) -> Result<Vec<u8>> {
-    let folder = &file[..file.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash.max(1))];
-    if folder.iter().any(|byte| b"\"\\".contains(byte) || byte.is_ascii_control()) {
-        let shown = String::from_utf8_lossy(folder);
-        return Err(Error::argument(format!(
-            "compilers cannot look for includes in {shown:?}; rename the folder"
-        )));
+/// Points each `#include "name"` at the file of that name in `folder`, if there is one. The compiler
+/// is given text and not a file, and some drivers cannot search a folder with a space in its name.
+pub fn with_includes_from(folder: &[u8], text: &[u8]) -> Result<Vec<u8>> {
+    let mut result = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        let is_beside = |rest: &&[u8]| {
+            let name = rest.split(|&byte| byte == b'"').next().unwrap_or_default();
+            path(name).is_relative() && path(folder).join(path(name)).is_file()
+        };
+        let Some(rest) = after_quoted_include(line).filter(is_beside) else {
+            result.extend(line);
+            continue;
+        };
+        if folder.iter().any(|byte| b"\"\\".contains(byte) || byte.is_ascii_control())
+            || find(folder, b"*/").is_some()
+        {
+            let shown = String::from_utf8_lossy(folder);
+            return Err(Error::argument(format!(
+                "compilers cannot include files from {shown:?}; rename the folder"
+            )));
+        }
+        result.extend([b"#include \"", folder, b"/", rest].concat());
     }
-    // Some drivers keep the quotes, so they are used only where there is no other way.
-    let quote: &[u8] = if folder.contains(&b' ') { b"\"" } else { b"" };
-    Ok([b"-I ", quote, folder, quote, b" "].concat())
+    Ok(result)
+}
+
+fn after_quoted_include(line: &[u8]) -> Option<&[u8]> {
+    let words: [&[u8]; 3] = [b"#", b"include", b"\""];
+    words.iter().try_fold(line, |rest, word| rest.trim_ascii_start().strip_prefix(*word))
+}
+
+pub fn find(text: &[u8], word: &[u8]) -> Option<usize> {
+    text.windows(word.len()).position(|window| window == word)
+}
+
+/// A path from bytes as the host gave them.
+pub fn path(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
 }
 
 /// The words of build options, split at spaces outside double quotes.

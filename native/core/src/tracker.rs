@@ -47,20 +47,25 @@ pub(crate) fn track(queue: Arc<Queue>) {
     post(Notice::Busy(queue));
 }
 
-/// Settles `event` as soon as it completes.
-pub(crate) fn watch(event: &Arc<Event>) {
-    post(Notice::Watch(event.clone()));
-    // Without the callback, the sweep still finds it.
-    let _ = driver::events::call_back(&event.raw, key(event));
+/// Calls the waiters of `event` once it has ended.
+pub(crate) fn watch(event: Arc<Event>) {
+    post(Notice::Watch(event));
 }
 
-/// Called on the driver's threads, or inside `watch`: it must do nothing more than this.
+pub(crate) fn ask_for_callback(event: &Event) {
+    // Without the callback, the sweep still finds it.
+    if let Some(raw) = event.raw() {
+        let _ = driver::events::call_back(raw, key(event));
+    }
+}
+
+/// Called on the driver's threads, or inside `ask_for_callback`: it must do nothing more than this.
 pub(crate) fn fired(key: usize) {
     post(Notice::Fired(key));
 }
 
-fn key(event: &Arc<Event>) -> usize {
-    Arc::as_ptr(event).addr()
+pub(crate) fn key(event: &Event) -> usize {
+    std::ptr::from_ref(event).addr()
 }
 
 fn post(notice: Notice) {

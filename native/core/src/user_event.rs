@@ -1,16 +1,11 @@
-//! Events that the host completes.
+//! Events that the host completes. The driver never sees them: see [`crate::held`].
 
 use crate::context::Context;
 use crate::event::Event;
 use crate::sys::*;
-use crate::{Error, Result, driver, pace, reaper, workers};
+use crate::{Error, Result, held, pace, reaper, workers};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
-
-/// The status of a user event that was failed or abandoned.
-pub const FAILED: i32 = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-const ABANDON_ATTEMPTS: usize = 100;
 
 /// The right to complete an event. Dropping it unused fails the event, so that nothing waits for ever.
 pub struct UserEvent {
@@ -19,51 +14,46 @@ pub struct UserEvent {
 }
 
 impl UserEvent {
-    pub fn new(context: &Arc<Context>) -> Result<Arc<Self>> {
-        let _no_first_use = pace::lock(&context.first_use)?;
-        let event = Arc::new(Event::new(driver::events::user_event(&context.raw)?, context));
-        context.open_user_events.fetch_add(1, SeqCst);
-        Ok(Arc::new(Self { event, taken: AtomicBool::new(false) }))
+    pub fn new(context: &Arc<Context>) -> Arc<Self> {
+        Arc::new(Self { event: Event::of_user(context), taken: AtomicBool::new(false) })
     }
 
-    /// `status` is zero or negative. Some drivers run the waiting commands inside this call.
-    pub fn finish(&self, status: i32) -> Result<()> {
-        pace::needs_time()?;
-        if self.taken.swap(true, SeqCst) {
-            return Err(Error::invalid(
-                CL_INVALID_OPERATION,
-                "the user event has already been completed or failed",
-            ));
-        }
-        workers::on_large_stack(|| set(&self.event, status)).inspect_err(|_| self.taken.store(false, SeqCst))
-    }
-
-    pub fn abandon(&self) {
-        if self.taken.swap(true, SeqCst) {
-            return;
-        }
-        let event = self.event.clone();
-        reaper::defer(move || {
-            let _slow = pace::slow();
-            for _ in 0..ABANDON_ATTEMPTS {
-                if set(&event, FAILED).is_ok() {
-                    break;
-                }
-                std::thread::sleep(Duration::from_millis(10));
+    /// Returns when the commands that waited only for this have been enqueued or failed.
+    pub fn finish(&self, succeeded: bool) -> Result<()> {
+        workers::on_large_stack(|| {
+            if self.taken.swap(true, SeqCst) {
+                return Err(Error::invalid(
+                    CL_INVALID_OPERATION,
+                    "the user event has already been completed or failed",
+                ));
             }
-        });
+            end(&self.event, (!succeeded).then_some("a user event was failed"));
+            Ok(())
+        })
+    }
+
+    pub fn abandon(&self, why: &'static str) {
+        if !self.taken.swap(true, SeqCst) {
+            let event = self.event.clone();
+            reaper::defer(move || {
+                let _slow = pace::slow();
+                end(&event, Some(why));
+            });
+        }
     }
 }
 
-fn set(event: &Event, status: i32) -> Result<()> {
-    driver::events::set_status(&event.raw, status)?;
-    event.context.open_user_events.fetch_sub(1, SeqCst);
-    event.settle(status);
-    Ok(())
+fn end(event: &Event, failure: Option<&str>) {
+    match failure {
+        Some(why) => event
+            .fail(Error::new("command_failed", why).with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)),
+        None => event.complete(),
+    }
+    held::release(&event.context);
 }
 
 impl Drop for UserEvent {
     fn drop(&mut self) {
-        self.abandon();
+        self.abandon("a user event was dropped before it was completed");
     }
 }

@@ -108,7 +108,9 @@ impl Resource for Handle {
     fn down<'a>(&'a self, _: Env<'a>, pid: LocalPid, _: Monitor) {
         match self.held.lock().as_ref().map(|held| &held.object) {
             Some(Object::Kernel(kernel)) => kernel.forget(vm::pid_word(pid)),
-            Some(Object::UserEvent(user)) => user.abandon(),
+            Some(Object::UserEvent(user)) => {
+                user.abandon("the owner of a user event exited before completing it")
+            }
             _ => {}
         }
     }

@@ -59,10 +59,10 @@ table! {
     Inline:
         control::policy/0, control::set_policy/1, control::stats/0, control::reset_stats/0,
         control::untagged/2, control::code_name/1, control::release/1,
-        control::attach/2, control::detach/1,
+        control::guard_exit/0, control::attach/2, control::detach/1,
         usage::memory_stats/0, usage::accept_growth/0, usage::pool_stats/1, usage::trim/1,
         allocation::pooled_buffer/3, launches::set_argument/3, events::cancel/1,
-        queries::info_keys/1;
+        events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
@@ -70,7 +70,7 @@ table! {
         commands::migrate/5, commands::marker/3, commands::barrier/3, commands::flush/1,
         launches::launch/8, launches::launch_staged/6,
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
-        events::await_event/2, events::notify/3, events::create_user_event/2;
+        events::await_event/2, events::notify/3;
     Dirty:
         control::dirty_noop/0, devices::platforms/0, devices::partition/2,
         devices::create_context/3, devices::create_queue/5,

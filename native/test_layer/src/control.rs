@@ -5,6 +5,7 @@
 //! | `delay FUNCTION MS` | sleeps in every call |
 //! | `delay_first FUNCTION MS` | only in the first call for each object, such as a kernel's first launch |
 //! | `fail FUNCTION CODE SKIP TIMES` | after `SKIP` calls, fails the next `TIMES` without calling the driver |
+//! | `status CODE` | reports each command that completes as having failed with `CODE` |
 //! | `lock` | holds one lock across every call that does not wait for the device |
 //! | `reset` | forgets all of the above, and the counts of calls |
 //! | `calls` | answers `FUNCTION:THREAD=COUNT ...` |
@@ -44,6 +45,7 @@ fn obey(state: &mut State, line: &str) -> Option<String> {
                 Fault { code: code.parse().ok()?, skip: skip.parse().ok()?, times: times.parse().ok()? };
             state.faults.insert(known(name)?, fault);
         }
+        ["status", code] => state.final_status = code.parse().ok()?,
         ["lock"] => state.one_lock = true,
         ["reset"] => *state = State { live: std::mem::take(&mut state.live), ..State::default() },
         ["calls"] => {

@@ -5,7 +5,7 @@
 
 use crate::state::{DRIVER_LOCK, STATE};
 use lazy_static::lazy_static;
-use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, cl_icd::cl_icd_dispatch};
 use std::mem::transmute_copy;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -86,6 +86,10 @@ impl Hook {
             }
             let result = real();
             self.count_new(words, word(result));
+            if self.name == "clGetEventInfo" && words[1] as u32 == CL_EVENT_COMMAND_EXECUTION_STATUS {
+                let complete = (words[3] as *mut i32).as_mut().filter(|status| **status == CL_COMPLETE);
+                complete.into_iter().for_each(|status| *status = STATE.lock().final_status);
+            }
             result
         }
     }
@@ -104,13 +108,10 @@ impl Hook {
 
     unsafe fn count_new(&self, words: &[usize], result: usize) {
         let from_end = |distance: usize| words[words.len() - distance];
-        // SAFETY: each role says which arguments point to what, and the call has filled them in.
-        let stored = |pointer: usize, count| {
-            if pointer == 0 {
-                &[][..]
-            } else {
-                unsafe { std::slice::from_raw_parts(pointer as *const usize, count) }
-            }
+        let stored = |pointer: usize, count| match pointer {
+            0 => &[][..],
+            // SAFETY: each role says which arguments point to what, and the call has filled them in.
+            _ => unsafe { std::slice::from_raw_parts(pointer as *const usize, count) },
         };
         let (kind, objects) = match self.role {
             Creates(kind) if result != 0 => (kind, &[result][..]),

@@ -28,6 +28,8 @@ pub struct State {
     pub delays: HashMap<String, Delay>,
     pub faults: HashMap<String, Fault>,
     pub one_lock: bool,
+    /// What completed commands report as their status.
+    pub final_status: i32,
     /// By function and by the kind of thread that called it.
     pub calls: BTreeMap<(&'static str, &'static str), u64>,
     /// The references that the application holds, by kind of object and address.

@@ -1,8 +1,7 @@
 //! A digest of everything that a build depends on.
 
-use super::path;
 use crate::device::Device;
-use crate::source;
+use crate::source::{self, find, path};
 use sha2::{Digest, Sha256};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -25,10 +24,6 @@ pub fn of(devices: &[Arc<Device>], source: &[u8], options: &[u8]) -> Option<Key>
     scan.text(options, None)?;
     scan.text(source, None)?;
     Some(scan.digest.finalize().into())
-}
-
-pub fn has_includes(source: &[u8]) -> bool {
-    includes(source).is_none_or(|names| !names.is_empty())
 }
 
 fn include_folders(options: &[u8]) -> Option<Vec<PathBuf>> {
@@ -131,10 +126,6 @@ fn skip_blanks(mut text: &[u8]) -> &[u8] {
             _ => return text,
         };
     }
-}
-
-fn find(text: &[u8], word: &[u8]) -> Option<usize> {
-    text.windows(word.len()).position(|window| window == word)
 }
 
 #[cfg(test)]

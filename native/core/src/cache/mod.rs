@@ -10,9 +10,9 @@ use key::Key;
 use lazy_static::lazy_static;
 use parking_lot::Mutex;
 use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
+pub use crate::source::path;
 pub use disk::Disk;
 
 const MEMORY_BYTES: usize = 64 << 20;
@@ -20,7 +20,7 @@ const MEMORY_BYTES: usize = 64 << 20;
 pub struct Request {
     pub context: Arc<Context>,
     pub source: Vec<u8>,
-    /// The file that the source came from: messages name it, and its folder is searched for includes.
+    /// The absolute path of the source's file: messages name it, and includes are found beside it.
     pub file: Option<Vec<u8>>,
     pub options: Vec<u8>,
     pub cached: bool,
@@ -78,10 +78,8 @@ impl Request {
     fn prepare(&mut self) -> Result<()> {
         self.source = source::clean(&self.source)?;
         if let Some(file) = &self.file {
-            if key::has_includes(&self.source) {
-                self.options = [&source::include_option(file)?[..], &self.options].concat();
-            }
-            self.source = source::named(file, &self.source);
+            let folder = &file[..file.iter().rposition(|&byte| byte == b'/').unwrap_or(0)];
+            self.source = source::named(file, &source::with_includes_from(folder, &self.source)?);
         }
         Ok(())
     }
@@ -159,12 +157,4 @@ impl Cache {
     fn entry(&self, key: Key) -> Option<Arc<Entry>> {
         self.entries.iter().find(|(known, _)| *known == key).map(|(_, entry)| entry.clone())
     }
-}
-
-/// A path from bytes as the host gave them.
-pub fn path(bytes: &[u8]) -> PathBuf {
-    #[cfg(unix)]
-    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
-    #[cfg(not(unix))]
-    return String::from_utf8_lossy(bytes).into_owned().into();
 }

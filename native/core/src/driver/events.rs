@@ -34,13 +34,3 @@ pub fn call_back(event: &Owned<Event>, key: usize) -> Result<()> {
         checked!(clSetEventCallback(event.get(), CL_COMPLETE, Some(fired), ptr::without_provenance_mut(key)))
     }
 }
-
-pub fn user_event(context: &Owned<Context>) -> Result<Owned<Event>> {
-    // SAFETY: the context is live.
-    unsafe { created!(clCreateUserEvent(context.get())) }
-}
-
-pub fn set_status(event: &Owned<Event>, status: i32) -> Result<()> {
-    // SAFETY: the event is live.
-    unsafe { checked!(clSetUserEventStatus(event.get(), status)) }
-}

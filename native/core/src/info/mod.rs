@@ -8,6 +8,7 @@ pub use value::{Form, Value};
 
 use crate::device::{Device, Feature};
 use crate::driver::queries::{self, Query};
+use crate::driver::{self, Owned};
 use crate::event::Event;
 use crate::kernel::Kernel;
 use crate::memory::{Kind, Memory};
@@ -91,6 +92,13 @@ impl Subject {
                     .into(),
                 ),
             ),
+            (Self::Event(event), CL_EVENT_COMMAND_TYPE) => {
+                Some(key.form.of_number(event.command_type.into()))
+            }
+            (Self::Event(event), CL_EVENT_COMMAND_EXECUTION_STATUS) => {
+                status(event).map(|status| key.form.of_number((status as u32).into()))
+            }
+            (Self::Event(event), CL_EVENT_REFERENCE_COUNT) if event.raw().is_none() => number(1),
             (Self::Parameter(kernel, index), _) => Some(parameter(kernel, *index, key)?),
             _ => None,
         })
@@ -157,8 +165,8 @@ impl Subject {
                 ask(Query::WorkGroup(&pace::lock(&kernel.setup)?.raw, &device.raw))
             }
             Self::SubGroup(kernel, device, input) => sub_group(kernel, device, input, key),
-            Self::Event(event) => ask(Query::Event(&event.raw)),
-            Self::Profile(event) => ask(Query::Profile(&event.raw)),
+            Self::Event(event) => ask(Query::Event(started(event)?)),
+            Self::Profile(event) => ask(Query::Profile(started(event)?)),
         };
         answer.map_err(|error| match (error.code(), self.device()) {
             (Some(CL_INVALID_VALUE), Some(device)) => {
@@ -166,6 +174,22 @@ impl Subject {
             }
             _ => error,
         })
+    }
+}
+
+fn started(event: &Event) -> Result<&Owned<driver::Event>> {
+    event.raw().ok_or_else(|| {
+        Error::invalid(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not of a command that has run")
+    })
+}
+
+/// An event's status, unless only the driver knows it.
+fn status(event: &Event) -> Option<i32> {
+    match event.outcome() {
+        Some(Ok(_)) => Some(CL_COMPLETE),
+        Some(Err(error)) => Some(error.code().unwrap_or(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)),
+        None if event.raw().is_some() => None,
+        None => Some(if event.queue.is_some() { CL_QUEUED } else { CL_SUBMITTED }),
     }
 }
 

@@ -56,6 +56,11 @@ pub fn code_name<'a>(call: &Call<'a>, [code]: [Term<'a>; 1]) -> Reply<'a> {
     Ok(encode::name(call.env, &opencl_core::error::code_name(code)))
 }
 
+pub fn guard_exit<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    opencl_core::process::guard_exit();
+    call.done()
+}
+
 pub fn release<'a>(call: &Call<'a>, [term]: [Term<'a>; 1]) -> Reply<'a> {
     handle::any("the handle", term)?.release();
     call.done()

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::reply::{self, Reply as Message};
 use opencl_core::event::{Event, Outcome};
-use opencl_core::user_event::{self, UserEvent};
+use opencl_core::user_event::UserEvent;
 use rustler::{LocalPid, Resource, ResourceArc};
 use std::sync::Weak;
 
@@ -63,16 +63,15 @@ pub fn cancel<'a>(call: &Call<'a>, [ticket]: [Term<'a>; 1]) -> Reply<'a> {
 
 pub fn create_user_event<'a>(call: &Call<'a>, [context, owner]: [Term<'a>; 2]) -> Reply<'a> {
     let (context, owner) = (open::<Context>("context", context)?, decode::pid("owner", owner)?);
-    let event = call.driver(Some(&context.devices[0]), || UserEvent::new(&context))?;
+    let event = UserEvent::new(&context);
     let handle = context.child(event.clone()).share();
     if !handle.monitor(call.env, owner) {
-        event.abandon();
+        event.abandon("the owner of a user event had already exited");
     }
     call.ok(handle)
 }
 
 pub fn finish_user_event<'a>(call: &Call<'a>, [event, succeeded]: [Term<'a>; 2]) -> Reply<'a> {
-    let status = if decode::flag("the status", succeeded)? { 0 } else { user_event::FAILED };
-    object::<UserEvent>("event", event)?.finish(status)?;
+    object::<UserEvent>("event", event)?.finish(decode::flag("the status", succeeded)?)?;
     call.done()
 }

@@ -5,7 +5,7 @@ use super::prelude::*;
 use crate::binary;
 use opencl_core::mapping::Mapping;
 
-/// Gives `{Mapping, Event | none, Size, {RowPitch, SlicePitch}}`.
+/// Gives `{Mapping, Event | none}`.
 pub fn map<'a>(
     call: &Call<'a>,
     [memory, at, size, access, live, queue, wait_for]: [Term<'a>; 7],
@@ -22,8 +22,13 @@ pub fn map<'a>(
         Some(event) => call.give(queue.child(event).share())?,
         None => call.give(atoms::none())?,
     };
-    let (size, [row_pitch, slice_pitch]) = (mapping.size, mapping.pitches);
-    call.ok((queue.child(mapping).share(), event, size, (row_pitch, slice_pitch)))
+    call.ok((queue.child(mapping).share(), event))
+}
+
+/// Gives `{Size, RowPitch, SlicePitch}`.
+pub fn mapped_layout<'a>(call: &Call<'a>, [mapping]: [Term<'a>; 1]) -> Reply<'a> {
+    let (size, [row_pitch, slice_pitch]) = object::<Mapping>("mapping", mapping)?.layout()?;
+    call.ok((size, row_pitch, slice_pitch))
 }
 
 pub fn unmap<'a>(call: &Call<'a>, [mapping, queue, wait_for]: [Term<'a>; 3]) -> Reply<'a> {
@@ -34,8 +39,11 @@ pub fn unmap<'a>(call: &Call<'a>, [mapping, queue, wait_for]: [Term<'a>; 3]) -> 
 
 pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) -> Reply<'a> {
     let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("offset", offset)?);
-    let size =
-        if atoms::all() == size { mapping.size.saturating_sub(offset) } else { decode::size("size", size)? };
+    let size = if atoms::all() == size {
+        mapping.layout()?.0.saturating_sub(offset)
+    } else {
+        decode::size("size", size)?
+    };
     // Touching mapped memory can fault into the driver, so it is measured like a call.
     let result = call.driver(Some(&mapping.queue.device), || mapping.read(offset, size, binary::sink))?;
     call.ok(binary::of_result(call.env, &result))
@@ -43,7 +51,7 @@ pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) 
 
 pub fn write_mapped<'a>(call: &Call<'a>, [mapping, offset, data]: [Term<'a>; 3]) -> Reply<'a> {
     let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("offset", offset)?);
-    let data = iodata::source("data", data, mapping.size)?;
+    let data = iodata::source("data", data, mapping.layout()?.0)?;
     call.driver(Some(&mapping.queue.device), || mapping.write(offset, data.bytes()))?;
     call.done()
 }

@@ -1,0 +1,107 @@
+defmodule CacheTest do
+  use Support.Case
+
+  setup do
+    folder = scratch()
+    %{folder: folder, cached: [env: [{"OPENCL_CACHE_DIR", folder}]]}
+  end
+
+  defp compilations, do: :clCreateProgramWithSource |> Layer.calls() |> Map.values() |> Enum.sum()
+
+  defp add_one(where \\ Device.default!()) do
+    queue = Queue.new!(where)
+    {add, x} = {kernel(queue, add_source()), Buffer.new!(queue, 4)}
+    OpenCL.launch!(queue, add, [x, 1], global_size: 1)
+    assert_error(OpenCL.launch(queue, add, [x, 1.5], global_size: 1), :invalid_argument, "int k")
+    assert read_ints(x) == [1]
+  end
+
+  test "many processes and contexts compile once, and the next VM not at all", %{cached: cached} do
+    Layer.run(cached, fn ->
+      concurrently(
+        1..40,
+        &add_one(if &1 <= 3, do: Context.new!(Device.default!()), else: Device.default!())
+      )
+
+      assert compilations() == 1
+      Program.build!(Device.default!(), add_source(), cache: false)
+      Program.build!(Device.default!(), add_source(), options: "-DOTHER")
+      assert compilations() == 3
+    end)
+
+    Layer.run(cached, fn ->
+      # As with the drivers that drop this from their binaries.
+      Layer.fail(:clGetKernelArgInfo, -19, times: 100)
+      add_one()
+      assert compilations() == 0
+    end)
+  end
+
+  test "a changed include is noticed", %{queue: queue, folder: folder} do
+    File.write!(Path.join(folder, "outer.h"), ~s(#include "inner.h"\n))
+    source = ~s|#include <outer.h>\nkernel void k(global int *out) { *out = N; }|
+
+    for n <- [1, 2, 1] do
+      File.write!(Path.join(folder, "inner.h"), "#define N #{n}\n")
+      out = Buffer.new!(queue, 4)
+      OpenCL.launch!(queue, kernel(queue, source, options: "-I #{folder}"), [out], global_size: 1)
+      assert read_ints(out) == [n]
+    end
+  end
+
+  test "VMs that fill the cache at once leave one whole entry, and damage is repaired", %{
+    cached: cached,
+    folder: folder
+  } do
+    concurrently(1..3, fn _ -> VM.run(cached, fn -> add_one() end) end)
+    assert [entry] = Path.wildcard(Path.join(folder, "*"), match_dot: true)
+    whole = File.read!(entry)
+
+    for {contents, expected} <- [
+          {whole, 0},
+          {binary_part(whole, 0, byte_size(whole) - 9), 1},
+          {nil, 0}
+        ] do
+      if contents, do: File.write!(entry, contents)
+      assert Layer.run(cached, fn -> add_one() && compilations() end) == expected
+    end
+  end
+
+  test "an entry that the driver refuses is rebuilt", %{cached: cached} do
+    VM.run(cached, fn -> add_one() end)
+
+    Layer.run(cached, fn ->
+      Layer.fail(:clCreateProgramWithBinary, -42)
+      add_one()
+      assert compilations() == 1
+    end)
+  end
+
+  test "the folder stays within its size, and keeps files that are not ours", %{
+    cached: cached,
+    folder: folder
+  } do
+    File.write!(Path.join(folder, "notes.txt"), pattern(1000))
+    VM.run(cached, fn -> add_one() end)
+    [first] = Path.wildcard(Path.join(folder, "*.clprogram"))
+    limit = div(File.stat!(first).size * 5, 2)
+
+    VM.run([flags: ~w(-cl cache_size #{limit})] ++ cached, fn ->
+      for n <- 1..3, do: Program.build!(Device.default!(), add_source() <> "//#{n}")
+    end)
+
+    assert [_, _] = kept = Path.wildcard(Path.join(folder, "*.clprogram"))
+    refute first in kept
+    assert File.exists?(Path.join(folder, "notes.txt"))
+  end
+
+  test "a folder that cannot be written only loses the caching", %{folder: folder} do
+    File.write!(Path.join(folder, "file"), "")
+    VM.run([env: [{"OPENCL_CACHE_DIR", Path.join(folder, "file/below")}]], fn -> add_one() end)
+  end
+
+  test "a shared program cannot be rebuilt under its other users", %{queue: queue} do
+    program = OpenCL.to_classic(Program.build!(queue, add_source()))
+    assert :cl.build_program(program, [], "-DX") == {:error, :invalid_operation}
+  end
+end

@@ -1,0 +1,42 @@
+caches = Path.join(System.tmp_dir!(), "cl_test_caches_#{System.pid()}")
+System.put_env("OPENCL_CACHE_DIR", Path.join(caches, "programs"))
+System.at_exit(fn _ -> File.rm_rf(caches) end)
+
+unless Path.basename(:code.lib_dir(:cl)) == "cl" and
+         function_exported?(Code.ensure_loaded!(:cl), :noop_, 0) do
+  raise "the tests would run against another cl, in #{:code.lib_dir(:cl)}"
+end
+
+device = OpenCL.Device.default!()
+info = OpenCL.info!(device)
+svm = Map.get(info, :svm_capabilities, [])
+
+# A test tagged `needs: feature` is skipped, with the reason, where the feature is missing.
+features = [
+  images: info.image_support,
+  pipes: Map.get(info, :max_pipe_args, 0) > 0,
+  f16: "cl_khr_fp16" in info.extensions,
+  f64: "cl_khr_fp64" in info.extensions,
+  coarse_svm: :coarse_grain_buffer in svm,
+  fine_svm: :fine_grain_buffer in svm,
+  spirv: Map.get(info, :il_version, []) != [] and System.find_executable("spirv-as") != nil,
+  built_in_kernels: "pocl.add.i8" in info.built_in_kernels,
+  sub_devices: :equally in info.partition_properties and info.max_compute_units > 1,
+  sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
+  out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
+  pocl: info.platform.name == "Portable Computing Language",
+  # A loader beside the VM comes before LD_LIBRARY_PATH, so it cannot be hidden.
+  system_loader: not File.exists?(Path.join(:code.root_dir(), "../libOpenCL.so.1")),
+  clinfo: System.find_executable("clinfo") != nil and length(OpenCL.Device.list()) == 1,
+  erlang_cl: Support.VM.erlang_cl() != nil
+]
+
+missing = for {feature, false} <- features, do: feature
+IO.puts("Testing on #{info.platform.name}, #{info.version}, driver #{info.driver_version}")
+IO.puts("Skipping the tests that need what is missing here: #{inspect(missing)}")
+
+ExUnit.start(
+  exclude: Enum.map(missing, &{:needs, &1}),
+  assert_receive_timeout: 10_000,
+  timeout: 300_000
+)
