@@ -101,8 +101,10 @@ built_in(Context, Names) when length(Names) > 0 ->
     opencl_error:catching(fun() ->
         Program = create(Context, {built_in, lists:join($;, Names), []}),
         %% OpenCL says that these need no build. PoCL needs one, and other drivers refuse it.
-        _ = opencl_call:job(build, [Program, [], <<>>]),
-        {ok, wrap(Program)}
+        case opencl_call:job(build, [Program, [], <<>>]) of
+            {error, #{reason := Reason}} = Error when Reason =/= invalid_operation -> Error;
+            _ -> {ok, wrap(Program)}
+        end
     end);
 built_in(_, Other) ->
     opencl_error:catching(fun() -> opencl_error:invalid(names, "a list of kernel names", Other) end).

@@ -32,6 +32,10 @@ defmodule Support.VM do
       })
 
     {:ok, _} = :peer.call(vm, :application, :ensure_all_started, [:elixir])
+
+    :ok =
+      :peer.call(vm, Application, :put_all_env, [[ex_unit: Application.get_all_env(:ex_unit)]])
+
     ^binding = Path.dirname(:peer.call(vm, :code, :which, [:cl]))
     # The C binding leaves this to its users, and without it PoCL aborts.
     if binding != ours, do: :peer.call(vm, :os, :set_signal, [:sigchld, :default])

@@ -125,6 +125,7 @@ defmodule EventTest do
       assert_receive {:opencl, ^ref, {:error, %Error{reason: :command_failed}}}
       assert_error(Buffer.read(x, wait_for: [write]), :command_failed)
       assert Buffer.read!(x) == "old"
+      assert OpenCL.release(gate) == :ok
     end
   end
 

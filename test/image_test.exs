@@ -51,6 +51,8 @@ defmodule ImageTest do
     assert_error(Image.new(queue, {5}, @bytes, buffer: buffer), :invalid_argument, "past the end")
   end
 
+  # Oclgrind ignores the pitch of initial data, and counts the padded formats otherwise.
+  @tag oclgrind: false
   test "regions and pitches, with zeros for padding", %{queue: queue} do
     image = Image.new!(queue, {2, 2}, @bytes, data: "aaaabbbb....ccccdddd", row_pitch: 12)
     assert Image.read!(image) == "aaaabbbbccccdddd"
@@ -123,6 +125,7 @@ defmodule ImageTest do
     assert Image.read!(image) == "aaaabbbbccccDDDD"
   end
 
+  @tag oclgrind: false
   test "every supported format holds its bytes", %{queue: queue} do
     formats = Image.formats!(queue)
     assert @bytes in formats

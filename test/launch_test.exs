@@ -156,10 +156,11 @@ defmodule LaunchTest do
     shape =
       kernel(queue, """
       kernel void shape(global int *out) {
-        for (int d = 0; d < 3; d++) if (get_global_id(d) != get_global_offset(d)) return;
-        for (int d = 0; d < 3; d++) {
-          out[d] = get_global_size(d); out[3 + d] = get_local_size(d); out[6 + d] = get_global_id(d);
-        }
+        #define EACH(f) (int3)(f(0), f(1), f(2))
+        if (any(EACH(get_global_id) != EACH(get_global_offset))) return;
+        vstore3(EACH(get_global_size), 0, out);
+        vstore3(EACH(get_local_size), 1, out);
+        vstore3(EACH(get_global_id), 2, out);
       }
       """)
 

@@ -132,7 +132,7 @@ defmodule LifetimeTest do
 
   test "100,000 events collected during a long kernel are released off the schedulers" do
     Layer.run(fn ->
-      {queue, objects} = {Queue.default(Device.default!()), Layer.live()}
+      {queue, objects} = {Queue.new!(Context.new!(Device.default!(), pool_cap: 0)), Layer.live()}
 
       in_process(fn ->
         events = for _ <- 1..100_000, do: Queue.marker!(queue)
@@ -142,6 +142,7 @@ defmodule LifetimeTest do
 
       eventually(fn -> assert Layer.live() == objects end)
       assert Map.keys(Layer.calls(:clReleaseEvent)) == [:other]
+      assert Queue.finish(queue) == :ok
     end)
   end
 end

@@ -140,16 +140,39 @@ defmodule ProgramTest do
     assert log =~ "oops"
   end
 
-  @tag needs: :built_in_kernels
-  test "a built-in kernel", %{queue: queue} do
-    add = queue |> Program.built_in!(["pocl.add.i8"]) |> Program.kernel!("pocl.add.i8")
+  # PoCL's packages list built-in kernels but leave out the file that they are built from. PoCL looks
+  # for it relative to its library, so this makes a tree of links with that file added.
+  @tag needs: :debian_pocl
+  test "a built-in kernel" do
+    root = scratch()
 
-    [a, b, sum] =
-      for data <- [<<1, 2, 3>>, <<10, 20, 30>>, <<0, 0, 0>>], do: Buffer.from_binary!(queue, data)
+    for original <-
+          Path.wildcard("/usr/lib/*/{libpocl.so.*,pocl}") ++ Path.wildcard("/usr/share/pocl/*") do
+      link = Path.join(root, Path.relative_to(original, "/usr"))
+      File.mkdir_p!(Path.dirname(link))
+      File.ln_s!(original, link)
+    end
 
-    OpenCL.launch!(queue, add, [a, b, sum], global_size: 3)
-    assert Buffer.read!(sum) == <<11, 22, 33>>
-    assert_error(Program.built_in(queue, ["nope"]), :unsupported, ["nope", queue.device.name])
+    File.cp!(
+      "test/fixtures/pocl_built_in.cl",
+      Path.join(root, "share/pocl/common_builtin_kernels.cl")
+    )
+
+    VM.run(
+      [env: [{"OCL_ICD_VENDORS", hd(Path.wildcard(Path.join(root, "lib/*/libpocl.so.*")))}]],
+      fn ->
+        queue = new_queue()
+        add = queue |> Program.built_in!(["pocl.add.i8"]) |> Program.kernel!("pocl.add.i8")
+
+        [a, b, sum] =
+          for data <- [<<1, 2, 3>>, <<10, 20, 30>>, <<0, 0, 0>>],
+              do: Buffer.from_binary!(queue, data)
+
+        OpenCL.launch!(queue, add, [a, b, sum], global_size: 3)
+        assert Buffer.read!(sum) == <<11, 22, 33>>
+        assert_error(Program.built_in(queue, ["nope"]), :unsupported, ["nope", queue.device.name])
+      end
+    )
   end
 
   @tag needs: :spirv

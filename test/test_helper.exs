@@ -9,6 +9,7 @@ end
 
 device = OpenCL.Device.default!()
 info = OpenCL.info!(device)
+pocl? = info.platform.name == "Portable Computing Language"
 svm = Map.get(info, :svm_capabilities, [])
 
 # A test tagged `needs: feature` is skipped, with the reason, where the feature is missing.
@@ -20,11 +21,12 @@ features = [
   coarse_svm: :coarse_grain_buffer in svm,
   fine_svm: :fine_grain_buffer in svm,
   spirv: Map.get(info, :il_version, []) != [] and System.find_executable("spirv-as") != nil,
-  built_in_kernels: "pocl.add.i8" in info.built_in_kernels,
+  images_over_sub_buffers: info.image_support and not pocl?,
+  debian_pocl: pocl? and info.driver_version =~ "debian",
   sub_devices: :equally in info.partition_properties and info.max_compute_units > 1,
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
   out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
-  pocl: info.platform.name == "Portable Computing Language",
+  pocl: pocl?,
   # A loader beside the VM comes before LD_LIBRARY_PATH, so it cannot be hidden.
   system_loader: not File.exists?(Path.join(:code.root_dir(), "../libOpenCL.so.1")),
   clinfo: System.find_executable("clinfo") != nil and length(OpenCL.Device.list()) == 1,

@@ -133,8 +133,12 @@ impl Action {
     }
 
     pub fn check_for(&self, queue: &Queue) -> Result<()> {
-        if let Self::Launch(launch) = self {
-            launch.check_for(queue)?;
+        match self {
+            Self::Launch(launch) => launch.check_for(queue)?,
+            Self::Fill { to: Place { memory, at: At::Pixel(_) }, .. } if memory.parent.is_some() => {
+                queue.device.require(Feature::FillingBufferImages)?;
+            }
+            _ => {}
         }
         self.memories().try_for_each(|memory| {
             queue.context.check_owns(memory.describe(), &memory.context)?;

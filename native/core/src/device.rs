@@ -34,6 +34,7 @@ pub struct Device {
 pub enum Feature {
     Images,
     ImagesFromBuffers,
+    FillingBufferImages,
     Pipes,
     CoarseSvm,
     FineSvm,
@@ -56,6 +57,7 @@ impl Feature {
         match self {
             Self::Images => "images",
             Self::ImagesFromBuffers => "2D images made from buffers",
+            Self::FillingBufferImages => "filling an image1d_buffer (fill its buffer instead)",
             Self::Pipes => "pipes",
             Self::CoarseSvm => "shared virtual memory",
             Self::FineSvm => "fine-grained shared virtual memory",
@@ -196,12 +198,15 @@ fn features(device: Query, platform: Query, version: (u32, u32)) -> Vec<Feature>
     let svm = since((2, 0), CL_DEVICE_SVM_CAPABILITIES);
     let schemes = device.sizes(CL_DEVICE_PARTITION_PROPERTIES).unwrap_or_default();
     let splits = |scheme: isize| schemes.contains(&(scheme as usize));
+    let is_pocl_3 = platform.text(CL_PLATFORM_VERSION).is_ok_and(|text| text.contains("PoCL 3."));
     let il = has_text((2, 1), CL_DEVICE_IL_VERSION);
     let has_timer =
         version >= (2, 1) && platform.number(CL_PLATFORM_HOST_TIMER_RESOLUTION).is_ok_and(|ns| ns > 0);
     [
         (Feature::Images, since((1, 0), CL_DEVICE_IMAGE_SUPPORT) != 0),
         (Feature::ImagesFromBuffers, since((1, 2), CL_DEVICE_IMAGE_PITCH_ALIGNMENT) != 0),
+        // It crashes.
+        (Feature::FillingBufferImages, !is_pocl_3),
         (Feature::Pipes, since((2, 0), CL_DEVICE_MAX_PIPE_ARGS) != 0),
         (Feature::CoarseSvm, svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER != 0),
         (Feature::FineSvm, svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0),

@@ -7,7 +7,7 @@ use crate::host::{Filled, Sink};
 use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::sys::*;
-use crate::{Error, Result, error, tracker};
+use crate::{Error, Result, tracker};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -144,10 +144,7 @@ impl Event {
             // A polled status is not a synchronisation point. This wait is, and returns at once.
             Ok(CL_COMPLETE) if driver::events::wait(raw).is_ok() => self.settle(Ok(())),
             Ok(code) if code < 0 => {
-                let message = format!(
-                    "the command failed on the device with status {code} ({})",
-                    error::code_name(code)
-                );
+                let message = format!("the command failed on the device, with status {code}");
                 self.settle(Err(Error::new("command_failed", message).with_code(code)));
             }
             _ => return false,

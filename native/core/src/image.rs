@@ -191,6 +191,7 @@ pub fn create(
     }
     let mut memory =
         Memory::new(context, Block::new(raw, None, reservation), Kind::Image(image), size, data.is_some());
+    memory.offset = parent.as_ref().map_or(0, |buffer| buffer.offset);
     memory.parent = parent;
     Ok(Arc::new(memory))
 }

@@ -33,6 +33,19 @@ pub(crate) struct Span {
 }
 
 impl Layout {
+    /// The same box `bytes` further on. The pitches must have been filled in.
+    pub(crate) fn shifted(self, bytes: usize) -> Self {
+        let ([x, y, z], in_slice) = (self.origin, bytes % self.slice_pitch);
+        Self {
+            origin: [
+                x + in_slice % self.row_pitch,
+                y + in_slice / self.row_pitch,
+                z + bytes / self.slice_pitch,
+            ],
+            ..self
+        }
+    }
+
     pub(crate) fn span(self, region: [usize; 3]) -> Result<Span> {
         let invalid = |message: String| Error::invalid(CL_INVALID_VALUE, message);
         let overflow =

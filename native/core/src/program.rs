@@ -22,7 +22,7 @@ pub struct Program {
     pub context: Arc<Context>,
     pub devices: Vec<Arc<Device>>,
     pub(crate) source: Option<Vec<u8>>,
-    /// PoCL does not list the kernels of such a program.
+    /// Drivers need not list the kernels of such a program.
     built_in_names: OnceLock<Vec<String>>,
     /// Held across every driver call, since drivers do not expect a build to be disturbed.
     state: Mutex<State>,

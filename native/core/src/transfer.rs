@@ -84,10 +84,18 @@ impl Place {
         (region[2] - 1) * slice + (region[1] - 1) * row + region[0] * self.memory.pixel_size()
     }
 
-    /// Where a checked region begins and ends in its storage, if it is one run of bytes.
-    fn run(&self, size: usize) -> Option<std::ops::Range<usize>> {
-        let At::Offset(offset) = self.at else { return None };
-        Some(self.memory.offset + offset..self.memory.offset + offset + size)
+    /// The same checked place in the buffer that owns its bytes, if they are in a line.
+    fn in_storage(self) -> Self {
+        let (memory, start) = (&self.memory, self.memory.offset);
+        let at = match (self.at, &memory.kind) {
+            (At::Offset(offset), _) => At::Offset(start + offset),
+            (At::Rect(rect), _) => At::Rect(rect.shifted(start)),
+            (At::Pixel([x, ..]), Kind::Image(image)) if image.shape.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER => {
+                At::Offset(start + x * image.pixel_size)
+            }
+            _ => return self,
+        };
+        Self { memory: memory.storage().clone(), at }
     }
 }
 
@@ -162,9 +170,6 @@ impl Command {
         if is_empty(&from, region) {
             return Ok(Self::marker());
         }
-        if Arc::ptr_eq(from.memory.storage(), to.memory.storage()) && overlap(&from, &to, region) {
-            return Err(Error::invalid(CL_MEM_COPY_OVERLAP, "the source and the destination overlap"));
-        }
         if let (Kind::Image(source), Kind::Image(destination)) = (&from.memory.kind, &to.memory.kind)
             && source.format != destination.format
         {
@@ -172,6 +177,13 @@ impl Command {
                 CL_IMAGE_FORMAT_MISMATCH,
                 "the source and the destination have different formats",
             ));
+        }
+        // PoCL 3.1 crashes on several kinds of copy with a part of a buffer or an image over one.
+        let (from, to) = (from.in_storage(), to.in_storage());
+        let is_linear = matches!((from.at, to.at), (At::Offset(_), At::Offset(_)));
+        let region = if is_linear { [packed, 1, 1] } else { region };
+        if Arc::ptr_eq(&from.memory, &to.memory) && overlap(from.at, to.at, region) {
+            return Err(Error::invalid(CL_MEM_COPY_OVERLAP, "the source and the destination overlap"));
         }
         Ok(Self(Action::Copy { from, to, region }))
     }
@@ -199,16 +211,13 @@ impl Command {
     }
 }
 
-/// For places in the same storage. Rectangles are left to the driver, which must check them.
-fn overlap(from: &Place, to: &Place, region: [usize; 3]) -> bool {
-    match (from.at, to.at) {
+/// For places in the same memory. Rectangles are left to the driver, which must check them.
+fn overlap(from: At, to: At, region: [usize; 3]) -> bool {
+    match (from, to) {
         (At::Pixel(one), At::Pixel(other)) => {
-            Arc::ptr_eq(&from.memory, &to.memory)
-                && (0..3).all(|axis| one[axis].abs_diff(other[axis]) < region[axis])
+            (0..3).all(|axis| one[axis].abs_diff(other[axis]) < region[axis])
         }
-        _ => from
-            .run(region[0])
-            .zip(to.run(region[0]))
-            .is_some_and(|(one, other)| one.start < other.end && other.start < one.end),
+        (At::Offset(one), At::Offset(other)) => one.abs_diff(other) < region[0],
+        _ => false,
     }
 }

@@ -1,0 +1,34 @@
+CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
+
+.PHONY: demo test lint test-drivers test-valgrind
+
+# Runs a kernel, checks its result, and measures the noops.
+demo:
+	@scripts/setup
+	mix run examples/saxpy.exs
+	mix run bench/noop.exs
+
+test:
+	@scripts/setup test
+	cargo test $(CARGO_FLAGS) --package opencl_core
+	MIX_ENV=test mix do compile --warnings-as-errors + test --warnings-as-errors
+	scripts/check-install
+
+lint:
+	@scripts/setup ci
+	cargo fmt --manifest-path native/Cargo.toml --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	mix format --check-formatted
+	mix compile --force --warnings-as-errors
+	scripts/dialyze
+
+# The same tests on the other drivers, and on the newest supported OTP and Elixir.
+test-drivers:
+	@scripts/setup ci
+	scripts/toolchain pocl mix test --warnings-as-errors
+	scripts/toolchain intel mix test
+	scripts/oclgrind
+
+test-valgrind:
+	@scripts/setup ci
+	scripts/valgrind

@@ -1,0 +1,85 @@
+Code.require_file("support.exs", __DIR__)
+
+defmodule Bench.Cache do
+  use Support.VM
+  alias Support.VM
+
+  @help """
+  Usage: mix run bench/cache.exs [--rounds N]
+
+  The time from source to a kernel's first result in a new VM: with nothing cached, with only the
+  driver's own cache, and with the program cache. The median of 5 rounds (--rounds) is shown.
+  """
+
+  @source """
+  kernel void escape(global int *steps, float scale) {
+    float2 c = (float2)(get_global_id(0), get_global_id(1)) * scale - 2.0f, z = 0;
+    int n = 0;
+    for (; n < 100 && dot(z, z) < 4; n++) z = (float2)(z.x * z.x - z.y * z.y, 2 * z.x * z.y) + c;
+    steps[get_global_id(1) * get_global_size(0) + get_global_id(0)] = n;
+  }
+  """
+
+  def main do
+    rounds = Keyword.get(Bench.options(@help, rounds: :integer), :rounds, 5)
+    Bench.describe_device()
+
+    [cold | _] =
+      medians =
+      for round <- 1..rounds do
+        Bench.progress("round #{round}")
+        Bench.with_folder(&starts/1)
+      end
+      |> Enum.zip_with(&Bench.median/1)
+
+    labels = [
+      "cold, without the program cache",
+      "cold, filling it",
+      "warm, the driver's cache only",
+      "warm"
+    ]
+
+    rows = Enum.zip_with(labels, medians, &[&1, Bench.number(&2), Bench.number(cold / &2) <> "x"])
+    Bench.table([["start", "ms", "faster than cold"] | rows])
+  end
+
+  defp starts(folder) do
+    start = fn caches, cache? ->
+      env = [
+        {"POCL_CACHE_DIR", Path.join([folder, caches, "pocl"])},
+        {"OPENCL_CACHE_DIR", Path.join([folder, caches, "programs"])}
+      ]
+
+      VM.run([env: env], fn -> first_result(cache?) end)
+    end
+
+    [
+      start.("without", false),
+      start.("with", true),
+      start.("without", false),
+      start.("with", true)
+    ]
+  end
+
+  defp first_result(cache?) do
+    # Loading modules and starting the driver take the same time either way.
+    steps = OpenCL.Buffer.new!(OpenCL.Device.default!(), 64)
+    Enum.each(Application.spec(:cl, :modules), &Code.ensure_loaded/1)
+    OpenCL.Buffer.read!(steps)
+
+    {microseconds, <<1::32-native, _::binary-size(36), 100::32-native, _::binary>>} =
+      :timer.tc(fn ->
+        escape =
+          steps.queue
+          |> OpenCL.Program.build!(@source, cache: cache?)
+          |> OpenCL.Program.kernel!(:escape)
+
+        OpenCL.launch!(steps.queue, escape, [steps, 1], global_size: {4, 4})
+        OpenCL.Buffer.read!(steps)
+      end)
+
+    microseconds / 1000
+  end
+end
+
+Bench.Cache.main()

@@ -1,0 +1,100 @@
+Code.require_file("support.exs", __DIR__)
+
+defmodule Bench.Soak do
+  alias OpenCL.{Buffer, Event, Mapping, Program, Queue}
+
+  @help """
+  Usage: mix run bench/soak.exs [--operations N]
+
+  Runs a million (--operations) mixed operations from short-lived processes, checking every read,
+  and shows memory and threads after each tenth. It fails if either is still growing in the second
+  half. It reads /proc, so it needs Linux.
+  """
+
+  @source "kernel void add(global uchar *x, uchar k) { x[get_global_id(0)] += k; }"
+  @processes 8
+  @operations_per_visit 10
+
+  def main do
+    operations = Keyword.get(Bench.options(@help, operations: :integer), :operations, 1_000_000)
+    Bench.describe_device()
+    device = OpenCL.Device.default!()
+    visits = max(1, div(operations, 10 * @processes * @operations_per_visit))
+
+    samples =
+      for tenth <- 1..10 do
+        1..@processes
+        |> Enum.map(fn _ -> Task.async(fn -> work(device, visits) end) end)
+        |> Task.await_many(:infinity)
+
+        done = tenth * visits * @processes * @operations_per_visit
+        Bench.progress("#{done} operations")
+        Process.sleep(100)
+
+        [
+          done,
+          status("VmRSS") / 1024,
+          :erlang.memory(:total) / 2 ** 20,
+          OpenCL.memory().allocated / 2 ** 20,
+          status("Threads")
+        ]
+      end
+
+    rows =
+      for sample <- samples,
+          do: Enum.map(sample, &if(is_float(&1), do: Bench.number(&1), else: "#{&1}"))
+
+    Bench.table([["operations", "resident MiB", "VM MiB", "device MiB", "threads"] | rows])
+    verdict(Enum.split(samples, 5))
+  end
+
+  defp verdict({first, second}) do
+    most = fn samples, column -> samples |> Enum.map(&Enum.at(&1, column)) |> Enum.max() end
+    {memory, threads} = {most.(second, 1) / most.(first, 1), most.(second, 4) - most.(first, 4)}
+
+    IO.puts(
+      "\nSecond half beside the first: #{Bench.number(memory, 2)}x the resident memory, #{threads} more threads."
+    )
+
+    # Workers for builds come and go with demand, up to one for each process.
+    if memory > 1.15 or threads > @processes, do: System.halt(1)
+  end
+
+  defp work(device, visits) do
+    queue = Queue.new!(device)
+    add = queue |> Program.build!(@source) |> Program.kernel!(:add)
+    for _ <- 1..visits, reduce: :ok, do: (_ -> visit(queue, add))
+  end
+
+  defp visit(queue, add) do
+    {size, k} = {Enum.random([64, 4096, 100_000]), Enum.random(1..100)}
+    x = Buffer.new!(queue, size)
+    y = Buffer.from_binary!(queue, :binary.copy(<<k>>, 64))
+    gate = Event.new!(queue)
+    Buffer.copy!(y, x, wait_for: if(k <= 5, do: [gate], else: []))
+    Event.complete!(gate)
+    OpenCL.launch!(queue, add, [x, k], global_size: 32)
+    :ok = :clu.apply_kernel_args(OpenCL.to_classic(add), [OpenCL.to_classic(x), 1])
+
+    :ok =
+      :cl.nowait_enqueue_nd_range_kernel(
+        OpenCL.to_classic(queue),
+        OpenCL.to_classic(add),
+        [32],
+        [],
+        []
+      )
+
+    if k > 90, do: Mapping.open!(x, [], &Mapping.read!/1), else: Buffer.read_async!(x)
+    expected = <<2 * k + 1, k>>
+    ^expected = Buffer.read!(x, offset: 31, size: 2)
+    if rem(k, 2) == 0, do: OpenCL.release!(x), else: :ok
+  end
+
+  defp status(field) do
+    [_, value] = Regex.run(~r/#{field}:\s*(\d+)/, File.read!("/proc/self/status"))
+    String.to_integer(value)
+  end
+end
+
+Bench.Soak.main()

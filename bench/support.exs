@@ -1,0 +1,64 @@
+defmodule Bench do
+  @moduledoc "What the benchmarks share."
+
+  @doc "Parses the command line, or prints `help` and exits."
+  def options(help, switches) do
+    case OptionParser.parse(System.argv(), strict: [help: :boolean] ++ switches) do
+      {options, [], []} ->
+        if options[:help], do: stop(:stdio, help, 0), else: options
+
+      {_, extra, bad} ->
+        usage_error("cannot use #{hd(Enum.map(bad, &elem(&1, 0)) ++ extra)}\n\n#{help}")
+    end
+  end
+
+  def usage_error(message), do: stop(:stderr, String.trim_trailing(message) <> "\n", 2)
+
+  defp stop(device, text, status) do
+    IO.write(device, text)
+    System.halt(status)
+  end
+
+  @doc "Progress goes to standard error, so that results can be piped."
+  def progress(text), do: IO.puts(:stderr, "  #{text}")
+
+  def median(numbers), do: Enum.at(Enum.sort(numbers), div(length(numbers), 2))
+
+  def number(value, decimals \\ 1), do: :erlang.float_to_binary(value / 1, decimals: decimals)
+
+  @doc "Prints rows of strings, with the first column on the left and the rest on the right."
+  def table(rows) do
+    widths =
+      Enum.zip_with(rows, fn column -> column |> Enum.map(&String.length/1) |> Enum.max() end)
+
+    for [first | rest] <- rows do
+      cells = Enum.zip_with(rest, tl(widths), &String.pad_leading/2)
+      IO.puts(Enum.join([String.pad_trailing(first, hd(widths)) | cells], "  "))
+    end
+  end
+
+  def describe_device do
+    device = OpenCL.Device.default!()
+
+    IO.puts(
+      "OTP #{System.otp_release()}, #{device.name}, driver #{OpenCL.info!(device, :driver_version)}\n"
+    )
+  end
+
+  @doc "Calls `fun` with a new folder, and removes that afterwards."
+  def with_folder(fun) do
+    folder =
+      Path.join(
+        System.tmp_dir!(),
+        "cl_bench_#{System.pid()}_#{System.unique_integer([:positive])}"
+      )
+
+    File.mkdir_p!(folder)
+
+    try do
+      fun.(folder)
+    after
+      File.rm_rf!(folder)
+    end
+  end
+end
