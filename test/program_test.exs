@@ -141,9 +141,10 @@ defmodule ProgramTest do
   end
 
   # PoCL's packages list built-in kernels but leave out the file that they are built from. PoCL looks
-  # for it relative to its library, so this makes a tree of links with that file added.
+  # for it relative to its library, so this makes a tree of links with that file added. That is enough
+  # to build the kernel, but PoCL cannot launch it.
   @tag needs: :debian_pocl
-  test "a built-in kernel" do
+  test "a built-in kernel is built and created" do
     root = scratch()
 
     for original <-
@@ -163,13 +164,7 @@ defmodule ProgramTest do
       fn ->
         queue = new_queue()
         add = queue |> Program.built_in!(["pocl.add.i8"]) |> Program.kernel!("pocl.add.i8")
-
-        [a, b, sum] =
-          for data <- [<<1, 2, 3>>, <<10, 20, 30>>, <<0, 0, 0>>],
-              do: Buffer.from_binary!(queue, data)
-
-        OpenCL.launch!(queue, add, [a, b, sum], global_size: 3)
-        assert Buffer.read!(sum) == <<11, 22, 33>>
+        assert OpenCL.info!(add, :num_args) == 3
         assert_error(Program.built_in(queue, ["nope"]), :unsupported, ["nope", queue.device.name])
       end
     )
