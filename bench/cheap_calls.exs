@@ -8,13 +8,14 @@ defmodule Bench.CheapCalls do
   Usage: mix run bench/cheap_calls.exs [--rounds N]
 
   Times the calls that must stay cheap, beside Debian's erlang-cl where it is installed.
-  Each binding runs in a VM of its own, in alternating rounds (7); the median round is shown.
+  Each binding runs in a VM of its own, in alternating rounds (21). Times are the median round,
+  and the ratio is the median of each round's own, since a machine's speed drifts.
   """
 
   @source "kernel void k(global int *x, int a, int b) { x[0] = a + b; }"
 
   def main do
-    rounds = Keyword.get(Bench.options(@help, rounds: :integer), :rounds, 7)
+    rounds = Keyword.get(Bench.options(@help, rounds: :integer), :rounds, 21)
     Bench.describe_device()
     {ours, theirs} = {VM.start(), VM.erlang_cl() && VM.start(binding: :erlang_cl)}
 
@@ -41,7 +42,7 @@ defmodule Bench.CheapCalls do
           label,
           Bench.number(own)
           | if(other,
-              do: [Bench.number(other), Bench.number(own / other, 2) <> "x"],
+              do: [Bench.number(other), Bench.number(ratio(pairs), 2) <> "x"],
               else: ["", ""]
             )
         ]
@@ -50,10 +51,12 @@ defmodule Bench.CheapCalls do
     Bench.table([["call", "ns", "erlang-cl", "ratio"] | rows])
   end
 
+  defp ratio(pairs), do: Bench.median(for {own, other} <- pairs, do: own / other)
+
   defp time(vm, call) do
     VM.call(vm, fn ->
       {:ok, %{rows: [row]}} =
-        :opencl_bench.noops(calls: [{call, prepare(call)}], processes: [1], time: 100, warmup: 50)
+        :opencl_bench.noops(calls: [{call, prepare(call)}], processes: [1], time: 40, warmup: 20)
 
       row.median_ns
     end)

@@ -7,14 +7,24 @@ defmodule DocsTest do
   doctest Event
   doctest Mapping
 
-  defp code_blocks(file, language) do
-    for [_, code] <- Regex.scan(~r/^```#{language}\n(.*?)^```/ms, File.read!(file)), do: code
+  # A block that ends with a line `#=> value` or `%=> value` must give that value.
+  for file <- ["README.md" | Path.wildcard("docs/*.md")],
+      {[_, language, block], index} <-
+        Enum.with_index(Regex.scan(~r/^```(elixir|erlang)\n(.*?)^```/ms, File.read!(file)), 1),
+      [code, shown] <- [String.split(block, ~r/^[#%]=> /m)] do
+    test "block #{index} of #{file} gives the result that it shows" do
+      assert evaluate(unquote(language), unquote(code)) ==
+               evaluate(unquote(language), unquote(shown))
+    end
   end
 
-  test "the README's Elixir kernel gives the result that it shows" do
-    [code] = Enum.filter(code_blocks("README.md", "elixir"), &(&1 =~ "kernel void"))
-    [_, shown] = Regex.run(~r/#=> (.*)/, code)
-    assert elem(Code.eval_string(code), 0) == elem(Code.eval_string(shown), 0)
+  defp evaluate("elixir", code), do: elem(Code.eval_string(code), 0)
+
+  defp evaluate("erlang", code) do
+    ended = code |> String.trim() |> String.trim_trailing(".") |> Kernel.<>(".")
+    {:ok, tokens, _} = :erl_scan.string(to_charlist(ended))
+    {:ok, expressions} = :erl_parse.parse_exprs(tokens)
+    elem(:erl_eval.exprs(expressions, []), 1)
   end
 
   test "the table in docs/scheduling.md is the dispatch table" do
