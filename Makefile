@@ -27,6 +27,7 @@ test-drivers:
 	@scripts/setup ci
 	scripts/toolchain pocl mix test --warnings-as-errors
 	scripts/toolchain intel mix test
+	scripts/toolchain both mix test --only needs:two_platforms
 	scripts/oclgrind
 
 test-valgrind:

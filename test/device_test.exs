@@ -183,4 +183,10 @@ defmodule DeviceTest do
       )
     end)
   end
+
+  @tag needs: :two_platforms
+  test "devices of two platforms cannot share a context" do
+    devices = Enum.uniq_by(Device.list(), &OpenCL.info!(&1, :platform))
+    assert_error(Context.new(devices), :invalid_argument, "different platforms")
+  end
 end

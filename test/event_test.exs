@@ -159,4 +159,34 @@ defmodule EventTest do
       assert Layer.calls(:clSetEventCallback) != %{}
     end)
   end
+
+  @tag needs: :out_of_order, oclgrind: false
+  test "many markers behind a user event take memory in proportion" do
+    VM.run(fn ->
+      queue = new_queue(out_of_order: true)
+      gate = Event.new!(queue)
+      Queue.marker!(queue, wait_for: [gate])
+      before = peak_resident()
+      last = Enum.reduce(1..10_000, nil, fn _, _ -> Queue.marker!(queue) end)
+      assert peak_resident() - before < 100_000_000
+      assert_error(Event.await(last, 0), :timeout)
+      # Completing it would hand them to the driver, and PoCL takes cubic time over those.
+      Event.fail!(gate)
+      assert_error(Event.await(last), :command_failed)
+    end)
+  end
+
+  @tag needs: :out_of_order
+  test "an unmap waits for its user event, though the mapping's handle is gone" do
+    Layer.run(fn ->
+      queue = new_queue(out_of_order: true)
+      {mapping, gate} = {Mapping.new!(Buffer.new!(queue, 4)), Event.new!(queue)}
+      unmapped = Mapping.unmap!(mapping, wait_for: [gate])
+      assert_error(Event.await(unmapped, 50), :timeout)
+      assert Layer.calls(:clEnqueueUnmapMemObject) == %{}
+      Event.complete!(gate)
+      assert Event.await(unmapped) == :ok
+      assert Enum.sum(Map.values(Layer.calls(:clEnqueueUnmapMemObject))) == 1
+    end)
+  end
 end

@@ -114,6 +114,18 @@ defmodule ImageTest do
     end
   end
 
+  @tag needs: :images_from_buffers
+  test "copying an image onto its own new buffer shows nothing of an earlier owner", %{
+    queue: queue
+  } do
+    earlier = Buffer.new!(queue, 4096)
+    Event.await!(Buffer.fill!(earlier, <<255>>))
+    OpenCL.release!(earlier)
+    buffer = Buffer.new!(queue, 4096)
+    _refused_or_not = Image.copy(Image.new!(queue, {256, 4}, @bytes, buffer: buffer), buffer)
+    assert Buffer.read!(buffer) == <<0::4096*8>>
+  end
+
   test "a mapped image has the driver's pitch", %{queue: queue} do
     image = Image.new!(queue, {2, 2}, @bytes, data: "aaaabbbbccccdddd")
 

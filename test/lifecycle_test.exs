@@ -96,9 +96,11 @@ defmodule LifecycleTest do
           OpenCL.launch!(queue, kernel(queue, spin_source()), [x, 300_000_000], global_size: 1)
         )
 
+      read = Event.notify!(Buffer.read_async!(Buffer.new!(queue, 5000)))
       assert :code.delete(:opencl_nif)
       :code.purge(:opencl_nif)
       assert_receive {:opencl, ^ref, :ok}
+      assert_receive {:opencl, ^read, {:ok, <<0::5000*8>>}}
       assert {:error, %Error{}} = Buffer.read(x)
       assert {:error, %Error{}} = Buffer.new(Device.default!(), 4)
     end)

@@ -118,6 +118,34 @@ defmodule ProgramTest do
     end)
   end
 
+  @tag needs: :images
+  test "without the driver's parameter info, bytes never stand for an image or a sampler" do
+    Layer.run(fn ->
+      queue = new_queue()
+      Layer.fail(:clGetKernelArgInfo, -19, times: 100)
+
+      source = """
+      kernel void k(global int *out, read_only image2d_t image, sampler_t sampler, long n) {
+        *out = n + read_imagei(image, sampler, (int2)(0, 0)).x;
+      }
+      """
+
+      program = Program.build!(queue, source, cache: false)
+      image = Image.new!(queue, {1, 1}, {:rgba, :signed_int32}, data: ints([40, 0, 0, 0]))
+      sampler = Sampler.new!(queue)
+      assert result_of(program, queue, [image, sampler, {:long, 2}]) == 42
+
+      for wrong <- [
+            [<<1::64>>, sampler, {:long, 2}],
+            [image, <<1::64>>, {:long, 2}],
+            [image, sampler, <<1::64>>]
+          ] do
+        launch = OpenCL.launch(queue, Program.kernel!(program, :k), [nil | wrong], global_size: 1)
+        assert_error(launch, :invalid_argument, "of kernel k")
+      end
+    end)
+  end
+
   test "separate compilation, with headers and a library", %{queue: queue} do
     headers = %{"twice.h" => "int twice(int n);", "base.h" => "#define BASE 20"}
 

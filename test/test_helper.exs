@@ -21,12 +21,14 @@ features = [
   coarse_svm: :coarse_grain_buffer in svm,
   fine_svm: :fine_grain_buffer in svm,
   spirv: Map.get(info, :il_version, []) != [] and System.find_executable("spirv-as") != nil,
+  images_from_buffers: Map.get(info, :image_pitch_alignment, 0) > 0,
   images_over_sub_buffers: info.image_support and not pocl?,
   debian_pocl: pocl? and info.driver_version =~ "debian",
   sub_devices: :equally in info.partition_properties and info.max_compute_units > 1,
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
   out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
   pocl: pocl?,
+  two_platforms: length(OpenCL.Platform.list()) > 1,
   # A loader beside the VM comes before LD_LIBRARY_PATH, so it cannot be hidden.
   system_loader: not File.exists?(Path.join(:code.root_dir(), "../libOpenCL.so.1")),
   clinfo: System.find_executable("clinfo") != nil and length(OpenCL.Device.list()) == 1,
@@ -40,5 +42,5 @@ IO.puts("Skipping the tests that need what is missing here: #{inspect(missing)}"
 ExUnit.start(
   exclude: Enum.map(missing, &{:needs, &1}),
   assert_receive_timeout: 10_000,
-  timeout: 300_000
+  timeout: 120_000
 )

@@ -82,6 +82,12 @@ impl Given<'_> {
             (Self::Bytes(bytes), Takes::Struct { size }) if bytes.len() == size => {
                 Argument::Value(bytes[..].into())
             }
+            // It might be an image or a sampler, for which the driver would follow these as a pointer.
+            (Self::Bytes(bytes), Takes::Unknown) if bytes.len() == size_of::<cl_mem>() => {
+                let message = "the driver does not tell this parameter's type, so a value of a \
+                               pointer's size must be given as {Type, Value}";
+                return Err(Error::invalid(CL_INVALID_ARG_VALUE, message));
+            }
             (Self::Bytes(bytes), Takes::Unknown) if (1..=MAX_BYTES).contains(&bytes.len()) => {
                 Argument::Value(bytes[..].into())
             }
@@ -134,7 +140,7 @@ fn same_shape(said: ValueType, wanted: ValueType) -> bool {
 fn suits(memory: &Memory, takes: Takes) -> bool {
     match (&memory.kind, takes) {
         (Kind::Buffer, Takes::Buffer)
-        | (Kind::Pipe, Takes::Pipe | Takes::Unknown)
+        | (Kind::Pipe, Takes::Pipe | Takes::Image(None) | Takes::Unknown)
         | (Kind::Image(_), Takes::Unknown) => true,
         (Kind::Image(image), Takes::Image(kind)) => kind.is_none_or(|kind| kind == image.shape.kind),
         _ => false,

@@ -80,7 +80,10 @@ impl Action {
         else {
             return false;
         };
+        // An image over a buffer can be copied onto that very buffer.
+        let reads_it = matches!(self, Self::Copy { from, .. } if Arc::ptr_eq(from.memory.storage(), memory));
         Arc::ptr_eq(&to.memory, memory)
+            && !reads_it
             && !matches!(to.at, At::Rect(_))
             && region.iter().product::<usize>() * self.pixel_size() == memory.size
     }

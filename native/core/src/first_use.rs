@@ -1,7 +1,7 @@
 //! Makes sure that no command sees what earlier owners left in new memory.
 //!
 //! New memory is zeroed just before its first command, unless that command overwrites all of it.
-//! Commands on other queues wait for whichever of the two it was.
+//! Later commands wait for whichever of the two it was.
 
 use crate::Result;
 use crate::command::Action;
@@ -55,9 +55,8 @@ pub(crate) fn enqueue(
             None => definers.push(zero(queue, memory)?),
         }
     }
-    let is_in_line =
-        |definer: &Event| queue.in_order && definer.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue));
-    waits.extend(definers.into_iter().filter(|definer| !is_in_line(definer)));
+    // Even in order on one queue, since a driver may carry on after a command that failed.
+    waits.extend(definers);
     queue.push(event, action, &waits)?;
     if let Some(memory) = overwritten {
         define(&memory, event);

@@ -36,18 +36,22 @@ pub(crate) fn hold(
     }
     let mut held = pace::lock(&queue.context.held)?;
     let mut fence = queue.held_fence.lock();
-    let follows: WaitList =
-        if !queue.in_order && waits.is_empty() && matches!(action, Action::Marker | Action::Barrier) {
-            if held.len() > QUICK_SCAN {
-                pace::needs_time()?;
+    let follows: WaitList = if !queue.in_order && waits_for_all(&action, &waits) {
+        if held.len() > QUICK_SCAN {
+            pace::needs_time()?;
+        }
+        // Back to the last command of this kind, which follows all that came before it.
+        let mut follows = WaitList::new();
+        for earlier in held.iter().rev().filter(|earlier| Arc::ptr_eq(&earlier.queue, queue)) {
+            follows.push(earlier.event.clone());
+            if waits_for_all(&earlier.action, &earlier.waits) {
+                break;
             }
-            held.iter()
-                .filter(|earlier| Arc::ptr_eq(&earlier.queue, queue))
-                .map(|earlier| earlier.event.clone())
-                .collect()
-        } else {
-            fence.upgrade().filter(|fence| fence.is_held()).into_iter().collect()
-        };
+        }
+        follows
+    } else {
+        fence.upgrade().filter(|fence| fence.is_held()).into_iter().collect()
+    };
     if follows.is_empty() && !any_is_held(&waits) {
         return Ok(Some((action, waits)));
     }
@@ -59,6 +63,10 @@ pub(crate) fn hold(
     event.charge(action.host_bytes());
     held.push(Held { queue: queue.clone(), event: event.clone(), action, waits, follows });
     Ok(None)
+}
+
+fn waits_for_all(action: &Action, waits: &WaitList) -> bool {
+    waits.is_empty() && matches!(action, Action::Marker | Action::Barrier)
 }
 
 fn any_is_held(events: &[Arc<Event>]) -> bool {

@@ -11,6 +11,7 @@ use crate::transfer::{At, Place};
 use crate::{Error, Result, layout, pace, reaper};
 use parking_lot::Mutex;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const QUICK_ROWS: usize = 4096;
 
@@ -29,6 +30,8 @@ pub struct Mapping {
     pub queue: Arc<Queue>,
     /// The map command. Fine-grained shared memory needs none.
     pub event: Option<Arc<Event>>,
+    /// An unmap has been accepted, though it may still be held for a user event.
+    unmapping: AtomicBool,
 }
 
 impl Map {
@@ -88,7 +91,7 @@ impl Mapping {
     }
 
     fn of(map: Arc<Map>, queue: &Arc<Queue>, event: Option<Arc<Event>>) -> Arc<Self> {
-        Arc::new(Self { map, queue: queue.clone(), event })
+        Arc::new(Self { map, queue: queue.clone(), event, unmapping: AtomicBool::new(false) })
     }
 
     /// The mapping's size, and an image's row and slice pitches, once the map has completed.
@@ -154,7 +157,7 @@ impl Mapping {
 
     /// Unmapping again only waits for `waits`.
     pub fn unmap(&self, queue: &Arc<Queue>, waits: WaitList) -> Result<Arc<Event>> {
-        unmap(&self.map, self.event.as_ref(), queue, waits)
+        unmap(&self.map, self.event.as_ref(), queue, waits).inspect(|_| self.unmapping.store(true, Relaxed))
     }
 }
 
@@ -174,6 +177,9 @@ fn unmap(
 
 impl Drop for Mapping {
     fn drop(&mut self) {
+        if *self.unmapping.get_mut() {
+            return;
+        }
         let (map, event, queue) = (self.map.clone(), self.event.take(), self.queue.clone());
         reaper::defer(move || {
             if event.as_ref().is_some_and(|event| event.is_held() || map.mapped.lock().is_some()) {

@@ -282,17 +282,18 @@ impl Program {
     }
 
     pub fn kernel(self: &Arc<Self>, name: &[u8]) -> Result<Arc<Kernel>> {
-        let signatures = self.signatures()?;
+        self.signatures()?;
+        // Under the lock, so that the signature and the kernel are of the same build.
+        let (raw, state, _slow) = self.open()?;
+        let Some(signatures) = &state.signatures else {
+            return Err(Error::invalid(CL_INVALID_PROGRAM_EXECUTABLE, "the program is being built again"));
+        };
         let Some((name, signature)) = signatures.iter().find(|(known, _)| known.as_bytes() == name) else {
             let known = signatures.keys().cloned().collect::<Vec<_>>().join(", ");
             let shown = String::from_utf8_lossy(&name[..name.len().min(200)]);
             let message = format!("the program has no kernel named {shown:?}; it has: {known}");
             return Err(Error::invalid(CL_INVALID_KERNEL_NAME, message));
         };
-        let (raw, state, _slow) = self.open()?;
-        if state.signatures.is_none() {
-            return Err(Error::invalid(CL_INVALID_PROGRAM_EXECUTABLE, "the program is being built again"));
-        }
         Kernel::new(self, name.clone(), programs::kernel(raw, name.as_bytes())?, signature.clone())
     }
 

@@ -84,15 +84,18 @@ fn classify(declared: &Declaration) -> Takes {
     }
 }
 
-/// Only pointers accept a null value, and only local ones with any size.
+/// Only pointers accept a null value, and only local ones with any size. Other objects give
+/// themselves away by how a null object is refused.
 fn try_pointers(kernel: &mut Owned<driver::Kernel>, index: u32) -> Takes {
-    let mut accepts = |argument| driver::programs::set_argument(kernel, index, &argument).is_ok();
-    if accepts(Argument::Local(1)) {
-        Takes::Local
-    } else if accepts(Argument::Null) {
-        Takes::Buffer
-    } else {
-        Takes::Unknown
+    let mut set = |argument| driver::programs::set_argument(kernel, index, &argument);
+    if set(Argument::Local(1)).is_ok() {
+        return Takes::Local;
+    }
+    match set(Argument::Value([0; size_of::<cl_mem>()][..].into())).map_err(|error| error.code()) {
+        Err(Some(CL_INVALID_SAMPLER)) => Takes::Sampler,
+        Err(Some(CL_INVALID_MEM_OBJECT | CL_INVALID_ARG_VALUE)) => Takes::Image(None),
+        _ if set(Argument::Null).is_ok() => Takes::Buffer,
+        _ => Takes::Unknown,
     }
 }
 

@@ -40,7 +40,7 @@ pub fn sink(size: usize) -> Result<Sink> {
     }
 }
 
-struct Kept(Filled);
+struct Kept(Option<Filled>);
 
 #[rustler::resource_impl]
 impl Resource for Kept {}
@@ -49,7 +49,14 @@ pub fn of_result<'a>(env: Env<'a>, result: &Filled) -> Term<'a> {
     if result.bytes().len() <= SMALL {
         return copied(env, result.bytes());
     }
-    ResourceArc::new(Kept(result.clone())).make_binary(env, |kept| kept.0.bytes()).encode(env)
+    let kept = ResourceArc::new(Kept(Some(result.clone())));
+    kept.make_binary(env, |kept| kept.0.as_ref().map_or(&[], Filled::bytes)).encode(env)
+}
+
+/// When a module is purged, the VM frees its resource types that have no instance. Our threads
+/// would go on using this one.
+pub fn pin_resource_type() {
+    std::mem::forget(ResourceArc::new(Kept(None)));
 }
 
 pub fn copied<'a>(env: Env<'a>, bytes: &[u8]) -> Term<'a> {

@@ -156,7 +156,8 @@ pub fn set_argument(kernel: &mut Owned<Kernel>, index: u32, argument: &Argument)
         }
     };
     // SAFETY: `value` is null or points to `size` bytes. Bytes are never taken for an object,
-    // because an `Argument` is made only by checking it against the parameter.
+    // because an `Argument` is made only by checking it against the parameter. Where the driver
+    // tells nothing of that, the caller has stated the type.
     unsafe { checked!(clSetKernelArg(kernel.get(), index, size, value)) }
 }
 

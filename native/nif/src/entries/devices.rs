@@ -29,6 +29,9 @@ pub fn platforms<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
         (platform.clone(), devices.iter().map(device).collect())
     };
     let installed = platform::installed()?;
+    if PLATFORMS.get().is_none() {
+        crate::binary::pin_resource_type();
+    }
     call.ok(PLATFORMS.get_or_init(|| installed.iter().map(list).collect()))
 }
 
