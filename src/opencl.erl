@@ -79,7 +79,7 @@ info(Handle, Key) ->
 to_classic(#{ref := {_, _, _} = Ref}) ->
     Ref;
 to_classic(Other) ->
-    opencl_error:raising(fun() -> opencl_error:invalid("the handle", "a modern handle", Other) end).
+    opencl_error:raise_invalid("the handle", "a modern handle", Other).
 
 %% @doc The same object as a modern handle. For a buffer or an image, use from_classic/2.
 -spec from_classic(tuple()) -> result(handle()).

@@ -34,7 +34,7 @@ default() ->
 filter_string(#{filter := Filter}) when is_binary(Filter) ->
     Filter;
 filter_string(Other) ->
-    opencl_error:raising(fun() -> opencl_error:invalid(device, "a device, and not a sub-device", Other) end).
+    opencl_error:raise_invalid(device, "a device, and not a sub-device", Other).
 
 %% @doc Splits a device into sub-devices.
 -spec partition(t(), partition()) -> opencl:result([t()]).

@@ -107,7 +107,7 @@ built_in(Context, Names) when length(Names) > 0 ->
         end
     end);
 built_in(_, Other) ->
-    opencl_error:catching(fun() -> opencl_error:invalid(names, "a list of kernel names", Other) end).
+    opencl_error:refusal(names, "a list of kernel names", Other).
 
 %% @equiv compile(Context, Source, #{})
 -spec compile(context(), unicode:chardata()) -> opencl:result(t()).

@@ -2,16 +2,27 @@
 %% Errors inside the Erlang layer travel as throws, and leave it as values.
 -module(opencl_error).
 
--export([fail/3, invalid/3, value/1, catching/1, raising/1]).
+-export([fail/3, invalid/3, refusal/3, raise_invalid/3, value/1, catching/1, raising/1]).
 
 -spec fail(atom(), io:format(), [term()]) -> no_return().
 fail(Reason, Format, Arguments) ->
-    Message = unicode:characters_to_binary(io_lib:format(Format, Arguments)),
-    throw({opencl, #{reason => Reason, message => Message}}).
+    throw({opencl, new(Reason, Format, Arguments)}).
+
+-spec new(atom(), io:format(), [term()]) -> opencl:error().
+new(Reason, Format, Arguments) ->
+    #{reason => Reason, message => unicode:characters_to_binary(io_lib:format(Format, Arguments))}.
 
 -spec invalid(atom() | string(), string(), term()) -> no_return().
 invalid(Name, Expected, Term) ->
-    fail(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)]).
+    throw({opencl, element(2, refusal(Name, Expected, Term))}).
+
+-spec raise_invalid(atom() | string(), string(), term()) -> no_return().
+raise_invalid(Name, Expected, Term) ->
+    error({opencl, element(2, refusal(Name, Expected, Term))}).
+
+-spec refusal(atom() | string(), string(), term()) -> {error, opencl:error()}.
+refusal(Name, Expected, Term) ->
+    {error, new(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)])}.
 
 %% Short whatever the term's size.
 -spec describe(term()) -> unicode:chardata().

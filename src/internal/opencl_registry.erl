@@ -49,6 +49,7 @@ discover() ->
 
 %% Any scheduler may be the one that halts the VM. Every supported OTP has the option that binds a
 %% process to one, though not in its spec.
+-dialyzer({nowarn_function, guard_exit/1}).
 -spec guard_exit(pos_integer()) -> ok.
 guard_exit(Scheduler) ->
     {_, Monitor} = spawn_opt(fun opencl_nif:guard_exit/0, [monitor, {scheduler, Scheduler}]),
