@@ -114,7 +114,7 @@ defmodule ImageTest do
     end
   end
 
-  @tag needs: :images_from_buffers
+  @tag needs: :images_from_buffers, oclgrind: false
   test "copying an image onto its own new buffer shows nothing of an earlier owner", %{
     queue: queue
   } do
