@@ -16,7 +16,7 @@ defmodule OpenCL do
 
   import OpenCL.Result
 
-  alias OpenCL.{Device, Event, Queue}
+  alias OpenCL.{Array, Device, Event, Queue}
 
   @type result(value) :: {:ok, value} | {:error, OpenCL.Error.t()}
   @type result :: :ok | {:error, OpenCL.Error.t()}
@@ -59,6 +59,41 @@ defmodule OpenCL do
   defbang launch(queue, kernel, arguments, options)
 
   @doc """
+  Enqueues an OpenCL C `body` once for every index of a range, on the queue of its arrays.
+
+  The range is `n`, `{rows, columns}` or three sizes, and its indices are `i`, `j` and `k`. The
+  arguments are named: an array is a pointer to its elements, and `{:local, type, count}` one to
+  local memory. Like array functions it returns at once, and raises `OpenCL.Error`.
+
+      iex> y = OpenCL.Array.zeros({2, 3}, :s32)
+      iex> OpenCL.parallel_for({2, 3}, "y[3 * i + j] = scale * i + j;", y: y, scale: 10)
+      iex> OpenCL.Array.to_list(y)
+      [[0, 1, 2], [10, 11, 12]]
+
+  ## Options
+
+    * `:group_size`, `:groups` - override the sizes that suit the device, in the range's order.
+      A body can use `barrier` if the groups cover the range exactly
+    * `:preamble` - functions and macros for the body
+    * `:device`, `:queue` - where to run if there is no array
+  """
+  @spec parallel_for(sizes(), Array.code(), :opencl.named(), keyword()) :: :ok
+  defbare parallel_for(range, body, arguments, options \\ []), to: :opencl
+
+  @doc """
+  Combines what `body` gives for every index of a range into a number, which it waits for.
+
+      iex> OpenCL.parallel_reduce(4, "i * i", [])
+      14
+
+  It takes the options of `parallel_for/4`, with integers for the sizes; `:operator`, by default
+  `:sum`; and `:type`, `:commutative` and `:into` as `OpenCL.Array.reduce/3` does.
+  """
+  @spec parallel_reduce(sizes(), Array.code(), :opencl.named(), keyword()) ::
+          Array.value() | Array.t()
+  defbare parallel_reduce(range, body, arguments, options \\ []), to: :opencl
+
+  @doc """
   Frees the object as soon as pending commands allow. Using it afterwards is an error.
 
   Releasing again does nothing, and neither does releasing what is shared by the whole node:
@@ -96,7 +131,7 @@ defmodule OpenCL do
 
   @doc "The same object as a handle for the `:cl` module."
   @spec to_classic(handle()) :: tuple()
-  def to_classic(handle), do: bare(fn -> :opencl.to_classic(handle) end)
+  defbare to_classic(handle), to: :opencl
 
   @doc "The same object as a modern handle. For a buffer or an image, use `from_classic/2`."
   @spec from_classic(tuple()) :: result(handle())

@@ -6,9 +6,10 @@
 -module(opencl).
 
 -export([launch/4, release/1, info/1, info/2, to_classic/1, from_classic/1, from_classic/2]).
+-export([parallel_for/3, parallel_for/4, parallel_reduce/3, parallel_reduce/4]).
 -export([noop/0, dynamic_noop/0, dirty_noop/0, policy/0, set_policy/1, stats/0, reset_stats/0]).
 -export([memory/0, describe_devices/0, print_devices/0]).
--export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, argument/0, policy/0]).
+-export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, argument/0, named/0, policy/0]).
 
 %% `code' is the OpenCL error code, `call' the function that gave it, and `log' a compiler's output.
 -type error() :: #{reason := atom(), message := binary(), code => integer(), call => atom(), log => binary()}.
@@ -20,6 +21,7 @@
 -type sizes() :: non_neg_integer() | tuple() | [non_neg_integer()].
 %% A tuple is a vector, `{Type, Value}' or `{local, Bytes}'. Iodata is a struct's bytes.
 -type argument() :: handle() | number() | nan | infinity | neg_infinity | tuple() | iodata() | null | nil.
+-type named() :: opencl_array:inputs() | [{atom(), term()}] | #{atom() => term()}.
 -type policy() :: auto | dirty | inline.
 
 %% @doc Enqueues a kernel with its arguments, which are checked against its parameters.
@@ -33,15 +35,42 @@ launch(Queue, Kernel, Arguments, Options) ->
     Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [],
                  svm => [], wait_for => []},
     opencl_options:with(Options, Defaults, fun(#{group_size := Group, offset := Offset, svm := Svm} = Given) ->
-        Launch = [Kernel, Arguments, size_of(Given), Group, Offset, Svm, opencl_handle:to_queue(Queue),
-                  map_get(wait_for, Given)],
-        {ok, opencl_handle:event(opencl_error:value(opencl_call:run(launch, Launch)))}
+        Launch = [Kernel, Arguments, size_of(Given), Group, Offset, Svm, []],
+        opencl_command:submit(launch, Launch, Given#{queue => opencl_handle:to_queue(Queue)})
     end).
 
 -spec size_of(map()) -> {global_size | groups, term()}.
 size_of(#{global_size := Size, groups := undefined}) when Size =/= undefined -> {global_size, Size};
 size_of(#{global_size := undefined, groups := Counts}) when Counts =/= undefined -> {groups, Counts};
 size_of(_) -> opencl_error:fail(invalid_argument, "a launch takes either global_size or groups", []).
+
+%% @equiv parallel_for(Range, Body, Arguments, #{})
+-spec parallel_for(sizes(), opencl_array:code(), named()) -> ok.
+parallel_for(Range, Body, Arguments) -> parallel_for(Range, Body, Arguments, #{}).
+
+%% @doc Enqueues an OpenCL C body once for every index of a range, on the queue of its arrays.
+%%
+%% The range is one to three sizes, and its indices are `i', `j' and `k'. The arguments are named: an array is a
+%% pointer to its elements, and `{local, Type, Count}' one to local memory. It returns at once, or raises.
+%%
+%% Options: `group_size' and `groups' override the sizes that suit the device, in the range's order, and the body
+%% can use `barrier' if they cover the range exactly; `preamble' is functions and macros for the body; `device' or
+%% `queue' says where to run if there is no array.
+-spec parallel_for(sizes(), opencl_array:code(), named(), options()) -> ok.
+parallel_for(Range, Body, Arguments, Options) ->
+    opencl_error:raising(fun() -> opencl_parallel:for(Range, Body, Arguments, Options) end).
+
+%% @equiv parallel_reduce(Range, Body, Arguments, #{})
+-spec parallel_reduce(sizes(), opencl_array:code(), named()) -> opencl_array:value() | opencl_array:t().
+parallel_reduce(Range, Body, Arguments) -> parallel_reduce(Range, Body, Arguments, #{}).
+
+%% @doc Combines what the body gives for every index of a range into a number, which it waits for.
+%%
+%% It takes the options of parallel_for/4, with integers for the sizes; `operator', by default `sum'; and `type',
+%% `commutative' and `into' as {@link opencl_array:reduce/3} does.
+-spec parallel_reduce(sizes(), opencl_array:code(), named(), options()) -> opencl_array:value() | opencl_array:t().
+parallel_reduce(Range, Body, Arguments, Options) ->
+    opencl_error:raising(fun() -> opencl_parallel:reduce(Range, Body, Arguments, Options) end).
 
 %% @doc Frees the object as soon as pending commands allow. Using it afterwards is an error.
 %%

@@ -25,7 +25,7 @@ defmodule OpenCL.Queue do
 
   @doc "The in-order queue that the whole node shares for this device, created on first use."
   @spec default(Device.t()) :: t()
-  def default(device), do: bare(fn -> :opencl_queue.default(device) end)
+  defbare default(device), to: :opencl_queue
 
   @doc "Sends the queue's commands to the device now. That happens within milliseconds anyway."
   @spec flush(t()) :: OpenCL.result()

@@ -19,6 +19,17 @@ defmodule OpenCL.Result do
     :error, {:opencl, error} -> reraise struct(OpenCL.Error, error), __STACKTRACE__
   end
 
+  @doc "Delegates to an Erlang function that returns a bare value or raises."
+  defmacro defbare({name, _, parameters} = head, to: module) do
+    arguments = Enum.map(parameters, &without_default/1)
+
+    quote do
+      def unquote(head) do
+        OpenCL.Result.bare(fn -> unquote(module).unquote(name)(unquote_splicing(arguments)) end)
+      end
+    end
+  end
+
   @doc "Defines `name!` for the function `name` just above, with a spec derived from its spec."
   defmacro defbang({name, _, parameters}) do
     bang = :"#{name}!"

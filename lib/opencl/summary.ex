@@ -20,8 +20,9 @@ defmodule OpenCL.Summary do
   defp details(%{size: size, queue: queue}), do: "#{size} bytes on #{where(queue.device)}"
   defp details(handle), do: id(handle)
 
-  defp where(%{filter: nil} = device), do: "sub-device #{id(device)}"
-  defp where(%{filter: filter}), do: filter
+  @spec where(OpenCL.Device.t()) :: String.t()
+  def where(%{filter: nil} = device), do: "sub-device #{id(device)}"
+  def where(%{filter: filter}), do: filter
 
   defp id(%{ref: {_tag, id, _resource}}), do: id
 end

@@ -12,20 +12,22 @@ fail(Reason, Format, Arguments) ->
 new(Reason, Format, Arguments) ->
     #{reason => Reason, message => unicode:characters_to_binary(io_lib:format(Format, Arguments))}.
 
--spec invalid(atom() | string(), string(), term()) -> no_return().
+-spec invalid(atom() | unicode:chardata(), unicode:chardata(), term()) -> no_return().
 invalid(Name, Expected, Term) ->
     throw({opencl, element(2, refusal(Name, Expected, Term))}).
 
--spec raise_invalid(atom() | string(), string(), term()) -> no_return().
+-spec raise_invalid(atom() | unicode:chardata(), unicode:chardata(), term()) -> no_return().
 raise_invalid(Name, Expected, Term) ->
     error({opencl, element(2, refusal(Name, Expected, Term))}).
 
--spec refusal(atom() | string(), string(), term()) -> {error, opencl:error()}.
+-spec refusal(atom() | unicode:chardata(), unicode:chardata(), term()) -> {error, opencl:error()}.
 refusal(Name, Expected, Term) ->
     {error, new(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)])}.
 
 %% Short whatever the term's size.
 -spec describe(term()) -> unicode:chardata().
+describe(#{'__struct__' := 'Elixir.OpenCL.Array', type := Type, shape := Shape}) ->
+    io_lib:format("an array of ~0tP and shape ~0tP", [Type, 4, Shape, 12], [{chars_limit, 100}]);
 describe(#{'__struct__' := Module, ref := _}) when is_atom(Module) ->
     ["a handle of type ", lists:last(string:split(atom_to_list(Module), ".", trailing))];
 describe(Term) when is_integer(Term), abs(Term) >= 1 bsl 64 ->

@@ -8,13 +8,14 @@
     guard_exit/0, attach/2, detach/1, memory_stats/0, accept_growth/0, pool_stats/1, trim/1, pooled_buffer/3,
     set_argument/3, cancel/1, info_keys/1, dynamic_noop/0, default_queue/3, device_clocks/1,
     info/4, image_formats/3, read/7, write/8, copy/8, fill/7, migrate/5, marker/3, barrier/3,
-    flush/1, launch/8, launch_staged/6, map/7, mapped_layout/1, unmap/3, read_mapped/3, write_mapped/3,
+    flush/1, launch/10, launch_staged/6, map/7, mapped_layout/1, unmap/3, read_mapped/3, write_mapped/3,
     await_event/2, notify/3, create_user_event/2, dirty_noop/0, platforms/0, partition/2,
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
-    unload_compiler/2, program_info/5
+    unload_compiler/2, program_info/5, buffer_size/1, recall/2, remember/3
 ]).
+-export([priv_dir/0]).
 
 -on_load(load/0).
 
@@ -62,6 +63,12 @@ guard_exit() -> ?STUB.
 attach(_, _) -> ?STUB.
 -spec detach(_) -> term().
 detach(_) -> ?STUB.
+-spec buffer_size(_) -> term().
+buffer_size(_) -> ?STUB.
+-spec recall(_, _) -> term().
+recall(_, _) -> ?STUB.
+-spec remember(_, _, _) -> term().
+remember(_, _, _) -> ?STUB.
 -spec memory_stats() -> term().
 memory_stats() -> ?STUB.
 -spec accept_growth() -> term().
@@ -104,8 +111,8 @@ marker(_, _, _) -> ?STUB.
 barrier(_, _, _) -> ?STUB.
 -spec flush(_) -> term().
 flush(_) -> ?STUB.
--spec launch(_, _, _, _, _, _, _, _) -> term().
-launch(_, _, _, _, _, _, _, _) -> ?STUB.
+-spec launch(_, _, _, _, _, _, _, _, _, _) -> term().
+launch(_, _, _, _, _, _, _, _, _, _) -> ?STUB.
 -spec launch_staged(_, _, _, _, _, _) -> term().
 launch_staged(_, _, _, _, _, _) -> ?STUB.
 -spec map(_, _, _, _, _, _, _) -> term().

@@ -75,10 +75,12 @@ impl Action {
 
     /// Whether this sets every byte of `memory` without looking at any.
     pub fn overwrites(&self, memory: &Arc<Memory>) -> bool {
-        let (Self::Write { to, region, .. } | Self::Copy { to, region, .. } | Self::Fill { to, region, .. }) =
-            self
-        else {
-            return false;
+        let (to, region) = match self {
+            Self::Write { to, region, .. }
+            | Self::Copy { to, region, .. }
+            | Self::Fill { to, region, .. } => (to, region),
+            Self::Launch(launch) => return launch.overwrites(memory),
+            _ => return false,
         };
         // An image over a buffer can be copied onto that very buffer.
         let reads_it = matches!(self, Self::Copy { from, .. } if Arc::ptr_eq(from.memory.storage(), memory));

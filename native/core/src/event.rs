@@ -4,6 +4,7 @@ use crate::command::Action;
 use crate::context::Context;
 use crate::driver::{self, Owned};
 use crate::host::{Filled, Sink};
+use crate::launch::Outputs;
 use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::sys::*;
@@ -45,7 +46,7 @@ struct State {
     action: Option<Action>,
     /// The host bytes with which the command counts against its queue's limits.
     charged: Option<usize>,
-    defines: Option<Arc<Memory>>,
+    defines: Outputs,
     waiters: BTreeMap<u64, Waiter>,
     tickets_issued: u64,
 }
@@ -170,10 +171,11 @@ impl Event {
         if self.ended.set(result).is_err() {
             return;
         }
-        let (_action, defines, charged) = (state.action.take(), state.defines.take(), state.charged.take());
+        let (_action, charged) = (state.action.take(), state.charged.take());
+        let defines = std::mem::take(&mut state.defines);
         let watched = state.tickets_issued > 0;
         drop(state);
-        if let Some(memory) = defines {
+        for memory in defines {
             memory.contents.conclude(succeeded);
         }
         if let (Some(queue), Some(bytes)) = (&self.queue, charged) {
@@ -190,7 +192,7 @@ impl Event {
                 drop(state);
                 memory.contents.conclude(result.is_ok());
             }
-            None => state.defines = Some(memory.clone()),
+            None => state.defines.push(memory.clone()),
         }
     }
 

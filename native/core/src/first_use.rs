@@ -6,6 +6,7 @@
 use crate::Result;
 use crate::command::Action;
 use crate::event::{Event, WaitList};
+use crate::launch::Outputs;
 use crate::memory::Memory;
 use crate::pace;
 use crate::queue::Queue;
@@ -45,22 +46,20 @@ pub(crate) fn enqueue(
         return queue.push(event, action, &waits);
     }
     let _alone = pace::lock(&queue.context.first_use)?;
-    let (mut overwritten, mut definers) = (None, WaitList::new());
+    let (mut overwritten, mut definers) = (Outputs::new(), WaitList::new());
     for memory in action.memories().map(Memory::storage) {
         let defining = memory.contents.defining.lock().clone();
         match defining {
             Some(definer) => definers.push(definer),
             None if memory.contents.are_defined() => {}
-            None if action.overwrites(memory) => overwritten = Some(memory.clone()),
+            None if action.overwrites(memory) => overwritten.push(memory.clone()),
             None => definers.push(zero(queue, memory)?),
         }
     }
     // Even in order on one queue, since a driver may carry on after a command that failed.
     waits.extend(definers);
     queue.push(event, action, &waits)?;
-    if let Some(memory) = overwritten {
-        define(&memory, event);
-    }
+    overwritten.iter().for_each(|memory| define(memory, event));
     Ok(())
 }
 

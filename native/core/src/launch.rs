@@ -9,6 +9,7 @@ use crate::queue::Queue;
 use crate::scalar::Rules;
 use crate::sys::*;
 use crate::{Error, Result, pace};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Drivers count groups in 32 bits, and silently skip the rest.
@@ -86,15 +87,21 @@ pub(crate) struct Launch {
     kernel: Arc<Kernel>,
     arguments: Arguments,
     indirect: Vec<Arc<Memory>>,
+    /// Memory of which the kernel is trusted to set every byte.
+    outputs: Outputs,
     range: Range,
 }
 
+pub type Outputs = SmallVec<[Arc<Memory>; 2]>;
+
 impl Command {
     /// `indirect` is shared virtual memory that the kernel reaches through stored pointers.
+    /// New memory among `outputs` is not zeroed first, so the kernel must set all of it.
     pub fn launch<'a>(
         kernel: Arc<Kernel>,
         given: impl ExactSizeIterator<Item = Result<Given<'a>>>,
         indirect: Vec<Arc<Memory>>,
+        outputs: Outputs,
         range: Range,
     ) -> Result<Self> {
         let (wanted, count) = (kernel.signature.len(), given.len());
@@ -115,13 +122,19 @@ impl Command {
             kernel.check(index, given.map_err(|error| kernel.blame(index, error))?, Rules::Strict)
         };
         let arguments = given.enumerate().map(check).collect::<Result<_>>()?;
-        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect, range })))
+        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect, outputs, range })))
     }
 
     /// A launch with the arguments that were staged for `caller`.
     pub fn staged_launch(kernel: Arc<Kernel>, caller: usize, range: Range) -> Result<Self> {
         let arguments = kernel.staged_for(caller)?;
-        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect: Vec::new(), range })))
+        Ok(Self(Action::Launch(Launch {
+            kernel,
+            arguments,
+            indirect: Vec::new(),
+            outputs: Outputs::new(),
+            range,
+        })))
     }
 }
 
@@ -132,6 +145,12 @@ impl Launch {
             _ => None,
         });
         direct.chain(&self.indirect)
+    }
+
+    pub fn overwrites(&self, memory: &Arc<Memory>) -> bool {
+        // A second argument over the same bytes may be read.
+        let uses = self.memories().filter(|used| Arc::ptr_eq(used.storage(), memory)).count();
+        uses == 1 && !self.is_empty() && self.outputs.iter().any(|output| Arc::ptr_eq(output, memory))
     }
 
     pub fn check_for(&self, queue: &Queue) -> Result<()> {

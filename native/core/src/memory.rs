@@ -226,7 +226,7 @@ impl Memory {
         }
     }
 
-    pub(crate) fn expect_buffer(&self) -> Result<()> {
+    pub fn expect_buffer(&self) -> Result<()> {
         if matches!(self.kind, Kind::Buffer) { Ok(()) } else { Err(self.is_not("a buffer")) }
     }
 

@@ -67,7 +67,8 @@ fn threads_share_a_kernel_and_drop_their_events() {
                 let arguments =
                     [Given::Memory(x.clone()), Given::Numbers(smallvec![Number::Integer(k.into())])];
                 let range = Range::new(&[3], &[1], &[]).unwrap();
-                let launch = Command::launch(add.clone(), arguments.into_iter().map(Ok), vec![], range);
+                let launch =
+                    Command::launch(add.clone(), arguments.into_iter().map(Ok), vec![], smallvec![], range);
                 queue.submit(launch.unwrap(), smallvec![]).unwrap();
                 assert_eq!(read(queue, &x), [10 + k, 20 + k, 30 + k]);
             });

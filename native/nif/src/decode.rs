@@ -33,6 +33,7 @@ pub fn describe(term: Term) -> String {
         _ if Handle::resource_in(term).is_some_and(Term::is_ref) => {
             "a handle of another node, or one that no longer exists".into()
         }
+        _ if is_slice(term) => "a slice of an array, which must be copied first".into(),
         TermType::List if term.is_empty_list() => "[]".into(),
         TermType::List => "a list".into(),
         TermType::Tuple => "a tuple".into(),
@@ -41,6 +42,11 @@ pub fn describe(term: Term) -> String {
         TermType::Pid => "a pid".into(),
         _ => "a reference or a port".into(),
     }
+}
+
+fn is_slice(term: Term) -> bool {
+    let fields = term.map_get(atoms::reference()).ok().and_then(|reference| vm::tuple(reference, 4));
+    fields.is_some_and(|fields| fields.first().is_some_and(|tag| atoms::slice() == *tag))
 }
 
 pub fn size(name: &str, term: Term) -> Result<usize> {

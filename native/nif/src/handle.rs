@@ -2,6 +2,7 @@
 //!
 //! As a term it is the classic `{Tag, Id, Resource}`. A modern handle is a map with that under `ref`.
 
+use crate::memo::Memo;
 use crate::{atoms, decode, vm};
 use opencl_core::argument::Given;
 use opencl_core::info::Form;
@@ -90,6 +91,7 @@ struct Held {
     _charge: Option<Charge>,
     /// A device's default queue, or a buffer's classic mappings.
     attached: Vec<Shared>,
+    memo: Option<Box<Memo>>,
 }
 
 #[derive(Clone)]
@@ -128,7 +130,7 @@ impl Handle {
             }
             _ => (noun, None),
         };
-        let held = Mutex::new(Some(Held { object, _charge: charge, attached: Vec::new() }));
+        let held = Mutex::new(Some(Held { object, _charge: charge, attached: Vec::new(), memo: None }));
         Self {
             tag,
             noun,
@@ -190,6 +192,11 @@ impl Handle {
         if let Some(held) = &mut *self.held.lock() {
             held.attached.push(other);
         }
+    }
+
+    pub fn with_memo<T>(&self, name: &str, visit: impl FnOnce(&mut Memo) -> T) -> Result<T> {
+        let mut held = self.held.lock();
+        Ok(visit(held.as_mut().ok_or_else(|| self.released(name))?.memo.get_or_insert_default()))
     }
 
     pub fn first_attached(&self) -> Option<Shared> {

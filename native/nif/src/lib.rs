@@ -13,6 +13,7 @@ mod encode;
 mod entries;
 mod handle;
 mod iodata;
+mod memo;
 mod promotion;
 mod reply;
 mod stats;
@@ -23,7 +24,7 @@ mod atoms {
         ok, error, undefined, all, none, pending, retry, busy, collect, miss,
         reason, code, call, message, log, reference = "ref",
         null, nil, local, nan, infinity, neg_infinity,
-        rect, pixel, separated, buffer, groups,
+        slice, rect, pixel, separated, buffer, groups,
         modern, nowait, cl_event, cl_async, complete,
         platform_t, device_t, context_t, command_queue_t, mem_t, sampler_t, program_t, kernel_t,
         event_t, mapping_t,

@@ -62,13 +62,14 @@ table! {
         control::guard_exit/0, control::attach/2, control::detach/1,
         usage::memory_stats/0, usage::accept_growth/0, usage::pool_stats/1, usage::trim/1,
         allocation::pooled_buffer/3, launches::set_argument/3, events::cancel/1,
-        events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1;
+        events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1,
+        queries::buffer_size/1, control::recall/2, control::remember/3;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
         commands::read/7, commands::write/8, commands::copy/8, commands::fill/7,
         commands::migrate/5, commands::marker/3, commands::barrier/3, commands::flush/1,
-        launches::launch/8, launches::launch_staged/6,
+        launches::launch/10, launches::launch_staged/6,
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
         events::await_event/2, events::notify/3;
     Dirty:

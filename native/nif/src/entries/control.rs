@@ -78,3 +78,24 @@ pub fn detach<'a>(call: &Call<'a>, [memory]: [Term<'a>; 1]) -> Reply<'a> {
     call.ok(mapping
         .ok_or_else(|| Error::invalid(opencl_core::sys::CL_INVALID_VALUE, "the memory is not mapped"))?)
 }
+
+fn memo_key<'a>(term: Term<'a>) -> Result<&'a [u8]> {
+    rustler::Binary::from_term(term)
+        .map(|key| key.as_slice())
+        .map_err(|_| decode::wrong("key", "a binary", term))
+}
+
+pub fn recall<'a>(call: &Call<'a>, [queue, key]: [Term<'a>; 2]) -> Reply<'a> {
+    let key = memo_key(key)?;
+    match open::<Queue>("queue", queue)?.handle().with_memo("queue", |memo| memo.get(key, call.env))? {
+        Some(value) => call.ok(value),
+        None => call.give(atoms::miss()),
+    }
+}
+
+/// The value must not hold the queue, which would then never be collected.
+pub fn remember<'a>(call: &Call<'a>, [queue, key, value]: [Term<'a>; 3]) -> Reply<'a> {
+    let key = memo_key(key)?;
+    open::<Queue>("queue", queue)?.handle().with_memo("queue", |memo| memo.put(key, value))?;
+    call.done()
+}

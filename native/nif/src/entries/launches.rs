@@ -6,10 +6,10 @@ use crate::vm;
 use opencl_core::{command::Command, kernel::Kernel, launch::Range};
 use smallvec::SmallVec;
 
-/// `size` is `{global_size, Sizes}` or `{groups, Counts}`.
+/// `size` is `{global_size, Sizes}` or `{groups, Counts}`. Only our own kernels have `outputs`.
 pub fn launch<'a>(
     call: &Call<'a>,
-    [kernel, arguments, size, group, offset, svm, queue, wait_for]: [Term<'a>; 8],
+    [kernel, arguments, size, group, offset, svm, outputs, tail @ ..]: [Term<'a>; 10],
 ) -> Reply<'a> {
     let kernel = object::<Kernel>("kernel", kernel)?;
     let arguments: SmallVec<[Term; 8]> = decode::list("the arguments", arguments, Ok)?;
@@ -20,9 +20,12 @@ pub fn launch<'a>(
         }
         [_, global] => Range::new(&decode::sizes("global_size", global)?, &group, &offset)?,
     };
-    let command =
-        Command::launch(kernel, arguments.into_iter().map(decode::given), objects("svm", svm)?, range)?;
-    submit(call, command, [queue, wait_for, atoms::modern().to_term(call.env)])
+    let (svm, outputs) = (objects("svm", svm)?, objects("outputs", outputs)?);
+    submit(
+        call,
+        Command::launch(kernel, arguments.into_iter().map(decode::given), svm, outputs, range)?,
+        tail,
+    )
 }
 
 pub fn set_argument<'a>(call: &Call<'a>, [kernel, index, value]: [Term<'a>; 3]) -> Reply<'a> {

@@ -1,0 +1,37 @@
+defimpl Inspect, for: OpenCL.Array do
+  import Inspect.Algebra
+
+  # Inspecting must not hang behind a long kernel.
+  @timeout 1000
+
+  @spec inspect(OpenCL.Array.t(), Inspect.Opts.t()) :: Inspect.Algebra.t()
+  def inspect(%{type: type, shape: shape, queue: queue} = array, options) do
+    sizes = Tuple.to_list(shape)
+    kind = "#{:opencl_type.name(type)}#{Enum.map_join(sizes, &"[#{&1}]")}"
+    heading = "#OpenCL.Array<#{kind} on #{OpenCL.Summary.where(queue.device)}"
+    group(concat([nest(glue(heading, values(array, sizes, options)), 2), ">"]))
+  end
+
+  defp values(array, sizes, options) do
+    limit = if options.limit == :infinity, do: OpenCL.Array.size(array), else: options.limit
+
+    case :opencl_error.catching(fn -> :opencl_view.first_values(array, limit, @timeout) end) do
+      {:error, %{reason: :timeout}} -> "(still being computed)"
+      {:error, %{reason: reason}} -> "(#{reason})"
+      [] -> if 0 in sizes, do: "[]", else: "..."
+      first -> nested(first, sizes, options)
+    end
+  end
+
+  defp nested([value], [], options), do: to_doc(value, options)
+
+  defp nested(values, [length | inner], options) do
+    rows =
+      values |> Enum.chunk_every(Enum.product(inner)) |> Enum.map(&nested(&1, inner, options))
+
+    shown = if length(rows) < length, do: rows ++ ["..."], else: rows
+    breaks = if inner == [], do: :flex, else: :strict
+    all = %{options | limit: :infinity}
+    container_doc("[", shown, "]", all, fn doc, _ -> doc end, separator: ",", break: breaks)
+  end
+end

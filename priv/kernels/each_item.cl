@@ -1,0 +1,21 @@
+// Runs BODY at every point of planes x lines x width. Neighbouring work-items take neighbouring points.
+
+#if defined(GRID_EXACT)
+// With no branch around it, the body may use barriers.
+#define ALONG(name, axis, size) const long name = get_global_id(axis);
+#elif defined(GRID_LARGER)
+#define ALONG(name, axis, size) const long name = get_global_id(axis); if (name >= size) return;
+#else
+#define ALONG(name, axis, size) for (long name = get_global_id(axis); name < size; name += get_global_size(axis))
+#endif
+
+kernel void each_item(long planes, long lines, long width OPERANDS) {
+  ALONG(plane, 2, planes) {
+    ALONG(line, 1, lines) {
+      ALONG(column, 0, width) {
+        const long row = plane * lines + line, index = row * width + column;
+        BODY;
+      }
+    }
+  }
+}

@@ -1,0 +1,41 @@
+// The product of a (rows x depth) and b (depth x columns), through tiles in local memory. A group is ACROSS
+// work-items wide, and each of them makes EACH x EACH results.
+
+#define ACROSS (GROUP < MOST_ACROSS ? GROUP : MOST_ACROSS)
+#define DOWN (GROUP / ACROSS)
+#define HEIGHT (DOWN * EACH)
+#define WIDTH (ACROSS * EACH)
+#define STEPS 8
+
+KERNEL matmul_tiles(global T *restrict result, global const T *restrict a, global const T *restrict b,
+                    long rows, long depth, long columns OPERANDS) {
+  local T of_a[STEPS][HEIGHT + 1], of_b[STEPS][WIDTH];
+  const int item = get_local_id(0), x = item % ACROSS, y = item / ACROSS;
+  const long tiles = (columns + WIDTH - 1) / WIDTH;
+  const long top = get_group_id(0) / tiles * HEIGHT, left = get_group_id(0) % tiles * WIDTH;
+  T sums[EACH][EACH];
+  for (int i = 0; i < EACH * EACH; i++) sums[i / EACH][i % EACH] = 0;
+  for (long start = 0; start < depth; start += STEPS) {
+    for (int at = item; at < STEPS * HEIGHT; at += GROUP) {
+      const long row = top + at / STEPS, step = start + at % STEPS;
+      of_a[at % STEPS][at / STEPS] = row < rows && step < depth ? a[row * depth + step] : 0;
+    }
+    for (int at = item; at < STEPS * WIDTH; at += GROUP) {
+      const long step = start + at / WIDTH, column = left + at % WIDTH;
+      of_b[at / WIDTH][at % WIDTH] = step < depth && column < columns ? b[step * columns + column] : 0;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int step = 0; step < STEPS; step++) {
+      for (int i = 0; i < EACH; i++) {
+        for (int j = 0; j < EACH; j++) sums[i][j] += TIMES(of_a[step][y + i * DOWN], of_b[step][x + j * ACROSS]);
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  for (int i = 0; i < EACH; i++) {
+    for (int j = 0; j < EACH; j++) {
+      const long row = top + y + i * DOWN, column = left + x + j * ACROSS;
+      if (row < rows && column < columns) result[row * columns + column] = sums[i][j];
+    }
+  }
+}

@@ -1,0 +1,109 @@
+// A scan of VALUE in two launches, over parts of `run` elements. The first stores each part's total.
+// The second is `emitting`: it calls EMIT with what precedes each element, without it and with it.
+
+#ifdef HEAD
+// A segment starts where HEAD is true.
+typedef struct { T value; int has_head; } ocl_state;
+OCL_INLINE ocl_state ocl_state_of(T value, int has_head) {
+  const ocl_state state = {value, has_head};
+  return state;
+}
+#define STATE ocl_state
+#define NOTHING ocl_state_of(neutral, 0)
+#define ELEMENT ocl_state_of(VALUE(), HEAD())
+#define JOIN(a, b) ((b).has_head ? (b) : ocl_state_of(COMBINE((a).value, (b).value), (a).has_head))
+#define REPORT(before, through) EMIT(HEAD() ? neutral : (before).value, (through).value)
+#else
+#define STATE T
+#define NOTHING neutral
+#define ELEMENT VALUE()
+#define JOIN(a, b) COMBINE(a, b)
+#define REPORT(before, through) EMIT(before, through)
+#endif
+
+#ifdef RUNS
+
+// Floats stay accurate because small totals are added up before they meet a large one.
+#define CHAIN 512
+
+KERNEL scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
+  const long part = get_global_id(0), end = min(part * run + run, width), row = 0;
+  STATE carry = NOTHING, running = NOTHING;
+  for (long earlier = 0; emitting && earlier < part; earlier++) carry = JOIN(carry, totals[earlier]);
+  for (long start = part * run; start < end; start += CHAIN) {
+    const long stop = min(start + CHAIN, end);
+    STATE chain = NOTHING;
+    if (emitting) {
+      const STATE base = JOIN(carry, running);
+      STATE before = base;
+      for (long index = start; index < stop; index++) {
+        const long column = index;
+        const STATE element = ELEMENT;
+        chain = JOIN(chain, element);
+        const STATE through = JOIN(base, chain);
+        REPORT(before, through);
+        before = through;
+      }
+    } else {
+      for (long index = start; index < stop; index++) {
+        const long column = index;
+        const STATE element = ELEMENT;
+        chain = JOIN(chain, element);
+      }
+    }
+    running = JOIN(running, chain);
+  }
+  if (!emitting) totals[part] = running;
+}
+
+#else
+
+#define EACH 4
+
+KERNEL scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
+  local STATE tile[GROUP * EACH], sums[GROUP];
+  const int item = get_local_id(0);
+  const long part = get_group_id(0), end = min(part * run + run, width), row = 0;
+
+  const long preceding = emitting ? part : 0, share = (preceding + GROUP - 1) / GROUP;
+  STATE shared = NOTHING;
+  for (long earlier = item * share; earlier < min(item * share + share, preceding); earlier++) {
+    shared = JOIN(shared, totals[earlier]);
+  }
+  sums[item] = shared;
+  GROUP_SCAN(STATE, JOIN, sums)
+  const STATE carry = sums[GROUP - 1];
+
+  STATE running = NOTHING;
+  for (long start = part * run; start < end; start += GROUP * EACH) {
+    for (int each = 0; each < EACH; each++) {
+      const int at = each * GROUP + item;
+      const long index = start + at, column = index;
+      tile[at] = index < end ? ELEMENT : NOTHING;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    STATE chain = NOTHING;
+    for (int each = 0; each < EACH; each++) {
+      chain = JOIN(chain, tile[item * EACH + each]);
+      tile[item * EACH + each] = chain;
+    }
+    sums[item] = chain;
+    GROUP_SCAN(STATE, JOIN, sums)
+    const STATE base = JOIN(carry, running);
+    for (int each = 0; each < EACH; each++) {
+      const int at = each * GROUP + item;
+      const long index = start + at, column = index;
+      if (emitting && index < end) {
+        const STATE prefix = at < EACH ? base : JOIN(base, sums[at / EACH - 1]);
+        const STATE before = at % EACH == 0 ? prefix : JOIN(prefix, tile[at - 1]);
+        const STATE through = JOIN(prefix, tile[at]);
+        REPORT(before, through);
+      }
+    }
+    running = JOIN(running, sums[GROUP - 1]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  if (!emitting && item == 0) totals[part] = running;
+}
+
+#endif

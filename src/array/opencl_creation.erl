@@ -1,0 +1,119 @@
+%% @private
+%% Making arrays, and moving them between the host and devices.
+-module(opencl_creation).
+
+-export([from_list/3, from_binary/3, from_buffer/3, zeros/3, full/4, iota/3, like/2, to_binary/2, to_list/1]).
+-export([to_device/2, place_defaults/0, queue/1]).
+
+-spec place_defaults() -> map().
+place_defaults() -> #{device => undefined, queue => undefined}.
+
+%% The queue that the options `device' and `queue' choose.
+-spec queue(map()) -> opencl_queue:t().
+queue(#{device := undefined, queue := undefined}) -> opencl_registry:default_queue(opencl_registry:default_device());
+queue(#{device := Device, queue := undefined}) -> opencl_handle:to_queue(Device);
+queue(#{device := undefined, queue := Queue}) -> opencl_handle:to_queue(Queue);
+queue(_) -> opencl_error:fail(invalid_argument, "give either device or queue, not both", []).
+
+-spec options(term(), map()) -> map().
+options(Options, Defaults) -> opencl_options:parse(Options, maps:merge(place_defaults(), Defaults)).
+
+-spec from_list(term(), term(), term()) -> opencl_array:t().
+from_list(List, TypeName, Options) ->
+    {Type, Given} = {opencl_type:parse(TypeName), options(Options, #{shape => undefined})},
+    {Shape, Data} = opencl_values:from_list(Type, List),
+    upload(queue(Given), Type, shape(Given, Shape, Type, iolist_size(Data)), iolist_to_binary(Data)).
+
+-spec from_binary(term(), term(), term()) -> opencl_array:t().
+from_binary(Data, TypeName, Options) when is_binary(Data) ->
+    {Type, Given} = {opencl_type:parse(TypeName), options(Options, #{shape => undefined})},
+    upload(queue(Given), Type, shape(Given, Type, byte_size(Data)), Data);
+from_binary(Other, _, _) ->
+    opencl_error:invalid("the data", "a binary", Other).
+
+-spec from_buffer(term(), term(), term()) -> opencl_array:t().
+from_buffer(#{'__struct__' := 'Elixir.OpenCL.Buffer', ref := Ref, queue := Where}, TypeName, Options) ->
+    {Type, Queue} = {opencl_type:parse(TypeName), opencl_handle:to_queue(Where)},
+    opencl_target:check_type(Queue, Type),
+    Bytes = opencl_error:value(opencl_nif:buffer_size(Ref)),
+    opencl_storage:whole(Ref, Queue, Type, shape(opencl_options:parse(Options, #{shape => undefined}), Type, Bytes));
+from_buffer(Other, _, _) ->
+    opencl_error:invalid("the buffer", "a buffer", Other).
+
+-spec shape(map(), opencl_type:t(), non_neg_integer()) -> opencl_shape:t().
+shape(Given, Type, Bytes) -> shape(Given, {opencl_shape:ceiling(Bytes, opencl_type:bytes(Type))}, Type, Bytes).
+
+-spec shape(map(), opencl_shape:t(), opencl_type:t(), non_neg_integer()) -> opencl_shape:t().
+shape(#{shape := Stated}, Default, Type, Bytes) ->
+    Shape = if Stated =:= undefined -> Default; true -> opencl_shape:parse(Stated) end,
+    {Count, Each} = {opencl_shape:count(Shape), opencl_type:bytes(Type)},
+    Bytes rem Each =:= 0 orelse opencl_error:fail(
+        invalid_argument, "the data has ~b bytes, which is not a multiple of the ~b that ~ts takes",
+        [Bytes, Each, opencl_type:name(Type)]),
+    Bytes =:= Count * Each orelse opencl_error:fail(
+        invalid_argument, "the shape ~ts has ~b elements, but the data has ~b of ~ts (~b bytes)",
+        [opencl_shape:format(Shape), Count, Bytes div Each, opencl_type:name(Type), Bytes]),
+    Shape.
+
+-spec upload(opencl_queue:t(), opencl_type:t(), opencl_shape:t(), binary()) -> opencl_array:t().
+upload(Queue, Type, Shape, Data) ->
+    opencl_map:write(#{queue => Queue, type => Type, shape => Shape}, [], whole, fun(Array) ->
+        opencl_storage:command(Queue, write, [Array, {offset, 0}, all, none, Data])
+    end).
+
+-spec zeros(term(), term(), term()) -> opencl_array:t().
+zeros(Shape, Type, Options) ->
+    opencl_storage:new(queue(options(Options, #{})), opencl_type:parse(Type), opencl_shape:parse(Shape)).
+
+-spec full(term(), term(), term(), term()) -> opencl_array:t().
+full(Shape, Value, Type, Options) ->
+    Pattern = opencl_values:encode("the value", opencl_type:parse(Type), Value),
+    #{queue := Queue} = Array = zeros(Shape, Type, Options),
+    opencl_storage:count(Array) =:= 0 orelse opencl_storage:command(Queue, fill, [Array, {offset, 0}, all, Pattern]),
+    Array.
+
+-spec iota(term(), term(), term()) -> opencl_array:t().
+iota(Sizes, TypeName, Options) ->
+    {Shape, Type, Given} = {opencl_shape:parse(Sizes), opencl_type:parse(TypeName), options(Options, #{axis => undefined})},
+    {Count, Strides} = case Given of
+        #{axis := undefined} -> {opencl_shape:count(Shape), flat};
+        #{axis := Term} ->
+            Axis = opencl_shape:axis(Term, Shape),
+            {element(Axis + 1, Shape), opencl_shape:along(Shape, Axis)}
+    end,
+    _ = opencl_values:encode("the last index", Type, max(Count - 1, 0)),
+    Result = #{queue => queue(Given), type => Type, shape => Shape},
+    opencl_map:own(Result, value, [{i, {index, Strides}}], opencl_type:convert({s, 64}, Type, "i")).
+
+-spec like(term(), term()) -> opencl_array:t().
+like(Array, Options) ->
+    Own = maps:with([type, shape, queue], opencl_storage:check("the input", Array)),
+    #{type := Type, shape := Shape} = Given = options(Options, Own#{queue := undefined}),
+    Place = maps:with([device, queue], Given),
+    zeros(Shape, Type, case Place =:= place_defaults() of true -> maps:with([queue], Own); false -> Place end).
+
+-spec to_binary(opencl_array:t(), timeout()) -> binary().
+to_binary(Array, Timeout) ->
+    opencl_map:with_contiguous(Array, fun(Contiguous) -> opencl_storage:read(Contiguous, Timeout) end).
+
+-spec to_list(opencl_array:t()) -> opencl_values:nested().
+to_list(#{type := Type, shape := Shape} = Array) ->
+    opencl_values:nest(opencl_values:decode(Type, to_binary(Array, infinity)), Shape).
+
+-spec to_device(term(), term()) -> opencl_array:t().
+to_device(Term, Where) ->
+    #{queue := From, type := Type, shape := Shape} = Array = opencl_storage:check("the input", Term),
+    case {From, opencl_handle:to_queue(Where)} of
+        {#{ref := Same}, #{ref := Same}} ->
+            Array;
+        {#{context := #{ref := Same}}, #{context := #{ref := Same}} = To} ->
+            opencl_target:check_type(To, Type),
+            %% The copy runs where the data is, so that later writes there follow it.
+            Copy = opencl_map:copy(Array),
+            Copied = opencl_error:value(opencl_queue:marker(From)),
+            _ = opencl_error:value(opencl_queue:barrier(To, #{wait_for => [Copied]})),
+            Copy#{queue := To};
+        {_, To} ->
+            opencl_target:check_type(To, Type),
+            upload(To, Type, Shape, to_binary(Array, infinity))
+    end.

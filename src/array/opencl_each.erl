@@ -1,0 +1,81 @@
+%% @private
+%% Runs a body once at every point of a range, in groups that suit the device.
+-module(opencl_each).
+
+-export([over/5, run/5]).
+-export_type([sizes/0]).
+
+%% Everything here is `[Width, Lines, Planes]': OpenCL's first dimension is the one that varies fastest.
+-type extents() :: [non_neg_integer()].
+-type sizes() :: #{cost := opencl_target:cost(), group_size => extents(), groups => extents()}.
+
+%% The least that any GPU allows along each dimension.
+-define(MAX_GROUPS, [1 bsl 20, 65535, 65535]).
+-define(MAX_ITEMS, (1 bsl 31)).
+%% A warp or wavefront's worth of neighbours, before a group spreads to other dimensions.
+-define(NEIGHBOURS, 32).
+
+%% At every element of a shape.
+-spec over(opencl_queue:t(), opencl_operands:code(), opencl_shape:t(), iodata(), opencl_target:cost()) -> ok.
+over(Queue, Code, Shape, Body, Cost) ->
+    #{rows := Rows, width := Width} = Bound = opencl_operands:bind(Code, Shape, last),
+    run(Queue, Bound, Body, [Width, Rows, 1], #{cost => Cost}).
+
+-spec run(opencl_queue:t(), opencl_operands:bound(), iodata(), extents(), sizes()) -> ok.
+run(Queue, Bound, Body, Extents, Sizes) ->
+    Profile = opencl_target:profile(Queue),
+    case {opencl_shape:count(Extents), Profile} of
+        {0, _} ->
+            ok;
+        {Count, #{loops := runs}} when not is_map_key(group_size, Sizes), not is_map_key(groups, Sizes) ->
+            Kernel = opencl_template:prepare(Queue, each_run, [{'BODY', Body}], Bound, 1),
+            Run = opencl_target:run(Profile, 1, Count, map_get(cost, Sizes)),
+            opencl_template:launch(Queue, Kernel, lists:reverse([Run | Extents]), opencl_shape:ceiling(Count, Run));
+        _ ->
+            Grid = grid(Extents, Sizes),
+            Kernel = opencl_template:prepare(Queue, each_item, [{'BODY', Body}, {Grid, 1}], Bound, 1),
+            Group = group(Queue, Profile, map_get(limit, Kernel), Extents, Sizes),
+            Cover = lists:zipwith(fun opencl_shape:ceiling/2, Extents, Group),
+            Counts = case Sizes of
+                #{groups := Given} -> Given;
+                _ when Grid =:= 'GRID_SMALLER' -> capped(Cover, ?MAX_GROUPS, hd(?MAX_GROUPS));
+                _ -> Cover
+            end,
+            opencl_template:launch(Queue, Kernel, lists:reverse(Extents), {Counts, Group})
+    end.
+
+%% How the work-items compare with the points.
+-spec grid(extents(), sizes()) -> 'GRID_EXACT' | 'GRID_LARGER' | 'GRID_SMALLER'.
+grid(Extents, #{group_size := Group} = Sizes) ->
+    Cover = lists:zipwith(fun opencl_shape:ceiling/2, Extents, Group),
+    case lists:zipwith(fun erlang:'*'/2, maps:get(groups, Sizes, Cover), Group) of
+        Extents -> 'GRID_EXACT';
+        _ -> grid(Extents, maps:remove(group_size, Sizes))
+    end;
+grid([_ | Outer] = Extents, Sizes) ->
+    Fits = opencl_shape:count(Extents) < ?MAX_ITEMS andalso lists:max(Outer) =< lists:last(?MAX_GROUPS),
+    if Fits, not is_map_key(groups, Sizes) -> 'GRID_LARGER'; true -> 'GRID_SMALLER' end.
+
+-spec capped(extents(), extents(), pos_integer()) -> extents().
+capped([Count | Counts], [Most | Limits], Room) ->
+    Own = lists:min([Count, Most, Room]),
+    [Own | capped(Counts, Limits, Room div Own)];
+capped([], [], _) ->
+    [].
+
+-spec group(opencl_queue:t(), opencl_target:profile(), pos_integer(), extents(), sizes()) -> extents().
+group(Queue, #{max_sizes := Limits}, Limit, _, #{group_size := Group}) ->
+    opencl_template:check_group(Queue, opencl_shape:count(Group), Limit),
+    _ = [opencl_template:check_group(Queue, Size, Most) || {Size, Most} <- lists:zip(Group, lists:sublist(Limits, 3))],
+    Group;
+group(_, #{group := Usual, max_sizes := [_, MostLines, MostPlanes | _]}, Limit, [Width, Lines, Planes], _) ->
+    Room = min(Usual, Limit),
+    Across = fit(Width, min(?NEIGHBOURS, Room)),
+    Down = fit(Lines, min(MostLines, Room div Across)),
+    Deep = fit(Planes, min(MostPlanes, Room div (Across * Down))),
+    [Room div (Down * Deep), Down, Deep].
+
+%% The least power of two that covers `Extent', within `Room'.
+-spec fit(pos_integer(), pos_integer()) -> pos_integer().
+fit(Extent, Room) when Extent =< 1; Room < 2 -> 1;
+fit(Extent, Room) -> 2 * fit(opencl_shape:ceiling(Extent, 2), Room div 2).

@@ -1,0 +1,141 @@
+%% @private
+%% Writes the OpenCL C of a generated program: the prelude, the bound functions, then a template.
+%%
+%% Users' code comes before the template's macros, so that their names cannot meet.
+-module(opencl_source).
+
+-export([program/4, options/2, declarations/1]).
+
+-type ranks() :: {non_neg_integer(), non_neg_integer()}.
+
+-spec program(atom(), opencl_template:defines(), [opencl_operands:bound_part()], ranks()) -> binary().
+program(Template, Defines, Parts, Ranks) ->
+    {Sizes, Coordinates} = coordinates(Ranks),
+    {Macros, Parameters} = lists:mapfoldl(fun(Part, Earlier) -> macro(Part, Coordinates, Earlier) end, Sizes, Parts),
+    Operands = {'OPERANDS', [[", ", Parameter] || Parameter <- Parameters]},
+    Kernel = {'KERNEL', "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void"},
+    iolist_to_binary([file(prelude), [definition(Part) || Part <- Parts], line("generated"), Macros,
+                      defines([Operands, Kernel | Defines]), file(group_scan), file(Template)]).
+
+%% In C a literal such as 0.5 is a double, which would slow down work that has no other.
+-spec options(opencl_template:defines(), [opencl_operands:bound_part()]) -> binary().
+options(Defines, Parts) ->
+    Own = [defines(Defines) | [case Part of {library, _, Its} -> defines(Its); _ -> definition(Part) end || Part <- Parts]],
+    case re:run(Own, "\\bdouble\\d*\\b|\\bc128_") of
+        nomatch -> <<"-cl-single-precision-constant">>;
+        _ -> <<>>
+    end.
+
+-spec file(atom()) -> iodata().
+file(Name) ->
+    File = atom_to_list(Name) ++ ".cl",
+    Path = filename:join([opencl_nif:priv_dir(), "kernels", File]),
+    case file:read_file(Path) of
+        {ok, Source} -> [line(File), Source];
+        {error, Why} -> opencl_error:fail(Why, "cannot read ~ts: ~ts", [Path, file:format_error(Why)])
+    end.
+
+-spec line(iodata()) -> iodata().
+line(Name) -> ["\n#line 1 \"", Name, "\"\n"].
+
+-spec defines(opencl_template:defines()) -> iodata().
+defines(Defines) -> [["#define ", text(Name), " ", text(Value), "\n"] || {Name, Value} <- Defines].
+
+-spec text(atom() | integer() | iodata()) -> iodata().
+text(Atom) when is_atom(Atom) -> atom_to_binary(Atom);
+text(Integer) when is_integer(Integer) -> integer_to_binary(Integer);
+text(Text) -> Text.
+
+-spec definition(opencl_operands:bound_part()) -> iodata().
+definition({library, Name, Defines}) ->
+    [defines(Defines), file(Name)];
+definition({preamble, {user, Word, Text}}) ->
+    [line(text(Word)), Text, "\n", line("generated")];
+definition({function, Macro, Returns, _, _, Text} = Function) ->
+    ["OCL_INLINE ", Returns, " ", function_name(Macro), "(", lists:join(", ", declarations(Function)), ") {",
+     body(Returns, Text), "}\n"].
+
+%% Text that should give a value is an expression, unless it has a `return'.
+-spec body(iodata(), opencl_operands:text()) -> iodata().
+body(Returns, Text) ->
+    {Marker, Code} = case Text of
+        {user, Word, Own} -> {line(text(Word)), Own};
+        _ -> {"\n", Text}
+    end,
+    case Returns =:= <<"void">> orelse re:run(Code, "\\breturn\\b") =/= nomatch of
+        true -> [Marker, Code, "\n;"];
+        false -> [" return", Marker, Code, "\n;"]
+    end.
+
+-spec function_name(atom()) -> iodata().
+function_name(Macro) -> ["ocl_", string:lowercase(text(Macro))].
+
+-spec declarations(opencl_operands:bound_part()) -> [iodata()].
+declarations({function, _, _, Leading, Named, _}) ->
+    [[Type, " ", text(Name)] || {Name, Type} <- Leading] ++ [[type(Slot), text(Name)] || {Name, Slot} <- Named].
+
+-spec type(opencl_operands:slot()) -> iodata().
+type({scalar, Type}) -> [opencl_type:c_name(Type), " "];
+type({element, _, As, _}) -> [opencl_type:c_value(As), " "];
+type({index, _}) -> "long ";
+type({local, Type}) -> ["local ", opencl_type:c_name(Type), " *"];
+type({pointer, Type, const, _}) -> ["global const ", opencl_type:c_name(Type), " *"];
+type(Written) -> ["global ", opencl_type:c_name(element(2, Written)), " *"].
+
+%% The kernel's parameters for the sizes of the walk, and an expression for each of its coordinates.
+-spec coordinates(ranks()) -> {[iodata()], [iodata()]}.
+coordinates({Rows, Columns}) ->
+    {RowSizes, OfRow} = coordinates("row", Rows),
+    {ColumnSizes, OfColumn} = coordinates("column", Columns),
+    {[["ulong ", Size] || Size <- RowSizes ++ ColumnSizes], OfRow ++ OfColumn}.
+
+-spec coordinates(string(), non_neg_integer()) -> {[iodata()], [iodata()]}.
+coordinates(_, 0) ->
+    {[], []};
+coordinates(Name, Rank) ->
+    Sizes = [[Name, "_size", text(Axis)] || Axis <- lists:seq(1, Rank - 1)],
+    Peel = fun(Size, Rest) -> {["(long) (", Rest, " % ", Size, ")"], [Rest, " / ", Size]} end,
+    {Inner, Outermost} = lists:mapfoldr(Peel, Name, Sizes),
+    {Sizes, [["(long) (", Outermost, ")"] | Inner]}.
+
+%% The macro that calls a function, and the kernel's parameters with that function's added.
+-spec macro(opencl_operands:bound_part(), [iodata()], [iodata()]) -> {iodata(), [iodata()]}.
+macro({function, Macro, _, Leading, Named, _}, Coordinates, Earlier) ->
+    Pass = fun({_, Slot}, Parameters) ->
+        {Argument, Own} = operand(Slot, ["operand", text(length(Parameters))], Coordinates),
+        {Argument, Parameters ++ Own}
+    end,
+    {Arguments, Parameters} = lists:mapfoldl(Pass, Earlier, Named),
+    Given = [["given", text(Index)] || {Index, _} <- lists:enumerate(Leading)],
+    Call = [function_name(Macro), "(", lists:join(", ", Given ++ Arguments), ")"],
+    {defines([{[text(Macro), "(", lists:join(", ", Given), ")"], Call}]), Parameters};
+macro(_, _, Earlier) ->
+    {[], Earlier}.
+
+%% What the function is given, and the parameters that this needs.
+-spec operand(opencl_operands:slot(), iodata(), [iodata()]) -> {iodata(), [iodata()]}.
+operand({element, Type, As, Location}, Name, Coordinates) ->
+    {Index, Parameters} = index(Location, Name, Coordinates),
+    {opencl_type:convert(Type, As, opencl_type:load(Type, Name, Index)),
+     [[type({pointer, Type, const, dense}), Name] | Parameters]};
+operand({place, _, Location} = Slot, Name, Coordinates) ->
+    {Index, Parameters} = index(Location, Name, Coordinates),
+    {[Name, " + (", Index, ")"], [[type(Slot), Name] | Parameters]};
+operand({pointer, _, _, shifted} = Slot, Name, _) ->
+    {[Name, " + ", Name, "_offset"], [[type(Slot), Name], ["long ", Name, "_offset"]]};
+operand({index, Location}, Name, Coordinates) ->
+    index(Location, Name, Coordinates);
+operand(Slot, Name, _) ->
+    {Name, [[type(Slot), Name]]}.
+
+-spec index(opencl_operands:location(), iodata(), [iodata()]) -> {iodata(), [iodata()]}.
+index(dense, _, _) ->
+    {"index", []};
+index(shifted, Name, _) ->
+    index([1], Name, ["index"]);
+index(Pattern, Name, Coordinates) ->
+    Offset = [Name, "_offset"],
+    Axes = [{Stride, Coordinate, [Name, "_stride", text(Axis)]}
+            || {Axis, {Stride, Coordinate}} <- lists:enumerate(lists:zip(Pattern, Coordinates)), Stride =/= 0],
+    {[Offset | [[" + ", Coordinate, [[" * ", Parameter] || Stride =:= any]] || {Stride, Coordinate, Parameter} <- Axes]],
+     [["long ", Parameter] || Parameter <- [Offset | [Parameter || {any, _, Parameter} <- Axes]]]}.

@@ -1,0 +1,91 @@
+%% @private
+%% What array kernels need to know about a queue's device, and how work is divided for it.
+-module(opencl_target).
+
+-export([profile/1, override/2, check_type/2, run/4, memo/3, describe/1]).
+-export_type([profile/0, cost/0]).
+
+%% In the style `runs' a group is one work-item with a long contiguous run, as CPUs want. In the style
+%% `groups' neighbouring work-items take neighbouring elements and share local memory, as GPUs want.
+%% `loops' is the style of kernels whose work-items do not cooperate.
+-type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
+                     max_sizes := [pos_integer()], local_memory := pos_integer(), f64 := boolean()}.
+%% Of one element: a user's code may be worth a core for each.
+-type cost() :: light | unknown.
+
+-define(GROUP, 256).
+-define(LEAST_LIGHT_RUN, 16384).
+-define(LONGEST_KEY, 4096).
+
+-spec profile(opencl_queue:t()) -> profile().
+profile(Queue) ->
+    memo(Queue, profile, fun() -> measure(Queue) end).
+
+-spec measure(opencl_queue:t()) -> profile().
+measure(#{device := Device} = Queue) ->
+    lists:member(out_of_order_exec_mode_enable, info(Queue, properties)) andalso opencl_error:fail(
+        invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
+    Style = case lists:member(cpu, info(Device, type)) of true -> runs; false -> groups end,
+    Sizes = info(Device, max_work_item_sizes),
+    #{style => Style, loops => Style, units => info(Device, max_compute_units), max_sizes => Sizes,
+      group => power_of_two_within(lists:min([?GROUP, info(Device, max_work_group_size), hd(Sizes)])),
+      local_memory => info(Device, local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, info(Device, extensions))}.
+
+-spec info(opencl:handle(), atom()) -> term().
+info(Handle, Key) -> opencl_error:value(opencl:info(Handle, Key)).
+
+-spec power_of_two_within(pos_integer()) -> pos_integer().
+power_of_two_within(1) -> 1;
+power_of_two_within(Limit) -> 2 * power_of_two_within(Limit div 2).
+
+%% Makes a new queue pass for another kind of device, so that every style can run on any driver.
+-spec override(opencl_queue:t(), map()) -> ok.
+override(Queue, Changes) ->
+    opencl_error:value(opencl_nif:remember(Queue, key(profile), maps:merge(profile(Queue), Changes))).
+
+-spec check_type(opencl_queue:t(), opencl_type:t()) -> ok.
+check_type(#{device := #{name := Name}} = Queue, Type) ->
+    case profile(Queue) of
+        #{f64 := false} when Type =:= {f, 64}; Type =:= {c, 128} ->
+            opencl_error:fail(unsupported, "the device \"~ts\" does not support ~ts (cl_khr_fp64); use 32-bit floats "
+                              "or another device", [Name, opencl_type:name(Type)]);
+        _ ->
+            ok
+    end.
+
+%% How many of `Count' elements each group takes: enough groups to balance the compute units, and no more.
+-spec run(profile(), pos_integer(), non_neg_integer(), cost()) -> pos_integer().
+run(#{units := Units}, Group, Count, Cost) ->
+    Share = max(1, opencl_shape:ceiling(Count, 16 * Units * Group)),
+    Least = case {Cost, Group} of
+        {unknown, _} -> 1;
+        {light, 1} -> ?LEAST_LIGHT_RUN;
+        {light, _} -> 16
+    end,
+    %% Whole cache lines.
+    Group * max(Least, if Share > 64 -> 64 * opencl_shape:ceiling(Share, 64); true -> Share end).
+
+%% Computes a small value once for a queue. Processes that race each compute it.
+-spec memo(opencl_queue:t(), term(), fun(() -> Value)) -> Value.
+memo(Queue, Term, Compute) ->
+    Key = key(Term),
+    case opencl_nif:recall(Queue, Key) of
+        miss ->
+            Value = Compute(),
+            ok = opencl_error:value(opencl_nif:remember(Queue, Key, Value)),
+            Value;
+        Found ->
+            opencl_error:value(Found)
+    end.
+
+-spec key(term()) -> binary().
+key(Term) ->
+    case term_to_binary(Term) of
+        %% The VM can pause a long hash, and a NIF cannot.
+        Long when byte_size(Long) > ?LONGEST_KEY -> erlang:md5(Long);
+        Short -> Short
+    end.
+
+-spec describe(opencl_queue:t()) -> unicode:chardata().
+describe(#{ref := {_, Id, _}, device := #{name := Name, filter := Filter}}) ->
+    io_lib:format("queue ~b on ~ts (~ts)", [Id, if Filter =:= nil -> "a sub-device"; true -> Filter end, Name]).

@@ -1,0 +1,76 @@
+%% @private
+%% Users' names and OpenCL C on their way into a generated program, and what is wrong with them in their terms.
+-module(opencl_user_code).
+
+-export([text/2, preamble/1, check/2, explain/2]).
+
+-define(RESERVED,
+    "^((u?(char|short|int|long)|half|float|double|bool)(2|3|4|8|16)?|void|signed|unsigned|size_t|auto|break|case|"
+    "const|continue|default|do|else|enum|extern|for|goto|if|inline|register|restrict|return|sizeof|static|struct|"
+    "switch|typedef|union|volatile|while|true|false|global|local|constant|private|generic|kernel|pipe|read_only|"
+    "write_only|read_write|vec_step|NAN|INFINITY|NULL|__.*|ocl_.*)$").
+-define(SHOWN_ERRORS, 3).
+
+-spec text(atom(), term()) -> opencl_operands:text().
+text(Word, Text) ->
+    try unicode:characters_to_binary(Text) of
+        <<_, _/binary>> = Binary -> {user, Word, Binary};
+        _ -> not_text(Word, Text)
+    catch
+        error:badarg -> not_text(Word, Text)
+    end.
+
+-spec not_text(atom(), term()) -> no_return().
+not_text(Word, Term) -> opencl_error:invalid(["the ", atom_to_list(Word)], "OpenCL C as a string", Term).
+
+-spec preamble(#{preamble := term(), atom() => term()}) -> opencl_operands:code().
+preamble(#{preamble := Nothing}) when Nothing =:= <<>>; Nothing =:= [] -> [];
+preamble(#{preamble := Text}) -> [{preamble, text(preamble, Text)}].
+
+%% Runs once for each program, just before it is built.
+-spec check([opencl_operands:bound_part()], boolean()) -> ok.
+check(Parts, MayWait) ->
+    _ = [check_names([Name || {Name, _} <- Leading ++ Named]) || {function, _, _, Leading, Named, {user, _, _}} <- Parts],
+    Waiting = [Word || not MayWait, {Word, Text} <- texts(Parts), re:run(Text, "barrier\\s*\\(") =/= nomatch],
+    %% Work-items that skip a barrier can crash or hang a driver.
+    Waiting =:= [] orelse opencl_error:fail(
+        invalid_argument, "the ~ts has a barrier, which needs parallel_for with a group_size that divides its range",
+        [hd(Waiting)]),
+    ok.
+
+-spec check_names([atom()]) -> ok.
+check_names([Name | Others]) ->
+    Text = atom_to_binary(Name),
+    re:run(Text, "^[A-Za-z_][A-Za-z0-9_]*\\z") =/= nomatch andalso re:run(Text, ?RESERVED) =:= nomatch orelse
+        opencl_error:invalid("a name", "an identifier that OpenCL C does not reserve", Name),
+    lists:member(Name, Others) andalso
+        opencl_error:fail(invalid_argument, "the name ~ts is given twice, or is that of an index", [Name]),
+    check_names(Others);
+check_names([]) ->
+    ok.
+
+-spec texts([opencl_operands:bound_part()]) -> [{atom(), binary()}].
+texts(Parts) ->
+    [{Word, Text} || Part <- Parts, {user, Word, Text} <- [element(tuple_size(Part), Part)]].
+
+%% Rewrites a failed build's message, if a user wrote any of the program. The log stays.
+-spec explain(opencl:error(), [opencl_operands:bound_part()]) -> opencl:error().
+explain(#{log := Log} = Error, Parts) ->
+    Errors = [Line || Line <- binary:split(Log, <<"\n">>, [global]), re:run(Line, "(?i)error") =/= nomatch],
+    Shown = lists:sublist(if Errors =:= [] -> [Log]; true -> Errors end, ?SHOWN_ERRORS),
+    Blamed = [Own || {Word, _} = Own <- texts(Parts), binary:match(hd(Shown), <<(atom_to_binary(Word))/binary, ":">>) =/= nomatch],
+    case Blamed ++ lists:reverse(texts(Parts)) of
+        [{Word, Text} | _] ->
+            Known = [[". It can use ", lists:join(", ", opencl_source:declarations(Function))]
+                     || {function, _, _, _, _, {user, Own, _}} = Function <- Parts, Own =:= Word],
+            Error#{message := unicode:characters_to_binary(
+                ["the ", atom_to_list(Word), quoted(Text), " does not compile", Known, ":\n", lists:join("\n", Shown)])};
+        [] ->
+            Error
+    end;
+explain(Error, _) ->
+    Error.
+
+-spec quoted(binary()) -> iodata().
+quoted(Text) ->
+    [[" \"", Text, "\""] || byte_size(Text) =< 100, binary:match(Text, <<"\n">>) =:= nomatch].
