@@ -1,7 +1,10 @@
 defmodule DocsTest do
   use Support.Case
 
+  alias OpenCL.Array
+
   doctest OpenCL
+  doctest Array
   doctest Buffer
   doctest Device
   doctest Event

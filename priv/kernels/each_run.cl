@@ -5,9 +5,8 @@ KERNEL each_run(long planes, long lines, long width, long run OPERANDS) {
   for (long row = first / width; row * width < end; row++) {
     const long plane = row / lines, line = row % lines;
     const long start = row * width, stop = min(width, end - start);
-#ifdef __clang__
+    // The points are independent, even when a result is written over an input.
 #pragma clang loop vectorize(assume_safety)
-#endif
     for (long column = max(first - start, 0L); column < stop; column++) {
       const long index = start + column;
       BODY;

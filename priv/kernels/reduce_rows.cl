@@ -16,8 +16,12 @@ KERNEL reduce_rows(global T *result, T neutral, long rows, long width, long run,
     // The compiler may not reorder floats into vectors by itself.
     while (next + LANES <= end) {
       T lanes[LANES];
+#pragma unroll
       for (int lane = 0; lane < LANES; lane++) lanes[lane] = neutral;
+      // Intel's compiler would make vectors across this loop, with a gather for each load.
+#pragma clang loop vectorize(disable) unroll(disable)
       for (const long last = min(next + LANES * (CHAIN - 1), end - LANES); next <= last; next += LANES) {
+#pragma unroll
         for (int lane = 0; lane < LANES; lane++) {
           const long column = next + lane, index = start + column;
           lanes[lane] = COMBINE(lanes[lane], VALUE());
@@ -25,7 +29,10 @@ KERNEL reduce_rows(global T *result, T neutral, long rows, long width, long run,
       }
 #pragma unroll
       for (int count = LANES / 2; count > 0; count /= 2) {
-        for (int lane = 0; lane < count; lane++) lanes[lane] = COMBINE(lanes[lane], lanes[lane + count]);
+#pragma unroll
+        for (int lane = 0; lane < LANES / 2; lane++) {
+          if (lane < count) lanes[lane] = COMBINE(lanes[lane], lanes[lane + count]);
+        }
       }
       total = COMBINE(total, lanes[0]);
     }

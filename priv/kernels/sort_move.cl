@@ -4,10 +4,17 @@
 
 #define DIGIT(key) ((uint) ((key) >> shift) & (DIGITS - 1))
 #ifdef ORDER
-#define MOVE_ORDER(to, from) moved_order[to] = order ? order[from] : (uint) (from)
+#define WITH_ORDER(statement) statement
 #else
-#define MOVE_ORDER(to, from)
+#define WITH_ORDER(statement)
 #endif
+#define ORDER_AT(index) (order ? order[index] : (uint) (index))
+#define LINE 16
+#define WRITE_WAITING(digit)                                                                \
+  for (; written[digit] < next[digit]; written[digit]++) {                                  \
+    moved[written[digit]] = waiting[digit][written[digit] % LINE];                          \
+    WITH_ORDER(moved_order[written[digit]] = waiting_order[digit][written[digit] % LINE]);  \
+  }
 #define PLUS(a, b) ((a) + (b))
 
 KERNEL sort_move(global KEY *restrict moved, global const KEY *restrict keys, global uint *restrict moved_order,
@@ -16,14 +23,29 @@ KERNEL sort_move(global KEY *restrict moved, global const KEY *restrict keys, gl
   const long part = get_group_id(0), parts = get_num_groups(0), first = part * run;
   const long count = min(run, length - first);
 #ifdef RUNS
-  uint next[DIGITS];
-  for (int digit = 0; digit < DIGITS; digit++) next[digit] = starts[digit * parts + part];
+  // Keys wait until they fill a cache line. Written one by one, those of a regular input would all
+  // compete for the same few places in the cache.
+  KEY waiting[DIGITS][LINE];
+#ifdef ORDER
+  uint waiting_order[DIGITS][LINE];
+#endif
+  uint next[DIGITS], written[DIGITS];
+  for (int digit = 0; digit < DIGITS; digit++) next[digit] = written[digit] = starts[digit * parts + part];
   for (long index = first; index < first + count; index++) {
     const KEY key = keys[index];
-    const uint to = next[DIGIT(key)]++;
-    moved[to] = key;
-    MOVE_ORDER(to, index);
+    const uint digit = DIGIT(key), to = next[digit]++;
+    waiting[digit][to % LINE] = key;
+    WITH_ORDER(waiting_order[digit][to % LINE] = ORDER_AT(index));
+    if (to % LINE < LINE - 1) continue;
+    if (to - written[digit] == LINE - 1) {
+      vstore16(vload16(0, waiting[digit]), to / LINE, moved);
+      WITH_ORDER(vstore16(vload16(0, waiting_order[digit]), to / LINE, moved_order));
+      written[digit] = to + 1;
+    } else {
+      WRITE_WAITING(digit)
+    }
   }
+  for (int digit = 0; digit < DIGITS; digit++) WRITE_WAITING(digit)
 #else
   // The part is sorted in local memory first, so that neighbouring work-items write neighbouring keys.
   local KEY tile[GROUP * EACH];
@@ -57,7 +79,7 @@ KERNEL sort_move(global KEY *restrict moved, global const KEY *restrict keys, gl
     const KEY key = tile[sources[at]];
     const uint to = starts[DIGIT(key) * parts + part] + at - firsts[DIGIT(key)];
     moved[to] = key;
-    MOVE_ORDER(to, first + sources[at]);
+    WITH_ORDER(moved_order[to] = ORDER_AT(first + sources[at]));
   }
 #endif
 }

@@ -19,7 +19,8 @@ apply(Operation, Terms, Options) ->
         {abs, {c, Bits}} -> {f, Bits div 2};
         _ -> Work
     end,
-    Result = result(Named, Type, Options),
+    #{queue := Queue} = Result = result(Named, Type, Options),
+    opencl_target:check_type(Queue, Work),
     case is_map_key(Operation, ?COMPARISONS) andalso Work =:= {s, 64} andalso [Name || {Name, Value} <- Named, is_u64(Value)] of
         [Unsigned] -> compare_signs(Operation, Named, Unsigned, Result);
         _ -> opencl_map:own(Result, value, [{Name, operand(Name, Value, Work)} || {Name, Value} <- Named], formula(Operation, Work))

@@ -12,7 +12,7 @@
 %% The least that any GPU allows along each dimension.
 -define(MAX_GROUPS, [1 bsl 20, 65535, 65535]).
 -define(MAX_ITEMS, (1 bsl 31)).
-%% A warp or wavefront's worth of neighbours, before a group spreads to other dimensions.
+%% A warp or wavefront's worth of neighbours, before a GPU's group spreads to other dimensions.
 -define(NEIGHBOURS, 32).
 
 %% At every element of a shape.
@@ -68,9 +68,9 @@ group(Queue, #{max_sizes := Limits}, Limit, _, #{group_size := Group}) ->
     opencl_template:check_group(Queue, opencl_shape:count(Group), Limit),
     _ = [opencl_template:check_group(Queue, Size, Most) || {Size, Most} <- lists:zip(Group, lists:sublist(Limits, 3))],
     Group;
-group(_, #{group := Usual, max_sizes := [_, MostLines, MostPlanes | _]}, Limit, [Width, Lines, Planes], _) ->
+group(_, #{style := Style, group := Usual, max_sizes := [_, MostLines, MostPlanes | _]}, Limit, [Width, Lines, Planes], _) ->
     Room = min(Usual, Limit),
-    Across = fit(Width, min(?NEIGHBOURS, Room)),
+    Across = fit(Width, case Style of runs -> Room; groups -> min(?NEIGHBOURS, Room) end),
     Down = fit(Lines, min(MostLines, Room div Across)),
     Deep = fit(Planes, min(MostPlanes, Room div (Across * Down))),
     [Room div (Down * Deep), Down, Deep].

@@ -17,7 +17,7 @@
 %% Rows shorter than this would leave most of a group idle.
 -define(SHORT_ROW, 64).
 -define(TILE, 1024).
--define(LANE_BYTES, 256).
+-define(LANE_BYTES, 64).
 
 %% Defines `VALUE' as the array's elements.
 -spec of_array(opencl_array:t(), opencl_type:t()) -> opencl_operands:code().

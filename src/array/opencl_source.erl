@@ -50,7 +50,7 @@ text(Text) -> Text.
 definition({library, Name, Defines}) ->
     [defines(Defines), file(Name)];
 definition({preamble, {user, Word, Text}}) ->
-    [line(text(Word)), Text, "\n", line("generated")];
+    [line(text(Word)), Text, "\n"];
 definition({function, Macro, Returns, _, _, Text} = Function) ->
     ["OCL_INLINE ", Returns, " ", function_name(Macro), "(", lists:join(", ", declarations(Function)), ") {",
      body(Returns, Text), "}\n"].

@@ -25,9 +25,11 @@ profile(Queue) ->
 measure(#{device := Device} = Queue) ->
     lists:member(out_of_order_exec_mode_enable, info(Queue, properties)) andalso opencl_error:fail(
         invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
-    Style = case lists:member(cpu, info(Device, type)) of true -> runs; false -> groups end,
+    Style = case Device of #{type := cpu} -> runs; _ -> groups end,
     Sizes = info(Device, max_work_item_sizes),
-    #{style => Style, loops => Style, units => info(Device, max_compute_units), max_sizes => Sizes,
+    %% Intel's compiler makes vectors of neighbouring work-items, and never of one work-item's loop.
+    Loops = case info(info(Device, platform), vendor) of <<"Intel", _/binary>> -> groups; _ -> Style end,
+    #{style => Style, loops => Loops, units => info(Device, max_compute_units), max_sizes => Sizes,
       group => power_of_two_within(lists:min([?GROUP, info(Device, max_work_group_size), hd(Sizes)])),
       local_memory => info(Device, local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, info(Device, extensions))}.
 

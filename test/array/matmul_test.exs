@@ -1,0 +1,53 @@
+defmodule Array.MatmulTest do
+  use Support.ArrayCase
+
+  defp dot(a, b), do: Enum.sum(Enum.zip_with(a, b, &*/2))
+
+  defp product(a, b) do
+    columns = columns(b)
+    for row <- a, do: Enum.map(columns, &dot(row, &1))
+  end
+
+  in_each_style do
+    test "matrices, around the sizes of tiles", %{queue: queue} do
+      large = if simulated?(), do: [], else: [{64, 256, 64}, {193, 257, 33}, {65, 513, 129}]
+
+      for {rows, depth, columns} <- [{1, 1, 1}, {5, 7, 17}, {67, 9, 3} | large] do
+        {a, b} = {random_rows(rows, depth, -9..9), random_rows(depth, columns, -9..9)}
+
+        for type <- [:f32, :s64] do
+          assert list(Array.matmul(array(a, type, queue), array(b, type, queue))) == product(a, b)
+        end
+      end
+    end
+
+    test "a matrix and a vector, in either order", %{queue: queue} do
+      for {height, width} <- [{1, 1}, {3, 257}, {131, 5}] do
+        rows = random_rows(height, width, -9..9)
+        {across, down} = {random_list(width, -9..9), random_list(height, -9..9)}
+        matrix = array(rows, :f32, queue)
+
+        assert list(Array.matmul(matrix, array(across, :f32, queue))) ==
+                 Enum.map(rows, &dot(&1, across))
+
+        assert list(Array.matmul(array(down, :f32, queue), matrix)) ==
+                 Enum.map(columns(rows), &dot(&1, down))
+      end
+    end
+  end
+
+  test "other types, slices, empty sizes, and in place" do
+    a = Array.from_list([[100, -2], [3, 4]], :s8)
+    assert list(Array.matmul(a, a)) == [[10, 48], [56, 10]]
+    assert list(Array.matmul(a, a, type: :f16)) == [[9992, -208], [312, 10]]
+
+    assert list(Array.matmul(Array.slice(a, [:all, 1..1]), Array.from_list([[{0, 1}]], :c64))) ==
+             [[{0, -2}], [{0, 4}]]
+
+    assert list(Array.matmul(Array.zeros({1, 0}, :f32), Array.zeros({0, 2}, :f32))) == [[0, 0]]
+
+    x = Array.iota({2, 2}, :f32)
+    assert list(Array.matmul(x, x, into: x)) == [[2, 3], [6, 11]]
+    assert_refused(fn -> Array.matmul(x, Array.zeros({3, 2}, :f32)) end, ["{2, 2}", "{3, 2}"])
+  end
+end
