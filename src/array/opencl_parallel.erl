@@ -5,6 +5,8 @@
 -export([for/4, reduce/4]).
 
 -define(INDICES, [i, j, k]).
+%% As for any launch.
+-define(MAX_INDICES, (1 bsl 40)).
 %% From this width, reducing each row first saves a division for every element.
 -define(WIDE_ROW, 64).
 
@@ -52,7 +54,8 @@ parse(Extents, Arguments, Options, Defaults) ->
     Common = (opencl_creation:place_defaults())#{group_size => undefined, groups => undefined, preamble => <<>>},
     Given = opencl_options:parse(Options, maps:merge(Common, Defaults)),
     Range = opencl_shape:parse("the range", Extents),
-    tuple_size(Range) >= 1 andalso tuple_size(Range) =< 3 orelse opencl_error:invalid("the range", "1 to 3 sizes", Extents),
+    tuple_size(Range) >= 1 andalso tuple_size(Range) =< 3 andalso opencl_shape:count(Range) =< ?MAX_INDICES orelse
+        opencl_error:invalid("the range", "1 to 3 sizes, with at most 2^40 indices", Extents),
     Named = opencl_inputs:parse("the arguments", Arguments),
     Arrays = opencl_inputs:arrays(Named) ++ [{into, opencl_storage:check(into, Into)} || #{into := #{} = Into} <- [Given]],
     Stated = [{"the launch", #{queue => opencl_creation:queue(Given)}}

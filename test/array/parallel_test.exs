@@ -29,13 +29,13 @@ defmodule Array.ParallelTest do
 
     test "parallel_reduce, over each number of dimensions", %{queue: queue, lengths: lengths} do
       for n <- lengths do
-        assert OpenCL.parallel_reduce(n, "i * i", [], queue: queue) ==
-                 div((n - 1) * n * (2 * n - 1), 6)
+        assert OpenCL.parallel_reduce(n, "i ^ 5", [], queue: queue) ==
+                 Enum.sum(for i <- 0..(n - 1)//1, do: Bitwise.bxor(i, 5))
       end
 
       for {a, b} <- [{7, 3}, {3, 67}] do
-        expected = Enum.sum(for i <- 0..(a - 1), j <- 0..(b - 1), do: (i + 1) * j * j)
-        assert OpenCL.parallel_reduce({a, b}, "(i + 1) * j * j", [], queue: queue) == expected
+        expected = Enum.sum(for i <- 0..(a - 1), j <- 0..(b - 1), do: (i + 1) * rem(j, 5))
+        assert OpenCL.parallel_reduce({a, b}, "(i + 1) * (j % 5)", [], queue: queue) == expected
       end
 
       x = array([0.5, 2, -1], :f32, queue)
@@ -60,7 +60,7 @@ defmodule Array.ParallelTest do
     assert list(sizes) == [8, 2, 3, 5]
 
     for options <- [[group_size: 7], [group_size: 1], [groups: 3]] do
-      assert OpenCL.parallel_reduce(1009, "i", [], [queue: queue] ++ options) == 508_536
+      assert OpenCL.parallel_reduce(1009, "i % 10", [], [queue: queue] ++ options) == 4536
     end
 
     assert OpenCL.parallel_reduce(1009, "get_local_size(0)", [], group_size: 7, operator: :min) ==
