@@ -54,7 +54,7 @@ shape(Array) -> field(shape, Array).
 
 %% @doc The number of elements.
 -spec size(t()) -> non_neg_integer().
-size(Array) -> opencl_shape:count(shape(Array)).
+size(Array) -> ?RAISING(opencl_shape:count(opencl_shape:parse(shape(Array)))).
 
 %% @doc The queue that the array's work goes to. It also takes a buffer.
 -spec queue(t() | opencl_buffer:t()) -> opencl_queue:t().

@@ -144,6 +144,15 @@ defmodule MemoryTest do
     eventually(fn -> assert %{pooled: 12_288, allocated: 12_288} = Context.memory!(queue) end)
   end
 
+  test "by default the pool keeps large buffers only while others are in use" do
+    queue = private_queue()
+    [live, freed] = for _ <- 1..2, do: Buffer.new!(queue, 320 * @mib)
+    OpenCL.release!(freed)
+    assert Context.memory!(queue).pooled == 320 * @mib
+    OpenCL.release!(live)
+    eventually(fn -> assert %{pooled: 0, allocated: 0} = Context.memory!(queue) end)
+  end
+
   test "at a context's limit, garbage and the pool make room before it is an error" do
     queue = private_queue(memory_limit: 16 * @mib)
     for n <- 1..60, do: Buffer.fill!(Buffer.new!(queue, div(@mib, 2) + n * 20_000), <<1>>)

@@ -20,7 +20,11 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(given: &[Arc<Device>], pool_cap: usize, memory_limit: Option<usize>) -> Result<Arc<Self>> {
+    pub fn new(
+        given: &[Arc<Device>],
+        pool_cap: Option<usize>,
+        memory_limit: Option<usize>,
+    ) -> Result<Arc<Self>> {
         let devices = distinct(given);
         let Some(first) = devices.first() else {
             return Err(Error::invalid(CL_INVALID_VALUE, "a context needs at least one device"));
@@ -34,7 +38,7 @@ impl Context {
         }
         let raw = workers::on_large_stack(|| driver::objects::context(&device::raws(&devices)))?;
         Ok(Arc::new(Self {
-            pool: Pool::new(pool_cap, memory_limit),
+            pool: Pool::new(pool_cap, memory_limit, max_allocation(&devices)),
             raw,
             devices,
             first_use: Mutex::default(),
@@ -71,7 +75,7 @@ impl Context {
 
     /// The most that one of the devices can allocate at once.
     pub fn max_allocation(&self) -> usize {
-        self.devices.iter().map(|device| device.max_allocation).max().unwrap_or(0)
+        max_allocation(&self.devices)
     }
 
     /// Checks the size of memory, or of data on its way to or from it.
@@ -85,6 +89,10 @@ impl Context {
             format!("size must be from 1 to the device's limit of {most} bytes, got {bytes}"),
         ))
     }
+}
+
+fn max_allocation(devices: &[Arc<Device>]) -> usize {
+    devices.iter().map(|device| device.max_allocation).max().unwrap_or(0)
 }
 
 fn distinct(devices: &[Arc<Device>]) -> Vec<Arc<Device>> {

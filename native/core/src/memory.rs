@@ -84,7 +84,7 @@ impl Memory {
         let bin =
             context.pool.bin(size, flags).filter(|bin| size > 0 && bin.bytes <= context.max_allocation());
         let block = Self::allocate(context, flags, bin.map_or(size, |bin| bin.bytes), None)?;
-        context.pool.count_miss();
+        context.pool.count_miss(bin);
         Ok(Self::in_bin(context, block, bin, size))
     }
 
@@ -249,8 +249,8 @@ fn device_bit(queue: &Queue) -> u64 {
 impl Drop for Memory {
     fn drop(&mut self) {
         // Pending commands hold the memory, so by now none uses it.
-        if let (Some(block), Some(bin)) = (self.block.take(), self.bin.filter(|_| *self.reusable.get_mut())) {
-            self.context.pool.put(bin, block);
+        if let Some(bin) = self.bin {
+            self.context.pool.put(bin, self.block.take().filter(|_| *self.reusable.get_mut()));
         }
     }
 }

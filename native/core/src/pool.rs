@@ -10,7 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-pub const DEFAULT_CAP: usize = 256 << 20;
+/// Unless a cap is given, the pool keeps this much, or `SPARES` times what is in use if that is more.
+const LEAST_CAP: usize = 256 << 20;
+/// Enough for the temporaries and the result of any array operation.
+const SPARES: usize = 4;
 const MAX_BLOCKS: usize = 1024;
 const SMALLEST_BIN: usize = 256;
 /// Eight bins to each doubling waste at most an eighth of a block.
@@ -68,6 +71,8 @@ struct Idle {
     by_bin: BTreeSet<(Bin, u64)>,
     clock: u64,
     bytes: usize,
+    /// The bytes of the blocks that will come back.
+    lent: usize,
     hits: u64,
     misses: u64,
 }
@@ -89,7 +94,8 @@ impl Idle {
 }
 
 pub struct Pool {
-    cap: AtomicUsize,
+    least_cap: usize,
+    most_cap: AtomicUsize,
     limit: Option<usize>,
     allocated: Arc<AtomicUsize>,
     idle: Mutex<Idle>,
@@ -105,20 +111,25 @@ pub struct Stats {
 }
 
 impl Pool {
-    pub(crate) fn new(cap: usize, limit: Option<usize>) -> Arc<Self> {
-        let pool =
-            Arc::new(Self { cap: cap.into(), limit, allocated: Arc::default(), idle: Mutex::default() });
+    pub(crate) fn new(cap: Option<usize>, limit: Option<usize>, max_allocation: usize) -> Arc<Self> {
+        let (least_cap, most_cap) = cap.map_or((LEAST_CAP, max_allocation.max(LEAST_CAP)), |cap| (cap, cap));
+        let (allocated, idle) = Default::default();
+        let pool = Arc::new(Self { least_cap, most_cap: most_cap.into(), limit, allocated, idle });
         let mut pools = POOLS.lock();
         pools.retain(|pool| pool.strong_count() > 0);
         pools.push(Arc::downgrade(&pool));
         pool
     }
 
+    fn cap(&self, idle: &Idle) -> usize {
+        idle.lent.saturating_mul(SPARES).max(self.least_cap).min(self.most_cap.load(Relaxed))
+    }
+
     /// The bin that serves `bytes`, unless such a buffer is not pooled.
     pub(crate) fn bin(&self, bytes: usize, flags: u64) -> Option<Bin> {
         let bytes = bin_size(bytes)?;
         // Under a limit, rounding up must not be what makes an allocation fail.
-        let fits = bytes <= self.cap.load(Relaxed) && self.limit.is_none_or(|limit| bytes <= limit / 8);
+        let fits = bytes <= self.most_cap.load(Relaxed) && self.limit.is_none_or(|limit| bytes <= limit / 8);
         fits.then_some(Bin { bytes, flags })
     }
 
@@ -126,22 +137,29 @@ impl Pool {
         let mut idle = self.idle.lock();
         let &(_, newest) = idle.by_bin.range((bin, 0)..=(bin, u64::MAX)).next_back()?;
         idle.hits += 1;
+        idle.lent += bin.bytes;
         idle.remove(newest)
     }
 
-    pub(crate) fn count_miss(&self) {
-        self.idle.lock().misses += 1;
+    pub(crate) fn count_miss(&self, bin: Option<Bin>) {
+        let mut idle = self.idle.lock();
+        idle.misses += 1;
+        idle.lent += bin.map_or(0, |bin| bin.bytes);
     }
 
-    /// Only for a block that no command uses any more.
-    pub(crate) fn put(&self, bin: Bin, block: Block) {
+    /// Only for a block that no command uses any more. There is none if it cannot be reused.
+    pub(crate) fn put(&self, bin: Bin, block: Option<Block>) {
         let mut idle = self.idle.lock();
-        idle.clock += 1;
-        let age = idle.clock;
-        idle.by_age.insert(age, (bin, block, ledger::POOLED.charge(bin.bytes)));
-        idle.by_bin.insert((bin, age));
-        idle.bytes += bin.bytes;
-        idle.shrink_to(self.cap.load(Relaxed));
+        idle.lent -= bin.bytes;
+        let cap = self.cap(&idle);
+        if let Some(block) = block.filter(|_| bin.bytes <= cap) {
+            idle.clock += 1;
+            let age = idle.clock;
+            idle.by_age.insert(age, (bin, block, ledger::POOLED.charge(bin.bytes)));
+            idle.by_bin.insert((bin, age));
+            idle.bytes += bin.bytes;
+        }
+        idle.shrink_to(cap);
     }
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
@@ -177,7 +195,7 @@ impl Pool {
 
     /// Trims the pool and keeps nothing from now on.
     pub fn close(&self) {
-        self.cap.store(0, Relaxed);
+        self.most_cap.store(0, Relaxed);
         self.trim();
     }
 
@@ -188,7 +206,7 @@ impl Pool {
             pooled: idle.bytes,
             hits: idle.hits,
             misses: idle.misses,
-            cap: self.cap.load(Relaxed),
+            cap: self.cap(&idle),
             limit: self.limit,
         }
     }

@@ -22,7 +22,7 @@ use std::sync::{Arc, mpsc};
 fn new_queue() -> Arc<Queue> {
     let mut devices = platform::installed().unwrap().iter().flat_map(|installed| &installed.devices);
     let device = devices.next().expect("these tests need an OpenCL device");
-    let context = Context::new(std::slice::from_ref(device), pool::DEFAULT_CAP, None).unwrap();
+    let context = Context::new(std::slice::from_ref(device), None, None).unwrap();
     Queue::new(&context, device, 0, Limits::default()).unwrap()
 }
 

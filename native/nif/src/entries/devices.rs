@@ -3,9 +3,9 @@
 use super::prelude::*;
 use lazy_static::lazy_static;
 use opencl_core::device::Partition;
+use opencl_core::pace;
 use opencl_core::platform::{self, Installed};
 use opencl_core::queue::Limits;
-use opencl_core::{pace, pool};
 use parking_lot::Mutex;
 use std::sync::OnceLock;
 
@@ -59,8 +59,7 @@ fn new_context(
     pool_cap: Term,
     limit: Term,
 ) -> Result<(Arc<Context>, Handle)> {
-    let pool_cap =
-        decode::optional(pool_cap, |cap| decode::size("pool_cap", cap))?.unwrap_or(pool::DEFAULT_CAP);
+    let pool_cap = decode::optional(pool_cap, |cap| decode::size("pool_cap", cap))?;
     let limit = (atoms::infinity() != limit).then(|| decode::count("memory_limit", limit)).transpose()?;
     let given: Vec<_> = devices.iter().map(|device| device.object.clone()).collect();
     let context = Context::new(&given, pool_cap, limit)?;
