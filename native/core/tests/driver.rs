@@ -9,13 +9,13 @@ use opencl_core::launch::Range;
 use opencl_core::layout::Layout;
 use opencl_core::mapping::Mapping;
 use opencl_core::memory::Memory;
+use opencl_core::platform;
 use opencl_core::program::Program;
 use opencl_core::queue::{Limits, Queue};
 use opencl_core::scalar::{Number, Rules};
 use opencl_core::sys::{CL_MAP_READ, CL_MAP_WRITE};
 use opencl_core::transfer::{At, Place};
 use opencl_core::user_event::UserEvent;
-use opencl_core::{platform, pool};
 use smallvec::smallvec;
 use std::sync::{Arc, mpsc};
 
