@@ -17,6 +17,7 @@ defmodule OpenCL do
   import OpenCL.Result
 
   alias OpenCL.{Array, Device, Event, Queue}
+  alias OpenCL.Kernels.Launch
 
   @type result(value) :: {:ok, value} | {:error, OpenCL.Error.t()}
   @type result :: :ok | {:error, OpenCL.Error.t()}
@@ -77,8 +78,9 @@ defmodule OpenCL do
     * `:preamble` - functions and macros for the body
     * `:device`, `:queue` - where to run if there is no array
   """
-  @spec parallel_for(sizes(), Array.code(), :opencl.named(), keyword()) :: :ok
-  defbare parallel_for(range, body, arguments, options \\ []), to: :opencl
+  @spec parallel_for(sizes(), Array.code(), :opencl.named() | [term()], keyword()) :: :ok
+  def parallel_for(range, body, arguments, options \\ []),
+    do: Launch.parallel_for(range, body, arguments, options)
 
   @doc """
   Combines what `body` gives for every index of a range into a number, which it waits for.
@@ -89,9 +91,10 @@ defmodule OpenCL do
   It takes the options of `parallel_for/4`, with integers for the sizes; `:operator`, by default
   `:sum`; and `:type`, `:commutative` and `:into` as `OpenCL.Array.reduce/3` does.
   """
-  @spec parallel_reduce(sizes(), Array.code(), :opencl.named(), keyword()) ::
+  @spec parallel_reduce(sizes(), Array.code(), :opencl.named() | [term()], keyword()) ::
           Array.value() | Array.t()
-  defbare parallel_reduce(range, body, arguments, options \\ []), to: :opencl
+  def parallel_reduce(range, body, arguments, options \\ []),
+    do: Launch.parallel_reduce(range, body, arguments, options)
 
   @doc """
   Frees the object as soon as pending commands allow. Using it afterwards is an error.

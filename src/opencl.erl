@@ -77,6 +77,8 @@ parallel_reduce(Range, Body, Arguments, Options) ->
 %% Releasing again does nothing, and neither does releasing what is shared by the whole node:
 %% platforms, root devices, and default contexts and queues. Garbage collection frees the rest.
 -spec release(handle()) -> result().
+release(#{ref := {slice, Buffer, _, _}}) ->
+    opencl_nif:release(Buffer);
 release(Handle) ->
     opencl_nif:release(Handle).
 

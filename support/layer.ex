@@ -60,7 +60,9 @@ defmodule Support.Layer do
     end
   end
 
-  def calls(function), do: Map.get(calls(), function, %{})
+  def calls(function) when is_atom(function), do: Map.get(calls(), function, %{})
+
+  def count(function), do: function |> calls() |> Map.values() |> Enum.sum()
 
   @doc "How many objects of each kind have been created and not released."
   def live, do: Map.new(items("live"), &List.to_tuple/1)

@@ -5,6 +5,7 @@ defmodule DocsTest do
 
   doctest OpenCL
   doctest Array
+  doctest OpenCL.Kernels
   doctest Buffer
   doctest Device
   doctest Event

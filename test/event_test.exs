@@ -186,7 +186,7 @@ defmodule EventTest do
       assert Layer.calls(:clEnqueueUnmapMemObject) == %{}
       Event.complete!(gate)
       assert Event.await(unmapped) == :ok
-      assert Enum.sum(Map.values(Layer.calls(:clEnqueueUnmapMemObject))) == 1
+      assert Layer.count(:clEnqueueUnmapMemObject) == 1
     end)
   end
 end

@@ -18,6 +18,7 @@ defmodule OpenCL.Array do
   import OpenCL.Result
 
   alias OpenCL.{Buffer, Device, Queue}
+  alias OpenCL.Kernels.Launch
 
   defstruct [:ref, :type, :shape, :queue]
 
@@ -29,10 +30,10 @@ defmodule OpenCL.Array do
   @type value :: :opencl_array.value()
   @type nested :: :opencl_array.nested()
   @type operand :: t() | value() | {type(), value()}
-  @typedoc "By name. An array by itself is called `x`."
-  @type inputs :: t() | keyword(operand()) | %{atom() => operand()}
-  @typedoc "OpenCL C: an expression, or statements with a `return`."
-  @type code :: :opencl_array.code()
+  @typedoc "For C by name, where an array by itself is called `x`. For an Elixir kernel in order."
+  @type inputs :: t() | [operand()] | keyword(operand()) | %{atom() => operand()}
+  @typedoc "An Elixir kernel, or OpenCL C: an expression, or statements with a `return`."
+  @type code :: OpenCL.Kernels.t() | :opencl_array.code()
   @typedoc "Your own is an associative expression in `a` and `b`, with the value that changes nothing."
   @type operator :: :sum | :product | :min | :max | {code(), value()}
   @typedoc "See `slice/2`."
@@ -170,7 +171,8 @@ defmodule OpenCL.Array do
       [4, 7, 10]
   """
   @spec map(inputs(), code(), keyword()) :: t()
-  defbare map(inputs, expression, options \\ []), to: :opencl_array
+  def map(inputs, expression, options \\ []),
+    do: Launch.elementwise(:map, inputs, expression, options)
 
   @doc "`a + b`."
   @spec add(operand(), operand(), keyword()) :: t()
@@ -253,11 +255,13 @@ defmodule OpenCL.Array do
       7
   """
   @spec reduce(t(), operator(), keyword()) :: value() | t()
-  defbare reduce(array, operator, options \\ []), to: :opencl_array
+  def reduce(array, operator, options \\ []),
+    do: Launch.combine(:reduce, array, operator, options)
 
   @doc "`map/3` and then `reduce/3`, with no array between them."
   @spec map_reduce(inputs(), code(), operator(), keyword()) :: value() | t()
-  defbare map_reduce(inputs, expression, operator, options \\ []), to: :opencl_array
+  def map_reduce(inputs, expression, operator, options \\ []),
+    do: Launch.map_reduce(inputs, expression, operator, options)
 
   @doc """
   The sum, in 64 bits for integers. See `reduce/3`.
@@ -312,7 +316,7 @@ defmodule OpenCL.Array do
   dimension; `:type`; and for your own operator `:with` and `:preamble`.
   """
   @spec scan(t(), operator(), keyword()) :: t()
-  defbare scan(array, operator, options \\ []), to: :opencl_array
+  def scan(array, operator, options \\ []), do: Launch.combine(:scan, array, operator, options)
 
   @doc """
   `scan/3` with `:sum`. It keeps the array's type unless `:type` is given.
@@ -333,11 +337,13 @@ defmodule OpenCL.Array do
       [1, 3, 5]
   """
   @spec filter(inputs(), code() | t(), keyword()) :: t()
-  defbare filter(inputs, predicate, options \\ []), to: :opencl_array
+  def filter(inputs, predicate, options \\ []),
+    do: Launch.elementwise(:filter, inputs, predicate, options)
 
   @doc "What `filter/3` keeps, and the rest, both in order."
   @spec partition(inputs(), code() | t(), keyword()) :: {t(), t()}
-  defbare partition(inputs, predicate, options \\ []), to: :opencl_array
+  def partition(inputs, predicate, options \\ []),
+    do: Launch.elementwise(:partition, inputs, predicate, options)
 
   @doc "A vector without the elements that equal the one before. NaNs count as equal."
   @spec dedup(t()) :: t()

@@ -19,6 +19,10 @@ defmodule OpenCL.Result do
     :error, {:opencl, error} -> reraise struct(OpenCL.Error, error), __STACKTRACE__
   end
 
+  @doc "For Elixir code that calls the Erlang layer's internals, which throw."
+  @spec throwing((() -> value)) :: value when value: term()
+  def throwing(fun), do: bare(fn -> :opencl_error.raising(fun) end)
+
   @doc "Delegates to an Erlang function that returns a bare value or raises."
   defmacro defbare({name, _, parameters} = head, to: module) do
     arguments = Enum.map(parameters, &without_default/1)

@@ -9,7 +9,7 @@
 #define ALONG(name, axis, size) for (long name = get_global_id(axis); name < size; name += get_global_size(axis))
 #endif
 
-kernel void each_item(long planes, long lines, long width OPERANDS) {
+kernel void ocl_each_item(long planes, long lines, long width OPERANDS) {
   ALONG(plane, 2, planes) {
     ALONG(line, 1, lines) {
       ALONG(column, 0, width) {

@@ -1,12 +1,14 @@
 // Runs BODY at every point of planes x lines x width. Each work-item takes one contiguous run.
 
-KERNEL each_run(long planes, long lines, long width, long run OPERANDS) {
+KERNEL ocl_each_run(long planes, long lines, long width, long run OPERANDS) {
   const long first = get_global_id(0) * run, end = min(first + run, planes * lines * width);
   for (long row = first / width; row * width < end; row++) {
     const long plane = row / lines, line = row % lines;
     const long start = row * width, stop = min(width, end - start);
-    // The points are independent, even when a result is written over an input.
+#ifdef OWN_CODE
+    // This keeps vectors when a result is written over an input. It would make them share a user's private array.
 #pragma clang loop vectorize(assume_safety)
+#endif
     for (long column = max(first - start, 0L); column < stop; column++) {
       const long index = start + column;
       BODY;

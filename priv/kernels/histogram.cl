@@ -8,7 +8,7 @@
 #define COUNT(place) atomic_inc(place)
 #endif
 
-KERNEL histogram(global uint *counts, long bins, long width, long run OPERANDS) {
+KERNEL ocl_histogram(global uint *counts, long bins, long width, long run OPERANDS) {
   local uint found[LOCAL_BINS];
   const int item = get_local_id(0), local_bins = bins <= LOCAL_BINS ? bins : 0;
   const long first = get_group_id(0) * run, end = min(first + run, width), row = 0;

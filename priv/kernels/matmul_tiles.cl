@@ -6,15 +6,17 @@
 #define HEIGHT (DOWN * EACH)
 #define WIDTH (ACROSS * EACH)
 #define STEPS 8
+// Short chains of additions keep floats accurate.
+#define CHAIN 256
 
-KERNEL matmul_tiles(global T *restrict result, global const T *restrict a, global const T *restrict b,
-                    long rows, long depth, long columns OPERANDS) {
+KERNEL ocl_matmul_tiles(global T *restrict result, global const T *restrict a, global const T *restrict b,
+                        long rows, long depth, long columns OPERANDS) {
   local T of_a[STEPS][HEIGHT + 1], of_b[STEPS][WIDTH];
   const int item = get_local_id(0), x = item % ACROSS, y = item / ACROSS;
   const long tiles = (columns + WIDTH - 1) / WIDTH;
   const long top = get_group_id(0) / tiles * HEIGHT, left = get_group_id(0) % tiles * WIDTH;
-  T sums[EACH][EACH];
-  for (int i = 0; i < EACH * EACH; i++) sums[i / EACH][i % EACH] = 0;
+  T sums[EACH][EACH], totals[EACH][EACH];
+  for (int i = 0; i < EACH * EACH; i++) sums[i / EACH][i % EACH] = totals[i / EACH][i % EACH] = 0;
   for (long start = 0; start < depth; start += STEPS) {
     for (int at = item; at < STEPS * HEIGHT; at += GROUP) {
       const long row = top + at / STEPS, step = start + at % STEPS;
@@ -30,12 +32,18 @@ KERNEL matmul_tiles(global T *restrict result, global const T *restrict a, globa
         for (int j = 0; j < EACH; j++) sums[i][j] += TIMES(of_a[step][y + i * DOWN], of_b[step][x + j * ACROSS]);
       }
     }
+    if ((start + STEPS) % CHAIN == 0) {
+      for (int i = 0; i < EACH * EACH; i++) {
+        totals[i / EACH][i % EACH] += sums[i / EACH][i % EACH];
+        sums[i / EACH][i % EACH] = 0;
+      }
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   for (int i = 0; i < EACH; i++) {
     for (int j = 0; j < EACH; j++) {
       const long row = top + y + i * DOWN, column = left + x + j * ACROSS;
-      if (row < rows && column < columns) result[row * columns + column] = sums[i][j];
+      if (row < rows && column < columns) result[row * columns + column] = totals[i][j] + sums[i][j];
     }
   }
 }

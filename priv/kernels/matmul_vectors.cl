@@ -7,8 +7,8 @@
 #define WIDE(name, width) JOINED(name, width)
 #define VECTOR WIDE(T, WIDTH)
 
-KERNEL matmul_vectors(global T *restrict result, global const T *restrict a, global const T *restrict b,
-                      long rows, long depth, long columns, long run) {
+KERNEL ocl_matmul_vectors(global T *restrict result, global const T *restrict a, global const T *restrict b,
+                          long rows, long depth, long columns, long run) {
   const long strips = (columns + WIDTH - 1) / WIDTH;
   const long left = get_global_id(0) % strips * WIDTH, first = get_global_id(0) / strips * run;
   const long end = min(first + run, rows);

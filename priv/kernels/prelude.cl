@@ -12,10 +12,18 @@
 #pragma clang diagnostic ignored "-Weverything"
 #pragma clang diagnostic error "-Wreturn-type"
 #pragma clang diagnostic error "-Wint-conversion"
+#pragma clang diagnostic error "-Wuninitialized"
+#pragma clang diagnostic error "-Wdivision-by-zero"
 #define OCL_INLINE static inline __attribute__((always_inline))
 #else
 #define OCL_INLINE inline
 #endif
+
+OCL_INLINE float ocl_nearest_half(float x) {
+  ushort bits;
+  vstore_half(x, 0, (half *) &bits);
+  return vload_half(0, (half *) &bits);
+}
 
 // A complex number is a vector of its real and imaginary parts.
 #define OCL_COMPLEX(C, C2, R)                                                           \

@@ -76,9 +76,3 @@ OCL_INLINE REAL ocl_normal(ocl_bits bits) {
   const REAL radius = square > 0 ? square * ocl_inverse_root(square) : 0;
   return radius * ocl_sin((ocl_fraction(bits.second) - (REAL) 0.5) * (REAL) 3.141592653589793);
 }
-
-OCL_INLINE float ocl_nearest_half(float x) {
-  ushort bits;
-  vstore_half(x, 0, (half *) &bits);
-  return vload_half(0, (half *) &bits);
-}

@@ -1,8 +1,8 @@
 // Reduces VALUE, of blocks x length x width, to blocks x parts x width: one result for every `run` rows.
 // A task is up to TILE neighbouring results.
 
-KERNEL reduce_columns(global T *result, T neutral, long blocks, long length, long width, long run, long parts,
-                      long batch OPERANDS) {
+KERNEL ocl_reduce_columns(global T *result, T neutral, long blocks, long length, long width, long run, long parts,
+                          long batch OPERANDS) {
   const long tiles = (width + TILE - 1) / TILE;
   const long first_task = get_global_id(0) * batch, end_task = min(first_task + batch, blocks * parts * tiles);
   for (long task = first_task; task < end_task; task++) {

@@ -5,7 +5,7 @@
 // Sums of floats stay accurate because no chain of operations is longer than this, or than run / CHAIN.
 #define CHAIN 128
 
-KERNEL reduce_rows(global T *result, T neutral, long rows, long width, long run, long parts, long batch OPERANDS) {
+KERNEL ocl_reduce_rows(global T *result, T neutral, long rows, long width, long run, long parts, long batch OPERANDS) {
   const long first_task = get_global_id(0) * batch, end_task = min(first_task + batch, rows * parts);
   long row = first_task / parts, part = first_task % parts;
   for (long task = first_task; task < end_task; task++) {
@@ -52,7 +52,7 @@ KERNEL reduce_rows(global T *result, T neutral, long rows, long width, long run,
 
 #else
 
-KERNEL reduce_rows(global T *result, T neutral, long rows, long width, long run, long parts, long batch OPERANDS) {
+KERNEL ocl_reduce_rows(global T *result, T neutral, long rows, long width, long run, long parts, long batch OPERANDS) {
   local T totals[GROUP];
   const int item = get_local_id(0);
   const long task = get_group_id(0), row = task / parts;

@@ -26,7 +26,7 @@ OCL_INLINE ocl_state ocl_state_of(T value, int has_head) {
 // Floats stay accurate because small totals are added up before they meet a large one.
 #define CHAIN 512
 
-KERNEL scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
+KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
   const long part = get_global_id(0), end = min(part * run + run, width), row = 0;
   STATE carry = NOTHING, running = NOTHING;
   for (long earlier = 0; emitting && earlier < part; earlier++) carry = JOIN(carry, totals[earlier]);
@@ -60,7 +60,7 @@ KERNEL scan(global STATE *totals, T neutral, int emitting, long width, long run 
 
 #define EACH 4
 
-KERNEL scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
+KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
   local STATE tile[GROUP * EACH], sums[GROUP];
   const int item = get_local_id(0);
   const long part = get_group_id(0), end = min(part * run + run, width), row = 0;

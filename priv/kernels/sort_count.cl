@@ -2,7 +2,7 @@
 
 #define DIGIT(key) ((uint) ((key) >> shift) & (DIGITS - 1))
 
-KERNEL sort_count(global uint *counts, global const KEY *keys, long length, long run, int shift) {
+KERNEL ocl_sort_count(global uint *counts, global const KEY *keys, long length, long run, int shift) {
   const long part = get_group_id(0), parts = get_num_groups(0), end = min(part * run + run, length);
 #ifdef RUNS
   // Four tables, so that a repeated digit does not wait for its own last count.

@@ -17,9 +17,9 @@
   }
 #define PLUS(a, b) ((a) + (b))
 
-KERNEL sort_move(global KEY *restrict moved, global const KEY *restrict keys, global uint *restrict moved_order,
-                 global const uint *restrict order, global const uint *restrict starts, long length, long run,
-                 int shift) {
+KERNEL ocl_sort_move(global KEY *restrict moved, global const KEY *restrict keys, global uint *restrict moved_order,
+                     global const uint *restrict order, global const uint *restrict starts, long length, long run,
+                     int shift) {
   const long part = get_group_id(0), parts = get_num_groups(0), first = part * run;
   const long count = min(run, length - first);
 #ifdef RUNS

@@ -1,6 +1,6 @@
 // Transposes a matrix of rows x columns, one square of SIDE x SIDE for each group.
 
-KERNEL transpose(global T *restrict result, global const T *restrict source, long rows, long columns) {
+KERNEL ocl_transpose(global T *restrict result, global const T *restrict source, long rows, long columns) {
   const long squares = (columns + SIDE - 1) / SIDE;
   const long top = get_group_id(0) / squares * SIDE, left = get_group_id(0) % squares * SIDE;
   const int height = min(rows - top, (long) SIDE), width = min(columns - left, (long) SIDE);

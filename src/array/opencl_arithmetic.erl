@@ -35,21 +35,18 @@ result(Named, Type, Options) ->
     opencl_map:result(#{queue => Queue, type => Type, shape => Shape}, opencl_options:parse(Options, #{into => undefined})).
 
 -spec operand(atom(), tuple(), opencl_type:t()) -> opencl_operands:operand().
-operand(_, {array, Array}, Work) ->
+operand(_, {_, #{} = Array}, Work) ->
     {element, Array, Work};
 operand(Name, {typed, Type, Number}, Work) ->
     _ = opencl_values:encode(Name, Type, Number),
     operand(Name, {number, Number}, Work);
-operand(Name, {number, Number}, {f, 16}) ->
-    %% Rounded as an element would be, so that the two can be equal.
-    opencl_operands:scalar({f, 32}, hd(opencl_values:decode({f, 16}, opencl_values:encode(Name, {f, 16}, Number))));
 operand(Name, {number, Number}, Work) ->
-    {scalar, Work, opencl_values:encode(Name, Work, Number)};
+    opencl_operands:scalar(Name, Work, Number);
 operand(Name, _, _) ->
     opencl_inputs:refuse_local(Name).
 
 -spec is_u64(tuple()) -> boolean().
-is_u64({array, #{type := Type}}) -> Type =:= {u, 64};
+is_u64({_, #{type := Type}}) -> Type =:= {u, 64};
 is_u64({number, Number}) -> Number >= 1 bsl 63;
 is_u64({_, Type, _}) -> Type =:= {u, 64}.
 

@@ -35,7 +35,7 @@ from_binary(Other, _, _) ->
 from_buffer(#{'__struct__' := 'Elixir.OpenCL.Buffer', ref := Ref, queue := Where}, TypeName, Options) ->
     {Type, Queue} = {opencl_type:parse(TypeName), opencl_handle:to_queue(Where)},
     opencl_target:check_type(Queue, Type),
-    Bytes = opencl_error:value(opencl_nif:buffer_size(Ref)),
+    {Bytes, _} = opencl_error:value(opencl_nif:buffer_facts(Ref)),
     opencl_storage:whole(Ref, Queue, Type, shape(opencl_options:parse(Options, #{shape => undefined}), Type, Bytes));
 from_buffer(Other, _, _) ->
     opencl_error:invalid("the buffer", "a buffer", Other).

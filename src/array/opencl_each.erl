@@ -64,7 +64,8 @@ capped([], [], _) ->
     [].
 
 -spec group(opencl_queue:t(), opencl_target:profile(), pos_integer(), extents(), sizes()) -> extents().
-group(Queue, #{max_sizes := Limits}, Limit, _, #{group_size := Group}) ->
+%% Some drivers report less for a kernel than they can run, so only the device's limits refuse a user's size.
+group(Queue, #{max_group := Limit, max_sizes := Limits}, _, _, #{group_size := Group}) ->
     opencl_template:check_group(Queue, opencl_shape:count(Group), Limit),
     _ = [opencl_template:check_group(Queue, Size, Most) || {Size, Most} <- lists:zip(Group, lists:sublist(Limits, 3))],
     Group;

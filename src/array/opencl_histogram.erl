@@ -24,11 +24,19 @@ histogram(Term, Bins, Options) ->
 -spec bin(opencl_array:t(), pos_integer(), term()) -> {[{atom(), opencl_operands:operand()}], iodata()}.
 bin(#{type := {Kind, _}} = Array, _, undefined) when Kind =/= f ->
     {[{x, {element, Array, {s, 64}}}], "x"};
-bin(#{queue := Queue} = Array, Bins, {Low, High}) when is_number(Low), is_number(High), Low < High ->
+bin(#{queue := Queue, type := Type} = Array, Bins, {From, To}) when is_number(From), is_number(To), From < To ->
     %% Division is only exact in doubles, and the edges of the bins depend on it.
     Real = case opencl_target:profile(Queue) of #{f64 := true} -> {f, 64}; _ -> {f, 32} end,
-    Ends = [{Name, {scalar, Real, opencl_values:encode(range, Real, End)}} || {Name, End} <- [{low, Low}, {high, High}]],
+    %% An element that was made from an end must equal it.
+    [Low, High] = [opencl_values:nearest(range, case Type of {f, _} -> Type; _ -> Real end, End) || End <- [From, To]],
+    _ = opencl_values:encode("the width of range times bins", Real, (trunc(High) - trunc(Low)) * Bins),
+    Low < High orelse not_a_range({Low, High}),
+    Ends = [{low, opencl_operands:scalar(Real, Low)}, {high, opencl_operands:scalar(Real, High)}],
     {[{x, {element, Array, Real}}, {bins, opencl_operands:size(Bins)} | Ends],
      "x >= low && x <= high ? min((long) ((x - low) * bins / (high - low)), bins - 1) : -1"};
 bin(_, _, Range) ->
+    not_a_range(Range).
+
+-spec not_a_range(term()) -> no_return().
+not_a_range(Range) ->
     opencl_error:invalid(range, "{Low, High} with Low below High; only integers can do without", Range).

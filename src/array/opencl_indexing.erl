@@ -85,6 +85,8 @@ scatter(Term, IndexTerm, ValueTerm, Options) ->
 -spec with_values(term(), opencl_array:t(), fun((opencl_array:t()) -> Result)) -> Result.
 with_values(Term, #{type := Type, shape := Shape, queue := Queue} = Like, Fun) ->
     case opencl_inputs:value(values, Term) of
+        {typed, Type, Number} ->
+            with_values(Number, Like, Fun);
         {number, Number} ->
             opencl_storage:using(opencl_creation:full(Shape, Number, Type, #{queue => Queue}), Fun);
         {array, #{type := Type, shape := Own} = Values} ->

@@ -7,7 +7,7 @@
 -export_type([named/0, scope/0]).
 
 -type value() ::
-    {array, opencl_array:t()} | {number, opencl_values:value()} | {typed, opencl_type:t(), opencl_values:value()}
+    {array | read, opencl_array:t()} | {number, opencl_values:value()} | {typed, opencl_type:t(), opencl_values:value()}
     | {local, opencl_type:t(), pos_integer()}.
 -type named() :: [{atom(), value()}].
 %% How arrays are passed: one `element' at a time, or as pointers. A `group' can update them and have local memory.
@@ -29,16 +29,17 @@ value(Name, Term) ->
     case {opencl_values:number(Term), Term} of
         {{ok, Number}, _} -> {number, Number};
         {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 -> {local, opencl_type:parse(Type), Count};
+        {_, {read, Array}} -> {read, opencl_storage:check(Name, Array)};
         {_, {Type, Number}} -> {typed, opencl_type:parse(Type), Number};
         {_, #{}} -> {array, opencl_storage:check(Name, Term)};
         _ -> opencl_error:invalid(Name, "an array, a number or {Type, Number}", Term)
     end.
 
 -spec arrays([{Name, value()}]) -> [{Name, opencl_array:t()}].
-arrays(Named) -> [{Name, Array} || {Name, {array, Array}} <- Named].
+arrays(Named) -> [{Name, Array} || {Name, {_, #{} = Array}} <- Named].
 
 -spec types(named()) -> [opencl_type:t()].
-types(Named) -> [Type || {_, {array, #{type := Type}}} <- Named] ++ [Type || {_, {typed, Type, _}} <- Named].
+types(Named) -> [Type || {_, #{type := Type}} <- arrays(Named)] ++ [Type || {_, {typed, Type, _}} <- Named].
 
 -spec common_type(named()) -> opencl_type:t().
 common_type(Named) ->
@@ -55,20 +56,19 @@ operands(Queue, Named, Role, Beside) ->
     [{Name, operand(Queue, Name, Value, Role, Types)} || {Name, Value} <- Named].
 
 -spec operand(opencl_queue:t(), atom(), value(), role(), [opencl_type:t()]) -> opencl_operands:operand().
-operand(_, _, {array, Array}, element, _) ->
+operand(_, _, {_, #{} = Array}, element, _) ->
     opencl_operands:element(Array);
-operand(_, _, {array, Array}, Role, _) ->
-    {pointer, Array, if Role =:= read -> read; true -> update end};
+operand(_, _, {Kind, #{} = Array}, Role, _) ->
+    {pointer, Array, if Role =:= read; Kind =:= read -> read; true -> update end};
 operand(_, _, {local, _, _} = Local, group, _) ->
     Local;
 operand(_, Name, {local, _, _}, _, _) ->
     refuse_local(Name);
 operand(Queue, Name, {typed, Type, Number}, _, _) ->
     opencl_target:check_type(Queue, Type),
-    {scalar, opencl_type:value(Type), opencl_values:encode(Name, opencl_type:value(Type), Number)};
+    opencl_operands:scalar(Name, Type, Number);
 operand(_, Name, {number, Number}, _, Types) ->
-    Type = number_type(Number, Types),
-    {scalar, Type, opencl_values:encode(Name, Type, Number)}.
+    opencl_operands:scalar(Name, number_type(Number, Types), Number).
 
 -spec refuse_local(atom()) -> no_return().
 refuse_local(Name) -> opencl_error:fail(invalid_argument, "~ts is local memory, which only parallel_for takes", [Name]).
@@ -77,7 +77,8 @@ refuse_local(Name) -> opencl_error:fail(invalid_argument, "~ts is local memory, 
 number_type(Integer, _) when is_integer(Integer), Integer >= 1 bsl 63 ->
     {u, 64};
 number_type(Integer, Types) when is_integer(Integer) ->
-    opencl_type:merge_number({s, width(Types, [{s, 64}, {u, 64}])}, Integer);
+    %% Beside a uint, C would take a negative int for a large one.
+    opencl_type:merge_number({s, width(Types, [{s, 64}, {u, 64}] ++ [{u, 32} || Integer < 0])}, Integer);
 number_type(Number, Types) ->
     opencl_type:merge_number({f, width(Types, [{f, 64}, {c, 128}])}, Number).
 
@@ -89,12 +90,15 @@ scope_defaults() -> #{with => [], preamble => <<>>}.
 
 -spec scope(term(), map()) -> scope().
 scope(Inputs, #{with := With} = Options) ->
-    {Elements, Extras} = {parse("the inputs", Inputs), parse("with", With)},
+    Elements = parse("the inputs", Inputs),
+    Extras = [{Name, without_gaps(Value)} || {Name, Value} <- parse("with", With)],
     {Queue, Shape} = frame(Elements, Extras),
-    _ = [opencl_error:fail(invalid_argument, "~ts in with is a slice with gaps; copy it first", [Name])
-         || {Name, Array} <- arrays(Extras), not opencl_storage:is_contiguous(Array)],
     #{queue => Queue, shape => Shape, type => common_type(Elements), elements => Elements, extras => Extras,
       preamble => opencl_user_code:preamble(Options)}.
+
+-spec without_gaps(value()) -> value().
+without_gaps({Kind, #{} = Array}) -> {Kind, opencl_map:contiguous(Array)};
+without_gaps(Other) -> Other.
 
 %% The queue that every array is on, and the shape to which the `Elements' broadcast.
 -spec frame([{atom() | string(), value()}], named()) -> {opencl_queue:t(), opencl_shape:t()}.

@@ -2,7 +2,7 @@
 %% Kernels that compute each element of their result by itself, and where any kernel's result goes.
 -module(opencl_map).
 
--export([map/3, own/4, own/5, copy/1, copy/2, with_whole/3, with_contiguous/2]).
+-export([map/3, own/4, own/5, copy/1, copy/2, with_whole/3, with_contiguous/2, contiguous/1]).
 -export([result/2, result_type/2, write/4, write_as/4, store/3]).
 -export_type([result/0]).
 
@@ -87,7 +87,7 @@ write(#{queue := Queue, type := Type, shape := Shape} = Result, Uses, Kind, Fun)
 -spec clashes(opencl_array:t() | {element, opencl_array:t()}, elementwise | whole, opencl_array:t()) -> boolean().
 clashes({element, #{ref := Same, shape := Shape}}, elementwise, #{ref := Same, shape := Shape}) -> false;
 clashes({element, Array}, Kind, Into) -> clashes(Array, Kind, Into);
-clashes(Array, _, Into) -> opencl_storage:memory(Array) =:= opencl_storage:memory(Into).
+clashes(Array, _, Into) -> opencl_storage:storage(Array) =:= opencl_storage:storage(Into).
 
 %% For a kernel that needs a whole array of the type `Work', which is then converted if it has to be.
 -spec write_as(result(), opencl_type:t(), uses(), fun((opencl_array:t()) -> ok)) -> opencl_array:t().
@@ -104,9 +104,16 @@ copy(Array) -> copy(Array, Array).
 -spec copy(opencl_array:t(), result()) -> opencl_array:t().
 copy(#{type := Type} = Array, #{type := Type} = Result) ->
     own(Result, bits, [{x, opencl_operands:element(opencl_storage:as_bits(Array))}], <<"x">>);
+copy(#{type := {f, 64}} = Array, #{type := {f, 16}} = Result) ->
+    %% By way of a float it would be rounded twice.
+    own(Result, bits, [{x, opencl_operands:element(Array)}], "ushort bits; vstore_half(x, 0, (half *) &bits); return bits;");
 copy(#{type := From} = Array, #{type := To} = Result) ->
     _ = opencl_type:convert(From, To, []),
     own(Result, value, [{x, {element, Array, To}}], <<"x">>).
+
+-spec contiguous(opencl_array:t()) -> opencl_array:t().
+contiguous(Array) ->
+    case opencl_storage:is_contiguous(Array) of true -> Array; false -> copy(Array) end.
 
 %% These call `Fun' with the array if it will do, and otherwise with a temporary copy.
 -spec with_whole(opencl_array:t(), opencl_type:t(), fun((opencl_array:t()) -> Result)) -> Result.

@@ -5,7 +5,7 @@
 %% the operands' types and on the pattern of their strides, but never on a size or a value.
 -module(opencl_operands).
 
--export([bind/3, none/0, scalar/2, size/1, element/1, arrays/1]).
+-export([bind/3, none/0, scalar/2, scalar/3, size/1, element/1, arrays/1]).
 -export_type([code/0, operand/0, bound/0, bound_part/0, slot/0, location/0, text/0]).
 
 %% `overwrite' promises to set every element.
@@ -37,7 +37,12 @@
 -type axis() :: {non_neg_integer(), [integer()]}.
 
 -spec scalar(opencl_type:t(), opencl_values:value()) -> operand().
-scalar(Type, Value) -> {scalar, Type, opencl_values:encode("a number", Type, Value)}.
+scalar(Type, Value) -> scalar("a number", Type, Value).
+
+%% A half travels as a float, rounded as an element would be so that the two can be equal.
+-spec scalar(atom() | string(), opencl_type:t(), term()) -> operand().
+scalar(Name, {f, 16}, Value) -> scalar(Name, {f, 32}, opencl_values:nearest(Name, {f, 16}, Value));
+scalar(Name, Type, Value) -> {scalar, Type, opencl_values:encode(Name, Type, Value)}.
 
 -spec size(non_neg_integer()) -> operand().
 size(Size) -> {scalar, {s, 64}, <<Size:64/native>>}.

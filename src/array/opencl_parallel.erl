@@ -2,7 +2,7 @@
 %% Loops and reductions over a range of indices, with a user's body.
 -module(opencl_parallel).
 
--export([for/4, reduce/4]).
+-export([for/4, reduce/4, range/1]).
 
 -define(INDICES, [i, j, k]).
 %% As for any launch.
@@ -28,13 +28,13 @@ reduce(Extents, Body, Arguments, Options) ->
     Defaults = #{operator => sum, commutative => false, type => undefined, into => undefined},
     {Queue, Range, Named, #{operator := Name} = Given} = parse(Extents, Arguments, Options, Defaults),
     Sizes = maps:map(fun(Option, Stated) -> element(1, sizes(Option, Stated, 1)) end, overrides(Given)),
-    Type = opencl_map:result_type(Given, opencl_operator:natural_type(Name, opencl_inputs:common_type(Named))),
+    Type = opencl_map:result_type(Given, natural_type(Name, opencl_inputs:common_type(Named))),
     Indices = [{lists:nth(Axis + 1, ?INDICES), {index, opencl_shape:along(Range, Axis)}} || Axis <- opencl_shape:axes(Range)],
     Text = opencl_user_code:text(body, Body),
     with_pointers(Named, fun(Contiguous) ->
         Operands = opencl_inputs:operands(Queue, Contiguous, update, [Type]),
         Task = Sizes#{shape => Range, axis => none, cost => unknown, preamble => opencl_user_code:preamble(Given),
-                      operator => opencl_operator:new(Name, Type, [Scalar || {_, {scalar, _, _}} = Scalar <- Operands], Given),
+                      operator => opencl_operator:new(Name, Type, Operands, Given),
                       value => [{function, 'VALUE', opencl_type:c_value(Type), [], Indices ++ Operands, Text}]},
         Finish = fun(Last) -> opencl_reduce:finish(Last, #{queue => Queue, type => Type}, Given) end,
         Rank = tuple_size(Range),
@@ -49,18 +49,36 @@ reduce(Extents, Body, Arguments, Options) ->
         end
     end).
 
+%% A body's result has little to do with a narrow array's type, but a user's operator may count on its width.
+-spec natural_type(term(), opencl_type:t()) -> opencl_type:t().
+natural_type({_, _}, Common) -> Common;
+natural_type(_, Common) -> opencl_type:total(Common).
+
 -spec parse(term(), term(), term(), map()) -> {opencl_queue:t(), opencl_shape:t(), opencl_inputs:named(), map()}.
 parse(Extents, Arguments, Options, Defaults) ->
     Common = (opencl_creation:place_defaults())#{group_size => undefined, groups => undefined, preamble => <<>>},
     Given = opencl_options:parse(Options, maps:merge(Common, Defaults)),
-    Range = opencl_shape:parse("the range", Extents),
-    tuple_size(Range) >= 1 andalso tuple_size(Range) =< 3 andalso opencl_shape:count(Range) =< ?MAX_INDICES orelse
-        opencl_error:invalid("the range", "1 to 3 sizes, with at most 2^40 indices", Extents),
-    Named = opencl_inputs:parse("the arguments", Arguments),
+    Pairs = if is_map(Arguments) -> maps:to_list(Arguments); length(Arguments) >= 0 -> Arguments; true -> [] end,
+    _ = [opencl_error:fail(invalid_argument, "~ts is an option, so it goes in a list of its own after the arguments", [Key])
+         || {Key, _} <- Pairs, is_map_key(Key, Given), Key =/= groups],
+    {Range, Named} = {range(Extents), opencl_inputs:parse("the arguments", Arguments)},
     Arrays = opencl_inputs:arrays(Named) ++ [{into, opencl_storage:check(into, Into)} || #{into := #{} = Into} <- [Given]],
     Stated = [{"the launch", #{queue => opencl_creation:queue(Given)}}
               || Arrays =:= [] orelse maps:with([device, queue], Given) =/= opencl_creation:place_defaults()],
     {opencl_storage:queue_of(Stated ++ Arrays), Range, Named, Given}.
+
+-spec range(term()) -> opencl_shape:t().
+range(Extents) ->
+    Range = opencl_error:catching(fun() -> {ok, opencl_shape:parse(Extents)} end),
+    case Range of
+        {ok, Sizes} when tuple_size(Sizes) >= 1, tuple_size(Sizes) =< 3 ->
+            case opencl_shape:count(Sizes) =< ?MAX_INDICES of true -> Sizes; false -> not_a_range(Extents) end;
+        _ ->
+            not_a_range(Extents)
+    end.
+
+-spec not_a_range(term()) -> no_return().
+not_a_range(Term) -> opencl_error:invalid("the range", "1 to 3 sizes, with at most 2^40 indices", Term).
 
 -spec overrides(map()) -> map().
 overrides(Given) -> maps:filter(fun(_, Value) -> Value =/= undefined end, maps:with([group_size, groups], Given)).
@@ -77,10 +95,10 @@ fastest_first(Sizes) -> lists:sublist(lists:reverse(tuple_to_list(Sizes), [1, 1]
 
 %% A body indexes plain pointers, so a slice with gaps is copied for it.
 -spec with_pointers(opencl_inputs:named(), fun((opencl_inputs:named()) -> Result)) -> Result.
-with_pointers([{Name, {array, Array}} | Rest], Fun) ->
-    With = fun(Contiguous) -> with_pointers(Rest, fun(Others) -> Fun([{Name, {array, Contiguous}} | Others]) end) end,
-    case opencl_storage:is_contiguous(Array) of
-        true -> With(Array);
+with_pointers([{Name, {Kind, #{} = Array}} | Rest], Fun) ->
+    With = fun(Contiguous) -> with_pointers(Rest, fun(Others) -> Fun([{Name, {Kind, Contiguous}} | Others]) end) end,
+    case Kind =:= read orelse opencl_storage:is_contiguous(Array) of
+        true -> opencl_map:with_contiguous(Array, With);
         false -> opencl_storage:using(opencl_map:copy(Array), fun(Before) -> with_copy(Array, Before, With) end)
     end;
 with_pointers([Other | Rest], Fun) ->

@@ -18,8 +18,11 @@ uniform(Shape, TypeName, Options) ->
         {false, {Low, High}} when is_number(Low), is_number(High), Low < High ->
             floats(Result, Given, Low, High);
         _ ->
-            opencl_error:invalid(range, "{Low, High} of the array's kind of number, with Low below High", Range)
+            not_a_range(Range)
     end.
+
+-spec not_a_range(term()) -> no_return().
+not_a_range(Range) -> opencl_error:invalid(range, "{Low, High} of the array's type, with Low below High", Range).
 
 -spec integers(opencl_map:result(), map(), integer(), integer()) -> opencl_array:t().
 integers(#{type := Type} = Result, Given, Low, High) ->
@@ -29,8 +32,9 @@ integers(#{type := Type} = Result, Given, Low, High) ->
 
 -spec floats(opencl_map:result(), map(), number(), number()) -> opencl_array:t().
 floats(#{type := Type} = Result, Given, Low, High) ->
-    Named = [{low, real("each end of range", Type, Low)}, {high, real("each end of range", Type, High)}],
-    _ = real("half the width of range", Type, High / 2 - Low / 2),
+    [Least, Limit] = [opencl_values:nearest("each end of range", Type, End) || End <- [Low, High]],
+    Least < Limit orelse not_a_range({Least, Limit}),
+    Named = [{low, opencl_operands:scalar(Type, Least)}, {high, opencl_operands:scalar(Type, Limit)}],
     Rounded = if Type =:= {f, 16} -> "ocl_nearest_half"; true -> "" end,
     %% In two halves, since the whole width may overflow. Rounding must not reach the excluded end.
     generate(Result, Given, Named, ["const REAL step = ocl_fraction(bits.first) * (high * (REAL) 0.5 - low * (REAL) 0.5);\n"
@@ -42,13 +46,8 @@ normal(Shape, TypeName, Options) ->
         parse(Shape, TypeName, Options, #{mean => 0, std_dev => 1}),
     opencl_type:is_integral(Type) andalso opencl_error:invalid(type, "f16, f32 or f64", TypeName),
     is_number(Deviation) andalso Deviation >= 0 orelse opencl_error:invalid(std_dev, "a number that is not negative", Deviation),
-    Named = [{mean, real(mean, Type, Mean)}, {std_dev, real(std_dev, Type, Deviation)}],
+    Named = [{mean, opencl_operands:scalar(mean, Type, Mean)}, {std_dev, opencl_operands:scalar(std_dev, Type, Deviation)}],
     generate(Result, Given, Named, "return mean + std_dev * ocl_normal(bits);").
-
--spec real(atom() | string(), opencl_type:t(), term()) -> opencl_operands:operand().
-real(Name, Type, Number) ->
-    _ = opencl_values:encode(Name, Type, Number),
-    opencl_operands:scalar(opencl_type:value(Type), Number).
 
 -spec parse(term(), term(), term(), map()) -> {opencl_map:result(), map()}.
 parse(Shape, TypeName, Options, Defaults) ->
@@ -61,5 +60,5 @@ parse(Shape, TypeName, Options, Defaults) ->
 generate(#{type := Type} = Result, #{seed := Stated}, Named, Text) ->
     Seed = if Stated =:= undefined -> element(1, rand:uniform_s(1 bsl 64, rand:seed_s(exsss))) - 1; true -> Stated end,
     Real = if Type =:= {f, 64} -> [{'REAL', "double"}, {'DIGITS', 53}]; true -> [{'REAL', "float"}, {'DIGITS', 24}] end,
-    Operands = [{seed, {scalar, {u, 64}, opencl_values:encode(seed, {u, 64}, Seed)}}, {i, {index, flat}} | Named],
+    Operands = [{seed, opencl_operands:scalar(seed, {u, 64}, Seed)}, {i, {index, flat}} | Named],
     opencl_map:own(Result, value, Operands, ["const ocl_bits bits = ocl_philox(seed, i);\n", Text], [{library, random, Real}]).

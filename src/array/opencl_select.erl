@@ -23,7 +23,9 @@ kept({Kept, Rest}) ->
 by(Inputs, Predicate, Options, WantsRest) ->
     #{elements := Elements, shape := Shape} = Scope =
         opencl_inputs:scope(Inputs, opencl_options:parse(Options, opencl_inputs:scope_defaults())),
-    [{Name, Array} | _] = opencl_inputs:arrays(Elements),
+    [{Name, Array} | Others] = opencl_inputs:arrays(Elements),
+    is_map(Inputs) andalso Others =/= [] andalso
+        opencl_error:fail(invalid_argument, "a map has no first array to keep; give the inputs as a list", []),
     case opencl_storage:is_array(Predicate) of
         true ->
             #{type := Type} = Mask = opencl_storage:check("the mask", Predicate),
@@ -40,9 +42,14 @@ keep(Named, Condition) -> [{function, 'VALUE', <<"bool">>, [], Named, Condition}
 -spec dedup(term()) -> opencl_array:t().
 dedup(Term) ->
     opencl_map:with_contiguous(opencl_storage:check("the input", Term), fun(#{type := Type, shape := Shape} = Array) ->
+        Unless = case Type of
+            {f, _} -> " && (a == a || b == b)";
+            {c, _} -> " && (all(a == a) || all(b == b))";
+            _ -> ""
+        end,
         Condition = ["if (i == 0) return true;\nconst ", opencl_type:c_value(Type), " a = ", opencl_type:load(Type, "x", "i - 1"),
                      ", b = ", opencl_type:load(Type, "x", "i"), ";\nreturn ", opencl_arithmetic:formula(not_equal, Type),
-                     [" && (a == a || b == b)" || element(1, Type) =:= f], ";"],
+                     Unless, ";"],
         kept(compact(Array, Shape, keep([{x, {pointer, Array, read}}, {i, {index, flat}}], Condition), false, light))
     end).
 

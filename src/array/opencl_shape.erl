@@ -66,6 +66,7 @@ axis(Other, Shape) ->
 %% Nx and NumPy disagree on the default, so beyond one dimension there is none.
 -spec stated_axis(term(), t()) -> non_neg_integer().
 stated_axis(undefined, {_}) -> 0;
+stated_axis(_, {}) -> opencl_error:fail(invalid_argument, "the array has no axis; reshape it to {1}", []);
 stated_axis(undefined, Shape) ->
     opencl_error:fail(invalid_argument, "an array of shape ~ts needs the option axis; reshape it to treat it as one row",
                       [format(Shape)]);

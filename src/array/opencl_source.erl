@@ -1,10 +1,10 @@
 %% @private
-%% Writes the OpenCL C of a generated program: the prelude, the bound functions, then a template.
+%% Writes the OpenCL C of a generated program: the prelude, a template, and the functions that it calls.
 %%
-%% Users' code comes before the template's macros, so that their names cannot meet.
+%% Users' code comes last, once our macros are undefined, so that neither's names reach the other.
 -module(opencl_source).
 
--export([program/4, options/2, declarations/1]).
+-export([program/4, options/2, declarations/1, type/1]).
 
 -type ranks() :: {non_neg_integer(), non_neg_integer()}.
 
@@ -14,8 +14,13 @@ program(Template, Defines, Parts, Ranks) ->
     {Macros, Parameters} = lists:mapfoldl(fun(Part, Earlier) -> macro(Part, Coordinates, Earlier) end, Sizes, Parts),
     Operands = {'OPERANDS', [[", ", Parameter] || Parameter <- Parameters]},
     Kernel = {'KERNEL', "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void"},
-    iolist_to_binary([file(prelude), [definition(Part) || Part <- Parts], line("generated"), Macros,
-                      defines([Operands, Kernel | Defines]), file(group_scan), file(Template)]).
+    {Users, Own} = lists:partition(fun(Part) -> opencl_user_code:texts([Part]) =/= [] end, Parts),
+    Prototypes = [[head(Function, fun(_) -> [] end), ";\n"] || {function, _, _, _, _, _} = Function <- Users],
+    Ours = [[definition(Part) || Part <- Own], line("generated"), Prototypes, Macros,
+            defines([Operands, Kernel | Defines] ++ [{'OWN_CODE', 1} || Users =:= []]), file(group_scan), file(Template)],
+    {match, Defined} = re:run(Ours, "#define (\\w+)", [global, {capture, all_but_first, binary}]),
+    iolist_to_binary([file(prelude), file(elixir), Ours, [["#undef ", Name, "\n"] || [Name] <- lists:usort(Defined)],
+                      [definition(Part) || Part <- Users]]).
 
 %% In C a literal such as 0.5 is a double, which would slow down work that has no other.
 -spec options(opencl_template:defines(), [opencl_operands:bound_part()]) -> binary().
@@ -51,29 +56,48 @@ definition({library, Name, Defines}) ->
     [defines(Defines), file(Name)];
 definition({preamble, {user, Word, Text}}) ->
     [line(text(Word)), Text, "\n"];
-definition({function, Macro, Returns, _, _, Text} = Function) ->
-    ["OCL_INLINE ", Returns, " ", function_name(Macro), "(", lists:join(", ", declarations(Function)), ") {",
-     body(Returns, Text), "}\n"].
+definition({function, _, Returns, _, _, Text} = Function) ->
+    [head(Function, fun text/1), " {", body(Returns, Text), "\n}\n"].
+
+-spec head(opencl_operands:bound_part(), fun((atom()) -> iodata())) -> iodata().
+head({function, Macro, Returns, _, _, _} = Function, Naming) ->
+    ["OCL_INLINE ", Returns, " ", function_name(Macro), "(", lists:join(", ", declarations(Function, Naming)), ")"].
 
 %% Text that should give a value is an expression, unless it has a `return'.
 -spec body(iodata(), opencl_operands:text()) -> iodata().
 body(Returns, Text) ->
-    {Marker, Code} = case Text of
-        {user, Word, Own} -> {line(text(Word)), Own};
-        _ -> {"\n", Text}
+    Code = case Text of
+        {user, Word, Own} -> [line(text(Word)), Own, "\n"];
+        _ -> ["\n", Text]
     end,
-    case Returns =:= <<"void">> orelse re:run(Code, "\\breturn\\b") =/= nomatch of
-        true -> [Marker, Code, "\n;"];
-        false -> [" return", Marker, Code, "\n;"]
+    case {Returns =:= <<"void">> orelse opencl_user_code:mentions(Code, "return"), Text} of
+        {true, _} -> [Code, ";"];
+        {false, {user, _, _}} -> result_of(Returns, re:replace(Code, ";\\s*$", "\n"));
+        {false, _} -> [" return", Code, ";"]
     end.
+
+%% Unasked, C would drop a fraction, or give a real number to both parts of a complex one.
+-spec result_of(iodata(), iodata()) -> iodata().
+result_of(Complex, Expression) when Complex =:= <<"float2">>; Complex =:= <<"double2">> ->
+    [" const ", Complex, " ocl_z = (", Expression, ");\n"
+     "return vec_step((", Expression, ")) == 1 ? (", Complex, ")(ocl_z.x, 0) : ocl_z;"];
+result_of(<<"bool">>, Expression) ->
+    [" return (", Expression, ") != 0;"];
+result_of(_, Expression) ->
+    ["\n#pragma clang diagnostic push\n#pragma clang diagnostic error \"-Wfloat-conversion\"\n"
+     "return (", Expression, ");\n#pragma clang diagnostic pop"].
 
 -spec function_name(atom()) -> iodata().
 function_name(Macro) -> ["ocl_", string:lowercase(text(Macro))].
 
 -spec declarations(opencl_operands:bound_part()) -> [iodata()].
-declarations({function, _, _, Leading, Named, _}) ->
-    [[Type, " ", text(Name)] || {Name, Type} <- Leading] ++ [[type(Slot), text(Name)] || {Name, Slot} <- Named].
+declarations(Function) -> declarations(Function, fun text/1).
 
+-spec declarations(opencl_operands:bound_part(), fun((atom()) -> iodata())) -> [iodata()].
+declarations({function, _, _, Leading, Named, _}, Naming) ->
+    [[Type, " ", Naming(Name)] || {Name, Type} <- Leading] ++ [[type(Slot), Naming(Name)] || {Name, Slot} <- Named].
+
+%% As it stands before a parameter's name.
 -spec type(opencl_operands:slot()) -> iodata().
 type({scalar, Type}) -> [opencl_type:c_name(Type), " "];
 type({element, _, As, _}) -> [opencl_type:c_value(As), " "];

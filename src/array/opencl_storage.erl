@@ -3,7 +3,7 @@
 %% so that it can stand for one. Any other has `{slice, Buffer, Offset, Strides}', which the NIF refuses.
 -module(opencl_storage).
 
--export([new/3, whole/4, check/2, check_countable/2, is_array/1, queue_of/1, memory/1, layout/1, is_whole/1, is_contiguous/1]).
+-export([new/3, whole/4, check/2, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1, layout/1, is_whole/1, is_contiguous/1]).
 -export([count/1, bytes/1, view/4, reshape/2, permute/2, move_last/2, as_bits/1, read/2, command/3, using/2, free/1]).
 
 -define(TAG, 'Elixir.OpenCL.Array').
@@ -33,8 +33,8 @@ is_array(_) -> false.
 check(Name, #{'__struct__' := ?TAG, ref := _, type := Type, shape := Shape,
               queue := #{ref := {command_queue_t, Id, _}, context := _, device := #{name := _, filter := _}}} = Array)
   when is_integer(Id) ->
-    case opencl_nif:buffer_size(memory(Array)) of
-        {ok, Size} ->
+    case opencl_nif:buffer_facts(memory(Array)) of
+        {ok, {Size, _}} ->
             opencl_type:is_type(Type) andalso opencl_shape:is_shape(Shape) andalso lies_within(Array, Size) orelse
                 opencl_error:fail(invalid_argument, "the fields of ~ts do not fit its memory; use reshape or as_type "
                                   "to change them", [Name]),
@@ -81,6 +81,10 @@ queue_of([{Name, #{queue := #{ref := Ref} = Queue}} | Others]) ->
 -spec memory(opencl_array:t()) -> opencl_handle:native().
 memory(#{ref := {slice, Buffer, _, _}}) -> Buffer;
 memory(#{ref := Buffer}) -> Buffer.
+
+%% What slices and sub-buffers have in common with their parent.
+-spec storage(opencl_array:t() | opencl_buffer:t()) -> non_neg_integer().
+storage(Array) -> element(2, opencl_error:value(opencl_nif:buffer_facts(memory(Array)))).
 
 -spec layout(opencl_array:t()) -> {non_neg_integer(), opencl_shape:strides()}.
 layout(#{ref := {slice, _, Offset, Strides}}) -> {Offset, Strides};

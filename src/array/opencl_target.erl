@@ -9,7 +9,7 @@
 %% `groups' neighbouring work-items take neighbouring elements and share local memory, as GPUs want.
 %% `loops' is the style of kernels whose work-items do not cooperate.
 -type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
-                     max_sizes := [pos_integer()], local_memory := pos_integer(), f64 := boolean()}.
+                     max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(), f64 := boolean()}.
 %% Of one element: a user's code may be worth a core for each.
 -type cost() :: light | unknown.
 
@@ -26,11 +26,11 @@ measure(#{device := Device} = Queue) ->
     lists:member(out_of_order_exec_mode_enable, info(Queue, properties)) andalso opencl_error:fail(
         invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
     Style = case Device of #{type := cpu} -> runs; _ -> groups end,
-    Sizes = info(Device, max_work_item_sizes),
+    {Most, Sizes} = {info(Device, max_work_group_size), info(Device, max_work_item_sizes)},
     %% Intel's compiler makes vectors of neighbouring work-items, and never of one work-item's loop.
     Loops = case info(info(Device, platform), vendor) of <<"Intel", _/binary>> -> groups; _ -> Style end,
     #{style => Style, loops => Loops, units => info(Device, max_compute_units), max_sizes => Sizes,
-      group => power_of_two_within(lists:min([?GROUP, info(Device, max_work_group_size), hd(Sizes)])),
+      group => power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
       local_memory => info(Device, local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, info(Device, extensions))}.
 
 -spec info(opencl:handle(), atom()) -> term().

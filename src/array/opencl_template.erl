@@ -36,19 +36,26 @@ prepare_exactly(Queue, Template, Defines, Bound, Group) ->
     Kernel.
 
 -spec build(opencl_queue:t(), tuple(), pos_integer()) -> {opencl_handle:native(), pos_integer(), pos_integer()}.
-build(#{device := Device} = Queue, {Template, Defines, Parts, Ranks} = Recipe, Group) ->
+build(Queue, {Template, Defines, Parts, Ranks} = Recipe, Group) ->
     opencl_user_code:check(Parts, lists:keymember('GRID_EXACT', 1, Defines)),
     Source = opencl_source:program(Template, [{'GROUP', Group} | Defines], Parts, Ranks),
-    Program = case opencl_program:build(Queue, Source, #{options => opencl_source:options(Defines, Parts)}) of
-        {ok, Built} -> Built;
-        {error, Error} -> throw({opencl, opencl_user_code:explain(Error, Parts)})
-    end,
-    #{ref := Ref} = Kernel = opencl_error:value(opencl_program:kernel(Program, Template)),
-    #{work_group_size := Limit, local_mem_size := Local} = opencl_error:value(opencl_kernel:work_group_info(Kernel, Device)),
-    case Limit >= Group andalso Local =< map_get(local_memory, opencl_target:profile(Queue)) of
-        false when Group > 1 -> build(Queue, Recipe, Group div 2);
-        _ -> {Ref, Group, Limit}
+    Built = opencl_program:build(Queue, Source, #{options => opencl_source:options(Defines, Parts)}),
+    case load(Queue, Built, Template, Group) of
+        {Fits, {ok, Ref, Limit}} when Fits; Group =:= 1 -> {Ref, Group, Limit};
+        {Fits, {error, Error}} when Fits; Group =:= 1 -> throw({opencl, opencl_user_code:explain(Error, Parts)});
+        {false, _} -> build(Queue, Recipe, Group div 2)
     end.
+
+%% Whether the group fits the device, and the kernel. Some compilers refuse too much local memory themselves.
+-spec load(opencl_queue:t(), opencl:result(opencl_program:t()), atom(), pos_integer()) ->
+    {boolean(), {ok, opencl_handle:native(), pos_integer()} | {error, opencl:error()}}.
+load(_, {error, Error}, _, _) ->
+    {re:run(maps:get(log, Error, <<>>), "too much shared|local memory.*exceeds") =:= nomatch, {error, Error}};
+load(#{device := Device} = Queue, {ok, Program}, Template, Group) ->
+    #{ref := Ref} = Kernel = opencl_error:value(opencl_program:kernel(Program, ["ocl_", atom_to_list(Template)])),
+    #{work_group_size := Limit, local_mem_size := Local} =
+        opencl_error:value(opencl_kernel:work_group_info(Kernel, Device)),
+    {Limit >= Group andalso Local =< map_get(local_memory, opencl_target:profile(Queue)), {ok, Ref, Limit}}.
 
 %% `Own' are the template's arguments, before its operands. The range is a number of groups of the
 %% kernel's size, or `{Counts, Sizes}'.

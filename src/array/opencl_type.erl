@@ -96,8 +96,8 @@ convert(Type, Type, Code) ->
 convert({c, _}, {c, _} = To, Code) ->
     ["convert_", c_name(To), "(", Code, ")"];
 convert({c, _} = From, To, _) ->
-    opencl_error:fail(invalid_argument, "~ts cannot become ~ts; map it with \"x.x\", \"x.y\" or \"~ts_abs(x)\"",
-                      [name(From), name(To), name(From)]);
+    opencl_error:fail(invalid_argument, "~ts cannot become ~ts; use abs, or map with a type and \"x.x\" or \"x.y\"",
+                      [name(From), name(To)]);
 convert(From, {c, Bits} = To, Code) ->
     ["(", c_name(To), ")(", convert(From, {f, Bits div 2}, Code), ", 0)"];
 convert({f, _}, {Kind, _} = To, Code) when Kind =/= f ->

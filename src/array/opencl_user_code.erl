@@ -2,13 +2,14 @@
 %% Users' names and OpenCL C on their way into a generated program, and what is wrong with them in their terms.
 -module(opencl_user_code).
 
--export([text/2, preamble/1, check/2, explain/2]).
+-export([text/2, preamble/1, texts/1, mentions/2, check/2, explain/2]).
 
 -define(RESERVED,
     "^((u?(char|short|int|long)|half|float|double|bool)(2|3|4|8|16)?|void|signed|unsigned|size_t|auto|break|case|"
     "const|continue|default|do|else|enum|extern|for|goto|if|inline|register|restrict|return|sizeof|static|struct|"
     "switch|typedef|union|volatile|while|true|false|global|local|constant|private|generic|kernel|pipe|read_only|"
     "write_only|read_write|vec_step|NAN|INFINITY|NULL|__.*|ocl_.*)$").
+-define(COLLECTIVE, "(barrier|(async_)?work_group_\\w+|sub_group_\\w+|wait_group_events)(?=\\s*\\()").
 -define(SHOWN_ERRORS, 3).
 
 -spec text(atom(), term()) -> opencl_operands:text().
@@ -31,12 +32,17 @@ preamble(#{preamble := Text}) -> [{preamble, text(preamble, Text)}].
 -spec check([opencl_operands:bound_part()], boolean()) -> ok.
 check(Parts, MayWait) ->
     _ = [check_names([Name || {Name, _} <- Leading ++ Named]) || {function, _, _, Leading, Named, {user, _, _}} <- Parts],
-    Waiting = [Word || not MayWait, {Word, Text} <- texts(Parts), re:run(Text, "barrier\\s*\\(") =/= nomatch],
+    Waiting = [Word || not MayWait, {Word, Text} <- texts(Parts), mentions(Text, ?COLLECTIVE)],
     %% Work-items that skip a barrier can crash or hang a driver.
     Waiting =:= [] orelse opencl_error:fail(
         invalid_argument, "the ~ts has a barrier, which needs parallel_for with a group_size that divides its range",
         [hd(Waiting)]),
     ok.
+
+%% Whether the code has this word outside its comments.
+-spec mentions(iodata(), string()) -> boolean().
+mentions(Code, Word) ->
+    re:run(re:replace(Code, "//[^\\n]*|/\\*.*?\\*/", " ", [global, dotall]), ["\\b", Word, "\\b"]) =/= nomatch.
 
 -spec check_names([atom()]) -> ok.
 check_names([Name | Others]) ->
@@ -57,14 +63,15 @@ texts(Parts) ->
 -spec explain(opencl:error(), [opencl_operands:bound_part()]) -> opencl:error().
 explain(#{log := Log} = Error, Parts) ->
     Errors = [Line || Line <- binary:split(Log, <<"\n">>, [global]), re:run(Line, "(?i)error") =/= nomatch],
-    Shown = lists:sublist(if Errors =:= [] -> [Log]; true -> Errors end, ?SHOWN_ERRORS),
+    Shown = lists:sublist(if Errors =:= [] -> [Log]; true -> lists:uniq(Errors) end, ?SHOWN_ERRORS),
+    Advice = ["\nGive the option type for a float result, or cast to an integer." || mentions(hd(Shown), "floating-point")],
     Blamed = [Own || {Word, _} = Own <- texts(Parts), binary:match(hd(Shown), <<(atom_to_binary(Word))/binary, ":">>) =/= nomatch],
     case Blamed ++ lists:reverse(texts(Parts)) of
         [{Word, Text} | _] ->
             Known = [[". It can use ", lists:join(", ", opencl_source:declarations(Function))]
                      || {function, _, _, _, _, {user, Own, _}} = Function <- Parts, Own =:= Word],
             Error#{message := unicode:characters_to_binary(
-                ["the ", atom_to_list(Word), quoted(Text), " does not compile", Known, ":\n", lists:join("\n", Shown)])};
+                ["the ", atom_to_list(Word), quoted(Text), " does not compile", Known, ":\n", lists:join("\n", Shown), Advice])};
         [] ->
             Error
     end;

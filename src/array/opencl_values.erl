@@ -2,7 +2,7 @@
 %% Numbers and nested lists, to and from the bytes of an array.
 -module(opencl_values).
 
--export([number/1, encode/3, from_list/2, decode/2, nest/2]).
+-export([number/1, encode/3, nearest/3, from_list/2, decode/2, nest/2]).
 -export_type([value/0, nested/0]).
 
 -type real() :: number() | nan | infinity | neg_infinity.
@@ -24,6 +24,10 @@ encode(Name, Type, Value) ->
     catch throw:{unfit, _} -> refuse(Name, Type, Value)
     end.
 
+%% The value that an element of the type would hold.
+-spec nearest(unicode:chardata() | atom(), opencl_type:t(), term()) -> value().
+nearest(Name, Type, Value) -> hd(decode(Type, encode(Name, Type, Value))).
+
 -spec from_list(opencl_type:t(), term()) -> {opencl_shape:t(), iodata()}.
 from_list(Type, Nested) ->
     Shape = opencl_shape:parse(first_lengths(Nested)),
@@ -35,6 +39,8 @@ first_lengths([]) -> [0];
 first_lengths(_) -> [].
 
 -spec rows(opencl_type:t(), [non_neg_integer()], term(), [non_neg_integer()]) -> iodata().
+rows(_, [], Other, _) when is_map(Other), not is_map_key(re, Other) ->
+    opencl_error:invalid("the data", "a list or a number", Other);
 rows(Type, [], Value, _) ->
     encode("the value", Type, Value);
 rows(Type, [Length], Values, Path) when length(Values) =:= Length ->

@@ -13,13 +13,16 @@ reshape(Term, Sizes) ->
     opencl_shape:count(Shape) =:= opencl_shape:count(Own) orelse opencl_error:fail(
         invalid_argument, "the shape ~ts has ~b elements, so it cannot become ~0tp",
         [opencl_shape:format(Own), opencl_shape:count(Own), Sizes]),
-    opencl_storage:reshape(case opencl_storage:is_contiguous(Array) of true -> Array; false -> opencl_map:copy(Array) end, Shape).
+    opencl_storage:reshape(opencl_map:contiguous(Array), Shape).
 
 -spec fill_auto(term(), non_neg_integer()) -> term().
 fill_auto(Sizes, Count) when is_tuple(Sizes) ->
     fill_auto(tuple_to_list(Sizes), Count);
 fill_auto(Sizes, Count) when length(Sizes) >= 0 ->
-    Known = opencl_shape:count(opencl_shape:parse(lists:delete(auto, Sizes))),
+    Others = lists:delete(auto, Sizes),
+    lists:all(fun(Size) -> is_integer(Size) andalso Size >= 0 end, Others) orelse
+        opencl_error:invalid(shape, "sizes, of which one may be auto", Sizes),
+    Known = opencl_shape:count(opencl_shape:parse(Others)),
     [if Size =:= auto -> Count div max(Known, 1); true -> Size end || Size <- Sizes];
 fill_auto(auto, Count) ->
     Count;
@@ -53,16 +56,20 @@ cut(Cut, Axis, Shape) ->
         #{'__struct__' := 'Elixir.Range', first := First, last := Last, step := By}
           when is_integer(First), is_integer(Last), is_integer(By), By =/= 0 ->
             Span = From(Last) - From(First),
+            By < 0 andalso Span > 0 andalso First > Last andalso opencl_error:fail(
+                invalid_argument, "the range ~b..~b steps down; write ~b..~b//1", [First, Last, First, Last]),
             {From(First), if Span * By < 0 -> 0; true -> Span div By + 1 end, By};
         _ ->
             opencl_error:invalid("a slice", "an index, a range, all, {Start, Length} or {Start, Length, Step}", Cut)
     end,
     Reached = case Length of dropped -> [Start]; 0 -> []; _ -> [Start, Start + (Length - 1) * Step] end,
-    _ = [opencl_error:invalid(io_lib:format("an index along axis ~b of the shape ~ts", [Axis, opencl_shape:format(Shape)]),
-                              io_lib:format("below ~b, or down to -~b from the end", [Size, Size]),
-                              if Index < 0, Index =:= Start -> Index - Size; true -> Index end)
-         || Index <- Reached, Index < 0 orelse Index >= Size],
+    lists:all(fun(Index) -> Index >= 0 andalso Index < Size end, Reached) orelse opencl_error:fail(
+        invalid_argument, "~ts reaches outside axis ~b of the shape ~ts", [describe(Cut), Axis, opencl_shape:format(Shape)]),
     {Start, Length, if Length =:= 1 -> 1; true -> Step end}.
+
+-spec describe(term()) -> unicode:chardata().
+describe(#{first := First, last := Last}) -> [describe(First), "..", describe(Last)];
+describe(Cut) -> io_lib:format("~0tp", [Cut], [{chars_limit, 100}]).
 
 -spec at(term(), term()) -> opencl_values:value().
 at(Term, Index) ->

@@ -13,7 +13,7 @@
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
-    unload_compiler/2, program_info/5, buffer_size/1, recall/2, remember/3
+    unload_compiler/2, program_info/5, buffer_facts/1, recall/2, remember/3
 ]).
 -export([priv_dir/0]).
 
@@ -63,8 +63,8 @@ guard_exit() -> ?STUB.
 attach(_, _) -> ?STUB.
 -spec detach(_) -> term().
 detach(_) -> ?STUB.
--spec buffer_size(_) -> term().
-buffer_size(_) -> ?STUB.
+-spec buffer_facts(_) -> term().
+buffer_facts(_) -> ?STUB.
 -spec recall(_, _) -> term().
 recall(_, _) -> ?STUB.
 -spec remember(_, _, _) -> term().

@@ -62,6 +62,7 @@ defmodule Array.IndexingTest do
     assert list(Array.histogram(Array.iota(100, :f32), 100, range: {0, 100})) ==
              List.duplicate(1, 100)
 
+    assert list(Array.histogram(Array.from_list([0.7, 1.1], :f32), 1, range: {0.7, 1.1})) == [2]
     assert_refused(fn -> Array.histogram(x, 3) end, "range")
     assert_refused(fn -> Array.histogram(x, 3, range: {1, 1}) end, "below")
     assert_refused(fn -> Array.histogram(x, 0, range: {0, 1}) end, "bins")

@@ -14,6 +14,28 @@ defmodule Array.MapTest do
       end
     end
 
+    test "each element has its own private arrays", %{queue: queue} do
+      result =
+        Array.map(
+          Array.iota(1000, :s32, queue: queue),
+          "int t[3] = {x, 2 * x, 3 * x}; return t[i % 3];"
+        )
+
+      assert list(result) == for(i <- 0..999, do: i * (1 + rem(i, 3)))
+    end
+
+    test "a preamble's names do not reach our kernels", %{queue: queue} do
+      preamble =
+        "#define RUNS 100\n#define width 2\n#define HEAD 3\n#define kept 1\nint scan(int T) { return T; }"
+
+      result =
+        Array.filter(Array.iota(5000, :s32, queue: queue), "scan(x) < RUNS + width // return",
+          preamble: preamble
+        )
+
+      assert list(result) == Enum.to_list(0..101)
+    end
+
     test "shapes broadcast", %{queue: queue} do
       a = Array.iota({3, 1, 5}, :s32, queue: queue)
       b = Array.iota({4, 1}, :s32, queue: queue)
@@ -48,6 +70,9 @@ defmodule Array.MapTest do
     assert list(Array.map([x: Array.zeros(1, :f64), k: 0.1], "x + k + 0.1")) == [0.2]
     assert list(Array.map([x: Array.zeros(1, :s64), k: 1], "k << 40")) == [2 ** 40]
     assert list(Array.map([x: Array.zeros(1, :u8), k: {:u16, 1}], "sizeof(k)")) == [2]
+    assert list(Array.map([x: Array.zeros(1, :u32), k: -1], "x > k")) == [1]
+    assert list(Array.map([x: Array.full(1, 0.1, :f16), k: {:f16, 0.1}], "x == k")) == [1]
+    assert list(Array.as_type(Array.full(1, 1.0004882813, :f64), :f16)) == [1.0009765625]
   end
 
   test "code that does not compile is explained in the user's terms" do
@@ -65,6 +90,8 @@ defmodule Array.MapTest do
     assert_refused(fn -> Array.map(x, "if (x > 0) return 1;") end, "return", compile)
     assert_refused(fn -> Array.map(x, "x", preamble: "\nint f(") end, "preamble", compile)
     assert_refused(fn -> Array.reduce(x, {"a +", 0}) end, ~s(operator "a +"), compile)
+    assert_refused(fn -> Array.map(x, "float s; return s + x;") end, "uninitialized", compile)
+    assert_refused(fn -> Array.map(x, "x / 2", type: :s32) end, "option type", compile)
     assert_refused(fn -> Array.map(x, :sum) end, ["expression", "string"])
     assert_refused(fn -> Array.map([k: 1], "k") end, "must include an array")
   end
@@ -83,7 +110,7 @@ defmodule Array.MapTest do
     x = Array.zeros(3, :f32)
     assert_refused(fn -> Array.add(x, 1, into: Array.zeros(2, :f32)) end, ["{2}", "{3}"])
     assert_refused(fn -> Array.less(x, 1, into: x) end, ["f32", "u8"])
-    assert list(Array.map(x, "x + 1.75", into: Array.zeros(3, :u8))) == [1, 1, 1]
+    assert list(Array.map(x, "(int) (x + 1.75)", into: Array.zeros(3, :u8))) == [1, 1, 1]
   end
 
   test "integer arithmetic wraps, and division never traps" do
@@ -139,6 +166,8 @@ defmodule Array.MapTest do
     z = Array.from_list([{3, 4}], :c64)
     assert list(Array.multiply(z, {1, 2})) == [{-5.0, 10.0}]
     assert list(Array.add(z, Array.from_list([1], :u8))) == [{4.0, 4.0}]
+    assert list(Array.map(z, "x.y")) == [{4.0, 0.0}]
+    assert list(Array.map(z, "c64_conj(x);")) == [{3.0, -4.0}]
     assert list(Array.equal(z, {3, 4})) == [1]
     assert_in_delta Array.at(Array.abs(z), 0), 5, 1.0e-5
     {re, im} = Array.at(Array.divide(Array.multiply(z, 1.0e30), {0, 1.0e30}), 0)

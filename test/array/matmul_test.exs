@@ -21,6 +21,13 @@ defmodule Array.MatmulTest do
       end
     end
 
+    @tag oclgrind: false
+    test "a long product stays accurate", %{queue: queue} do
+      tenths = Array.full({1, 200_000}, 0.1, :f32, queue: queue)
+      product = Array.matmul(tenths, Array.full({200_000, 1}, 1, :f32, queue: queue))
+      assert_in_delta Array.at(product, {0, 0}), 20_000, 0.5
+    end
+
     test "a matrix and a vector, in either order", %{queue: queue} do
       for {height, width} <- [{1, 1}, {3, 257}, {131, 5}] do
         rows = random_rows(height, width, -9..9)

@@ -108,11 +108,27 @@ defmodule Array.ParallelTest do
     x = Array.iota(50_000, :s32)
     assert OpenCL.parallel_reduce(50_000, "x[i]++ < 7", x: x) == 7
     assert list(x) == Enum.to_list(1..50_000)
+
+    assert OpenCL.parallel_reduce(999, "m[i] * i", [m: {:read, Array.full(999, 1, :u8)}],
+             operator: :max
+           ) == 998
   end
 
   test "bad launches are refused" do
     x = Array.zeros(1, :s32)
     assert_refused(fn -> OpenCL.parallel_for({1, 1, 1, 1}, "x[0] = 1;", x: x) end, "1 to 3")
+
+    assert_refused(
+      fn -> OpenCL.parallel_for(1, "x[0] = 1;", x: x, group_size: 1) end,
+      "is an option"
+    )
+
+    assert_refused(
+      fn -> OpenCL.parallel_reduce(9, "1.0 / (i + 1)", []) end,
+      "option type",
+      :build_program_failure
+    )
+
     assert_refused(fn -> OpenCL.parallel_for(-1, "x[0] = 1;", x: x) end, "range")
     assert_refused(fn -> OpenCL.parallel_for(1, "x[0] = i;", x: x, i: 1) end, "index")
     assert_refused(fn -> OpenCL.parallel_for(1, "x[0] = 1;", [x]) end, "by name")

@@ -136,8 +136,8 @@ defmodule Array.PlacementTest do
 
       counts = fn ->
         Enum.map(
-          ~w(clBuildProgram clCreateKernel clCreateBuffer clEnqueueFillBuffer),
-          &Layer.calls/1
+          ~w(clBuildProgram clCreateKernel clCreateBuffer clEnqueueFillBuffer)a,
+          &Layer.count/1
         )
       end
 

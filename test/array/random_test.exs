@@ -69,6 +69,7 @@ defmodule Array.RandomTest do
   test "bad options are refused" do
     assert_refused(fn -> Array.uniform(1, :u8, range: {0, 257}) end, "256")
     assert_refused(fn -> Array.uniform(1, :f32, range: {1, 0}) end, "below")
+    assert_refused(fn -> Array.uniform(1, :f32, range: {1, 1.00000001}) end, "below")
     assert_refused(fn -> Array.uniform(1, :f32, seed: -1) end, "seed")
     assert_refused(fn -> Array.normal(1, :s32) end, "f32")
     assert_refused(fn -> Array.normal(1, :f32, std_dev: -1) end, "std_dev")

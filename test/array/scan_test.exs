@@ -71,6 +71,8 @@ defmodule Array.ScanTest do
     x = Array.from_list([[:nan, :nan, 1], [1, -0.0, 0]], :f32)
     assert list(Array.dedup(x)) == [:nan, 1, 0]
     assert list(Array.unique(x)) == [0, 1, :nan]
+    assert list(Array.dedup(Array.full(2, {:nan, 1}, :c64))) == [{:nan, 1}]
+    assert_refused(fn -> Array.filter(%{value: x, keep: x}, "keep") end, "as a list")
     assert list(Array.filter(Array.slice(x, [:all, 0]), "i == 1")) == [1]
     assert_refused(fn -> Array.filter(x, Array.zeros(2, :u8)) end, ["{2, 3}", "the mask has {2}"])
   end

@@ -17,15 +17,23 @@ defmodule Array.ViewTest do
     x = Array.zeros({3, 4}, :u8)
 
     for {cuts, words} <- [
-          {[3], ["axis 0", "below 3", "got 3"]},
-          {[0, -5], ["axis 1", "got -5"]},
-          {[:all, 2..4], ["axis 1", "got 4"]},
+          {[3], ["3 reaches outside axis 0", "{3, 4}"]},
+          {[0, -5], ["-5 reaches outside axis 1"]},
+          {[:all, 2..4], ["2..4 reaches outside axis 1"]},
           {[{1, 3, -1}], ["axis 0"]},
+          {[Range.new(1, -1, -1)], ["1..-1//1"]},
           {[0, 0, 0], ["fewer than 3 axes"]},
           {[{0, 1, 0}], ["a slice must be"]}
         ] do
       assert_refused(fn -> Array.slice(x, cuts) end, words)
     end
+  end
+
+  test "into is safe against an overlap by way of a sub-buffer", %{queue: queue} do
+    buffer = Buffer.from_binary!(queue, ints(0..1023))
+    front = Array.from_buffer(Buffer.sub_buffer!(buffer, 0, 2048), :s32)
+    Array.copy(Array.slice(Array.from_buffer(buffer, :s32), 511..0//-1), into: front)
+    assert list(front) == Enum.to_list(511..0//-1)
   end
 
   in_each_style do

@@ -186,6 +186,10 @@ impl Memory {
         self.parent.as_ref().map_or(self, Self::storage)
     }
 
+    pub fn storage_serial(self: &Arc<Self>) -> u64 {
+        self.storage().serial
+    }
+
     /// The device bytes that this object keeps alive by itself.
     pub fn own_bytes(&self) -> usize {
         if self.parent.is_some() { 0 } else { self.bin.map_or(self.size, |bin| bin.bytes) }

@@ -63,7 +63,7 @@ table! {
         usage::memory_stats/0, usage::accept_growth/0, usage::pool_stats/1, usage::trim/1,
         allocation::pooled_buffer/3, launches::set_argument/3, events::cancel/1,
         events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1,
-        queries::buffer_size/1, control::recall/2, control::remember/3;
+        queries::buffer_facts/1, control::recall/2, control::remember/3;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,

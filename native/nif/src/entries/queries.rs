@@ -59,10 +59,11 @@ pub fn info_keys<'a>(call: &Call<'a>, [topic]: [Term<'a>; 1]) -> Reply<'a> {
     call.give(find_topic(topic)?.keys.iter().map(|key| encode::name(call.env, key.name)).collect::<Vec<_>>())
 }
 
-pub fn buffer_size<'a>(call: &Call<'a>, [buffer]: [Term<'a>; 1]) -> Reply<'a> {
+/// The size, and a number that only buffers over the same storage share.
+pub fn buffer_facts<'a>(call: &Call<'a>, [buffer]: [Term<'a>; 1]) -> Reply<'a> {
     let memory = object::<Memory>("it", buffer)?;
     memory.expect_buffer()?;
-    call.ok(memory.size)
+    call.ok((memory.size, memory.storage_serial()))
 }
 
 pub fn info<'a>(call: &Call<'a>, terms: [Term<'a>; 4]) -> Reply<'a> {

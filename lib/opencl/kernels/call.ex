@@ -1,0 +1,152 @@
+defmodule OpenCL.Kernels.Call do
+  @moduledoc false
+  # One use of a kernel: its C, and its arguments by the names in that C.
+
+  alias OpenCL.{Array, Error, Kernels}
+  alias OpenCL.Kernels.{Site, Specialiser}
+
+  defstruct [:kernel, :code, :leaves, :fault, elements: [], arguments: []]
+
+  @type t :: %__MODULE__{}
+
+  # A site, and an index of up to 32 axes.
+  @fault_size 33
+
+  @doc "In a map or a filter, the arrays among `arguments` stand for their elements."
+  @spec new(Kernels.t(), Specialiser.role(), term(), keyword()) :: t()
+  def new(kernel, role, arguments, options) do
+    {code, leaves} = specialise(kernel, role, arguments, checked?(options))
+    fault = if code.checks != [], do: Array.zeros(@fault_size, :s64, place(leaves, options))
+    call = %__MODULE__{kernel: kernel, code: code, leaves: leaves, fault: fault}
+    {elements, others} = Enum.split_with(code.parameters, &match?({_, {:element, _}}, &1))
+    named = &for({name, source} <- &1, do: {name, argument(source, call)})
+    %{call | elements: named.(elements), arguments: named.(others)}
+  end
+
+  @spec specialise(Kernels.t(), Specialiser.role(), term(), boolean()) ::
+          {Specialiser.t(), tuple()}
+  def specialise(%Kernels{} = kernel, role, arguments, checked?) do
+    unless is_list(arguments) and not List.improper?(arguments) and
+             not Enum.any?(arguments, &named?/1),
+           do:
+             :opencl_error.invalid(
+               "the arguments of an Elixir kernel",
+               "a list in order, without names",
+               arguments
+             )
+
+    kind = if role == :filter or elem(role, 0) == :map, do: :element, else: :array
+    {given, leaves} = Enum.map_reduce(arguments, [], &signature(&1, &2, kind, kernel))
+
+    {captured, leaves} =
+      Enum.map_reduce(kernel.captured, leaves, &signature(&1, &2, :array, kernel))
+
+    {Specialiser.get(kernel, role, given, captured, checked?),
+     List.to_tuple(Enum.reverse(leaves))}
+  end
+
+  @spec checked?(keyword()) :: boolean()
+  def checked?(options) do
+    case with(nil <- options[:checked], do: Application.get_env(:cl, :checked, false)) do
+      checked? when is_boolean(checked?) -> checked?
+      other -> :opencl_error.invalid(:checked, "true or false", other)
+    end
+  end
+
+  defp named?(argument), do: match?({name, %Array{}} when is_atom(name), argument)
+
+  defp signature(%Array{} = array, leaves, kind, _) do
+    %{type: type, shape: shape} = :opencl_storage.check("an argument", array)
+
+    {if(kind == :array, do: {:array, type, tuple_size(shape)}, else: {:element, type}),
+     [array | leaves]}
+  end
+
+  defp signature(term, leaves, kind, kernel) do
+    case term do
+      boolean when is_boolean(boolean) ->
+        {:boolean, [term | leaves]}
+
+      integer when is_integer(integer) ->
+        {if(integer < 0x8000000000000000, do: :integer, else: {:typed, {:u, 64}}),
+         [term | leaves]}
+
+      float when is_float(float) or float in [:nan, :infinity, :neg_infinity] ->
+        {:float, [term | leaves]}
+
+      {{family, _} = type, number} when family in [:s, :u, :f, :c] ->
+        typed(type, number, leaves)
+
+      {type, number}
+      when is_atom(type) and type not in [true, false, :nan, :infinity, :neg_infinity] ->
+        typed(type, number, leaves)
+
+      tuple when is_tuple(tuple) ->
+        {signatures, leaves} =
+          Enum.map_reduce(Tuple.to_list(tuple), leaves, &signature(&1, &2, kind, kernel))
+
+        {{:tuple, signatures}, leaves}
+
+      _ ->
+        :opencl_error.invalid(
+          "what kernel #{kernel.name} is given or captures",
+          "arrays, numbers, booleans and tuples of them",
+          term
+        )
+    end
+  end
+
+  defp typed(type, number, leaves), do: {{:typed, :opencl_type.parse(type)}, [number | leaves]}
+
+  defp argument(:fault, call), do: call.fault
+  defp argument({:constant, term}, _), do: term
+  defp argument({:size, leaf, axis}, call), do: {:s64, elem(elem(call.leaves, leaf).shape, axis)}
+  defp argument({:number, leaf, type}, call), do: {type, elem(call.leaves, leaf)}
+  defp argument({:boolean, leaf}, call), do: {:u8, if(elem(call.leaves, leaf), do: 1, else: 0)}
+
+  defp argument({access, leaf}, call) when access in [:read, :unused],
+    do: {:read, elem(call.leaves, leaf)}
+
+  defp argument({_, leaf}, call), do: elem(call.leaves, leaf)
+
+  defp place(leaves, options) do
+    case Enum.find(
+           Tuple.to_list(leaves) ++ [options[:beside], options[:into]],
+           &is_struct(&1, Array)
+         ) do
+      nil -> Keyword.take(options, [:device, :queue])
+      array -> [queue: array.queue]
+    end
+  end
+
+  @doc "In checked mode, waits for the kernel and raises if an index was outside its array."
+  @spec verify!(t()) :: :ok
+  def verify!(%{fault: nil}), do: :ok
+
+  def verify!(%{fault: fault} = call) do
+    <<number::32-native, _::32, indices::binary>> = Array.to_binary(fault)
+    OpenCL.release!(fault)
+
+    if number > 0 do
+      %{site: site, origin: origin, axes: axes} = Enum.at(call.code.checks, number - 1)
+
+      index =
+        with [flat] <- Enum.take(:opencl_values.decode({:s, 64}, indices), axes),
+             do: flat,
+             else: (all -> List.to_tuple(all))
+
+      shape =
+        with {:leaf, leaf} <- origin,
+             do: elem(call.leaves, leaf).shape,
+             else: ({:fixed, shape} -> shape)
+
+      raise Error,
+        reason: :index_out_of_range,
+        message:
+          "#{Site.place(site)}: in #{Site.quoted(site)} of kernel #{call.kernel.name}, " <>
+            "the index #{inspect(index)} is outside the shape #{inspect(shape)}"
+    end
+
+    :ok
+  end
+end

@@ -1,0 +1,228 @@
+defmodule OpenCL.Kernels.Definitions do
+  @moduledoc false
+  # Collects a module's kernels and helpers while it compiles, and puts each helper into its callers.
+
+  alias OpenCL.Kernels.{Builtins, Parser, Scope, Site}
+
+  @attribute :opencl_definitions
+  @integers Range.new(-(2 ** 63), 2 ** 64 - 1)
+
+  @typedoc "`captured` are the ids of an anonymous function's free variables."
+  @type t :: %{
+          name: String.t(),
+          site: Site.t(),
+          arity: arity(),
+          clauses: [Parser.clause()],
+          captured: [Scope.id()]
+        }
+
+  @spec start(module()) :: :ok
+  def start(module), do: Module.put_attribute(module, @attribute, %{})
+
+  @doc "Adds a clause, and tells whether it is its function's first."
+  @spec define(Macro.Env.t(), :kernel | :helper, Macro.t(), Macro.t()) ::
+          {atom(), first? :: boolean()}
+  def define(env, kind, head, body) do
+    scope = Scope.new(env, false)
+    {name, arity, parameters} = split_head(head, scope.site)
+    key = if kind == :kernel, do: {:kernel, name}, else: {:helper, {name, arity}}
+
+    unless collecting?(env),
+      do: Site.unsupported!(scope.site, "add `use OpenCL.Kernels` to define #{name}")
+
+    if kind == :helper and Builtins.find(nil, name, arity),
+      do:
+        Site.unsupported!(
+          scope.site,
+          "#{name}/#{arity} is built into kernels; give the helper another name"
+        )
+
+    {clause, _} = Parser.clause(parameters, body, scope)
+
+    new = %{
+      name: "#{inspect(env.module)}.#{name}",
+      site: scope.site,
+      arity: arity,
+      clauses: [],
+      captured: []
+    }
+
+    earlier = Map.get(all(env.module), key, new)
+
+    if earlier.arity != arity,
+      do: Site.unsupported!(scope.site, "the kernel #{name} has another arity above")
+
+    put(env.module, key, %{earlier | clauses: earlier.clauses ++ [clause]})
+    {name, earlier == new}
+  end
+
+  defp split_head({:when, meta, [call, guard]}, site) do
+    {name, arity, parameters} = split_head(call, site)
+    {name, arity, [{:when, meta, parameters ++ [guard]}]}
+  end
+
+  defp split_head({name, _, context}, _) when is_atom(name) and is_atom(context),
+    do: {name, 0, []}
+
+  defp split_head({name, _, parameters}, _) when is_atom(name),
+    do: {name, length(parameters), parameters}
+
+  defp split_head(other, site),
+    do: Site.unsupported!(site, "expected name(parameters), got `#{Macro.to_string(other)}`")
+
+  @doc "The code that makes a kernel of an anonymous function."
+  @spec anonymous(Macro.Env.t(), Macro.t()) :: Macro.t()
+  def anonymous(env, function) do
+    scope = Scope.new(env, true)
+    heads = for {:->, _, [head, body]} <- clauses(function, scope.site), do: {head, body}
+
+    {clauses, scope} =
+      Enum.map_reduce(heads, scope, fn {head, body}, scope -> Parser.clause(head, body, scope) end)
+
+    {ids, variables} = Enum.unzip(scope.captured)
+    [{{:tuple, _, parameters}, _, _} | _] = clauses
+
+    definition = %{
+      name: "fn",
+      site: scope.site,
+      arity: length(parameters),
+      clauses: clauses,
+      captured: ids
+    }
+
+    # It may call helpers that are defined further down.
+    kernel =
+      if env.function && collecting?(env) do
+        name = map_size(all(env.module))
+        put(env.module, {:kernel, name}, definition)
+        quote do: __opencl__({:kernel, unquote(name)})
+      else
+        Macro.escape(
+          package(
+            link(definition, env.module, if(collecting?(env), do: all(env.module), else: %{}), [])
+          )
+        )
+      end
+
+    quote do: OpenCL.Kernels.__capture__(unquote(kernel), unquote(variables))
+  end
+
+  defp clauses({:fn, _, clauses}, _), do: clauses
+
+  defp clauses({:&, meta, [{:/, _, [{name, call_meta, none}, arity]}]}, site)
+       when name != :& and is_integer(arity) and arity > 0 and (is_atom(none) or none == []),
+       do: clauses({:&, meta, [{name, call_meta, Enum.map(1..arity, &{:&, [], [&1]})}]}, site)
+
+  defp clauses({:&, meta, [body]}, site) when not is_integer(body) do
+    {body, arity} =
+      Macro.prewalk(body, 0, fn
+        {:&, _, [n]}, arity when is_integer(n) -> {Macro.var(:"x#{n}", __MODULE__), max(n, arity)}
+        other, arity -> {other, arity}
+      end)
+
+    if arity == 0,
+      do: Site.unsupported!(site, "a kernel needs a parameter")
+
+    [{:->, meta, [Enum.map(1..arity, &Macro.var(:"x#{&1}", __MODULE__)), body]}]
+  end
+
+  defp clauses(_, site),
+    do: Site.unsupported!(site, "kernel/1 takes a function written in place, with fn or &")
+
+  defmacro __before_compile__(%{module: module}) do
+    all = all(module)
+
+    clauses =
+      for {{kind, _} = key, definition} <- all do
+        linked = link(definition, module, all, [key])
+
+        value =
+          if kind == :kernel,
+            do: Macro.escape(package(linked)),
+            else: :erlang.term_to_binary(linked)
+
+        quote do: def(__opencl__(unquote(Macro.escape(key))), do: unquote(value))
+      end
+
+    quote do
+      @doc false
+      unquote_splicing(clauses)
+      def __opencl__(_), do: nil
+    end
+  end
+
+  # The tree travels as a binary, which is only opened to specialise it.
+  defp package(definition) do
+    code = :erlang.term_to_binary(definition, [:compressed])
+
+    %{
+      __struct__: OpenCL.Kernels,
+      name: definition.name,
+      id: :erlang.md5(code),
+      code: code,
+      captured: []
+    }
+  end
+
+  defp link(definition, module, all, callers) do
+    Parser.check_total(definition.clauses, definition.site)
+    %{definition | clauses: walk(definition.clauses, &resolve(&1, module, all, callers))}
+  end
+
+  defp resolve({:helper, site, owner, {name, arity} = function, operands}, module, all, callers) do
+    key = {:helper, function}
+    local? = owner in [nil, module]
+
+    if local? and key in callers,
+      do:
+        Site.unsupported!(
+          site,
+          "#{name}/#{arity} calls itself; a kernel has for and while instead"
+        )
+
+    helper =
+      if local?,
+        do: all[key] && link(all[key], module, all, [key | callers]),
+        else: remote(owner, key)
+
+    called = if owner, do: Exception.format_mfa(owner, name, arity), else: "#{name}/#{arity}"
+
+    unless helper,
+      do:
+        Site.unsupported!(
+          site,
+          "a kernel cannot call #{called}, which is neither built in nor a defhelper"
+        )
+
+    {:inline, site, name, helper.clauses, operands}
+  end
+
+  defp resolve({kind, site, integer}, _, _, _)
+       when kind in [:literal, :equals] and is_integer(integer) and integer not in @integers,
+       do: Site.unsupported!(site, "#{Site.quoted(site)} does not fit in 64 bits")
+
+  defp resolve(other, _, _, _), do: other
+
+  defp remote(module, key) do
+    with {:module, _} <- Code.ensure_compiled(module),
+         true <- function_exported?(module, :__opencl__, 1),
+         <<_::binary>> = code <- module.__opencl__(key),
+         do: :erlang.binary_to_term(code),
+         else: (_ -> nil)
+  end
+
+  defp walk(list, fun) when is_list(list), do: Enum.map(list, &walk(&1, fun))
+
+  defp walk(tuple, fun) when is_tuple(tuple),
+    do: tuple |> Tuple.to_list() |> walk(fun) |> List.to_tuple() |> fun.()
+
+  defp walk(other, _), do: other
+
+  defp collecting?(%{module: module}),
+    do: module != nil and Module.open?(module) and Module.has_attribute?(module, @attribute)
+
+  defp all(module), do: Module.get_attribute(module, @attribute)
+
+  defp put(module, key, definition),
+    do: Module.put_attribute(module, @attribute, Map.put(all(module), key, definition))
+end

@@ -1,0 +1,225 @@
+defmodule OpenCL.Kernels.Launch do
+  @moduledoc false
+  # The array functions that take code. An Elixir kernel becomes C here, and C passes through.
+
+  alias OpenCL.{Array, Kernels, Result}
+  alias OpenCL.Kernels.Call
+
+  @spec parallel_for(term(), term(), term(), term()) :: :ok
+  def parallel_for(range, body, arguments, options) do
+    run(
+      [body],
+      options,
+      fn -> :opencl.parallel_for(range, body, arguments, options) end,
+      fn options ->
+        call = Call.new(body, {:for, dimensions(range)}, arguments, options)
+
+        if call.code.groups? and options[:group_size] == nil,
+          do:
+            :opencl_error.fail(
+              :invalid_argument,
+              "kernel ~ts uses work-groups, so it needs the option group_size",
+              [body.name]
+            )
+
+        {[call], :opencl.parallel_for(range, call.code.text, call.arguments, plain(options))}
+      end
+    )
+  end
+
+  @spec parallel_reduce(term(), term(), term(), term()) :: Array.value() | Array.t()
+  def parallel_reduce(range, body, arguments, options) do
+    operator =
+      if Keyword.keyword?(options),
+        do: options[:operator],
+        else: is_map(options) && options[:operator]
+
+    run(
+      [body, operator],
+      options,
+      fn -> :opencl.parallel_reduce(range, body, arguments, options) end,
+      fn options ->
+        {calls, text, named, type} =
+          if is_struct(body, Kernels) do
+            call =
+              Call.new(
+                body,
+                {:reduce, dimensions(range), stated_type(options)},
+                arguments,
+                options
+              )
+
+            {[call], call.code.text, call.arguments, call.code.type}
+          else
+            {[], body, pairs(arguments), common_type(arguments)}
+          end
+
+        beside = first_array(named)
+        {more, operator, extras, options} = operator(operator || :sum, type, beside, options)
+
+        {calls ++ more,
+         :opencl.parallel_reduce(
+           range,
+           text,
+           named ++ extras,
+           [operator: operator] ++ plain(options)
+         )}
+      end
+    )
+  end
+
+  @doc "`function` is `:map`, `:filter` or `:partition`."
+  @spec elementwise(atom(), term(), term(), term()) :: Array.t() | {Array.t(), Array.t()}
+  def elementwise(function, inputs, code, options) do
+    run(
+      [code],
+      options,
+      fn -> apply(:opencl_array, function, [inputs, code, options]) end,
+      fn options ->
+        call =
+          Call.new(
+            code,
+            if(function == :map, do: {:map, stated_type(options)}, else: :filter),
+            positional(inputs),
+            options
+          )
+
+        options = if function == :map, do: [type: call.code.type] ++ options, else: options
+
+        {[call],
+         apply(:opencl_array, function, [
+           call.elements,
+           call.code.text,
+           with_extras(options, call.arguments)
+         ])}
+      end
+    )
+  end
+
+  @spec map_reduce(term(), term(), term(), term()) :: Array.value() | Array.t()
+  def map_reduce(inputs, code, operator, options) do
+    run(
+      [code, operator],
+      options,
+      fn -> :opencl_array.map_reduce(inputs, code, operator, options) end,
+      fn options ->
+        {calls, text, named, type} =
+          if is_struct(code, Kernels) do
+            call =
+              Call.new(
+                code,
+                {:map, stated_type(options) || total_type(code, inputs, operator)},
+                positional(inputs),
+                options
+              )
+
+            {[call], call.code.text, call.elements, call.code.type}
+          else
+            {[], code, pairs(inputs), common_type(inputs)}
+          end
+
+        beside = first_array(named)
+        {more, operator, extras, options} = operator(operator, type, beside, options)
+        options = with_extras(options, Enum.flat_map(calls, & &1.arguments) ++ extras)
+        {calls ++ more, :opencl_array.map_reduce(named, text, operator, options)}
+      end
+    )
+  end
+
+  @doc "`function` is `:reduce` or `:scan`."
+  @spec combine(atom(), term(), term(), term()) :: Array.value() | Array.t()
+  def combine(function, array, operator, options) do
+    run(
+      [operator],
+      options,
+      fn -> apply(:opencl_array, function, [array, operator, options]) end,
+      fn options ->
+        {calls, operator, extras, options} = operator(operator, Array.type(array), array, options)
+        {calls, apply(:opencl_array, function, [array, operator, with_extras(options, extras)])}
+      end
+    )
+  end
+
+  defp run(codes, options, in_c, in_elixir) do
+    codes = Enum.map(codes, &with({code, _neutral} <- &1, do: code))
+
+    Result.throwing(fn ->
+      if Enum.any?(codes, &is_function/1), do: refuse_function()
+
+      if Enum.any?(codes, &is_struct(&1, Kernels)) do
+        {calls, result} = in_elixir.(keyword(options))
+        Enum.each(calls, &Call.verify!/1)
+        result
+      else
+        in_c.()
+      end
+    end)
+  end
+
+  @spec refuse_function() :: no_return()
+  defp refuse_function do
+    advice =
+      "a device needs a function's code: import OpenCL.Kernels, and write kernel(fn ... end)"
+
+    :opencl_error.fail(:invalid_argument, advice, [])
+  end
+
+  defp keyword(options) do
+    options = if is_map(options), do: Map.to_list(options), else: options
+
+    if Keyword.keyword?(options),
+      do: options,
+      else: :opencl_error.invalid("options", "a keyword list", options)
+  end
+
+  # The options then state the type, so that both functions agree on it.
+  defp operator(operator, type, beside, options) do
+    type = stated_type(options) || :opencl_operator.natural_type(operator, type)
+    options = [type: type] ++ options
+
+    case operator do
+      {%Kernels{} = kernel, neutral} ->
+        call = Call.new(kernel, {:operator, type}, [], [beside: beside] ++ options)
+        {[call], {call.code.text, neutral}, call.arguments, options}
+
+      _ ->
+        {[], operator, [], options}
+    end
+  end
+
+  defp total_type(kernel, inputs, operator) do
+    {code, _} = Call.specialise(kernel, {:map, nil}, positional(inputs), false)
+    :opencl_operator.natural_type(operator, code.type)
+  end
+
+  defp stated_type(options) do
+    cond do
+      options[:type] -> :opencl_type.parse(options[:type])
+      options[:into] -> Array.type(:opencl_storage.check(:into, options[:into]))
+      true -> nil
+    end
+  end
+
+  defp common_type(named),
+    do: :opencl_inputs.common_type(:opencl_inputs.parse(~c"the inputs", named))
+
+  defp dimensions(range), do: tuple_size(:opencl_parallel.range(range))
+
+  defp pairs(named) do
+    _ = common_type(named)
+    if is_struct(named, Array), do: [x: named], else: Enum.to_list(named)
+  end
+
+  defp first_array(named) do
+    values = for {_, value} <- named, do: with({:read, array} <- value, do: array)
+    Enum.find(values, &is_struct(&1, Array))
+  end
+
+  defp positional(%Array{} = array), do: [array]
+  defp positional(inputs), do: inputs
+
+  defp plain(options), do: Keyword.delete(options, :checked)
+
+  defp with_extras(options, extras),
+    do: [with: pairs(options[:with] || []) ++ extras] ++ plain(options)
+end

@@ -1,0 +1,270 @@
+defmodule OpenCL.Kernels.Specialiser do
+  @moduledoc false
+  # Makes a kernel's C for one set of argument types, once for the node.
+
+  alias OpenCL.Kernels.{Builder, Emitter, Memory, Site, Typer, Value}
+
+  @typedoc "An `:element` is one of an array, and the leaves are numbered in order."
+  @type signature ::
+          {:array, :opencl_type.t(), rank :: non_neg_integer()}
+          | {:element | :typed, :opencl_type.t()}
+          | {:tuple, [signature()]}
+          | :integer
+          | :float
+          | :boolean
+  @typedoc "How it is called. A type is the one that its result must have."
+  @type role ::
+          {:for, 1..3}
+          | {:reduce, 1..3, :opencl_type.t() | nil}
+          | {:map, :opencl_type.t() | nil}
+          | :filter
+          | {:operator, :opencl_type.t()}
+  @typedoc "Where a parameter's argument comes from."
+  @type source ::
+          {:read | :write | :read_write | :unused | :element | :boolean,
+           leaf :: non_neg_integer()}
+          | {:number, non_neg_integer(), :opencl_type.t()}
+          | {:size, non_neg_integer(), axis :: non_neg_integer()}
+          | {:constant, term()}
+          | :fault
+  @type t :: %{
+          text: String.t(),
+          parameters: [{atom(), source()}],
+          type: :opencl_type.t() | nil,
+          groups?: boolean(),
+          checks: [map()]
+        }
+
+  @spec get(OpenCL.Kernels.t(), role(), [signature()], [signature()], boolean()) :: t()
+  def get(kernel, role, arguments, captured, checked?) do
+    key = {__MODULE__, kernel.id, role, arguments, captured, checked?}
+
+    with nil <- :persistent_term.get(key, nil) do
+      made = make(:erlang.binary_to_term(kernel.code), role, arguments, captured, checked?)
+      :persistent_term.put(key, made)
+      made
+    end
+  catch
+    {:mistyped, site, why} ->
+      raise OpenCL.Error,
+        reason: :type_error,
+        message: "#{Site.place(site)}: in #{Site.quoted(site)} of kernel #{kernel.name}, #{why}"
+  end
+
+  defp make(
+         %{clauses: [{{_, site, patterns}, _, _} | _]} = definition,
+         role,
+         arguments,
+         captured,
+         checked?
+       ) do
+    types = types(arguments ++ captured) ++ List.wrap(stated(role))
+    {leading, builder} = start(role, if(Enum.any?(types, &wide?/1), do: 64, else: 32), checked?)
+    check_arity(definition, leading, arguments)
+
+    hints = Enum.drop(patterns, length(leading)) ++ Enum.map(definition.captured, &{:bind, &1})
+
+    {values, {parameters, _, builder}} =
+      Enum.map_reduce(Enum.zip(arguments ++ captured, hints), {[], 0, builder}, &parameter/2)
+
+    {given, free} = Enum.split(values, length(arguments))
+    builder = %{builder | variables: Map.new(Enum.zip(definition.captured, free))}
+    {value, builder} = Typer.clauses(builder, {:tuple, leading ++ given}, definition.clauses)
+
+    {type, builder} = finish(role, value, types, last_site(definition.clauses, site), builder)
+    text = Emitter.statements(Enum.reverse(builder.statements))
+
+    parameters =
+      for {name, source} <- complete(Enum.reverse(parameters), text, builder),
+          do: {String.to_atom(name), source}
+
+    %{
+      text: text,
+      parameters: parameters,
+      type: type,
+      groups?: :groups in builder.uses,
+      checks: builder.checks
+    }
+  end
+
+  defp types(signatures),
+    do:
+      Enum.flat_map(
+        signatures,
+        &with({:tuple, inner} <- &1, do: types(inner), else: (leaf -> leaf_types(leaf)))
+      )
+
+  defp leaf_types(leaf), do: if(is_tuple(leaf), do: [elem(leaf, 1)], else: [])
+  defp wide?(type), do: type in [{:f, 64}, {:c, 128}]
+
+  defp stated({:reduce, _, type}), do: type
+  defp stated({kind, type}) when kind in [:map, :operator], do: type
+  defp stated(_), do: nil
+
+  # The parameters that the template gives, by the names that it uses.
+  defp start(role, width, checked?) do
+    builder = %Builder{width: width, tag: if(match?({:operator, _}, role), do: "op", else: "")}
+    {fault, builder} = if checked?, do: Builder.name(builder, :fault), else: {nil, builder}
+    builder = %{builder | fault: fault}
+
+    index =
+      &Memory.index(
+        for name <- Enum.take(~w(i j k), &1), do: {:scalar, Value.int(40), {:name, name}}
+      )
+
+    case role do
+      {:for, dimensions} ->
+        {[index.(dimensions)], %{builder | writes?: true, dimensions: dimensions}}
+
+      {:reduce, dimensions, _} ->
+        {[index.(dimensions)], %{builder | writes?: true}}
+
+      {:operator, type} ->
+        {Enum.map(~w(a b), &Value.of_element(type, {:name, &1})), builder}
+
+      _ ->
+        {[], builder}
+    end
+  end
+
+  defp check_arity(%{arity: arity} = definition, leading, arguments) do
+    given = %{0 => "", 1 => "the index and ", 2 => "two operands and "}[length(leading)]
+
+    if arity != length(leading) + length(arguments) do
+      raise OpenCL.Error,
+        reason: :invalid_argument,
+        message:
+          "#{Site.place(definition.site)}: kernel #{definition.name} has #{arity} parameters, but is given #{given}#{length(arguments)} arguments"
+    end
+  end
+
+  defp parameter({{:tuple, signatures}, hint}, state) do
+    {values, state} =
+      Enum.map_reduce(
+        Enum.zip(signatures, Builder.hints(hint, length(signatures))),
+        state,
+        &parameter/2
+      )
+
+    {{:tuple, values}, state}
+  end
+
+  defp parameter({signature, hint}, {parameters, leaf, builder}) do
+    {name, builder} = Builder.name(builder, Builder.word(hint))
+    code = {:name, name}
+
+    {value, own} =
+      case signature do
+        {:array, type, rank} ->
+          sizes = for axis <- 0..(rank - 1)//1, do: {"#{name}_size#{axis}", {:size, leaf, axis}}
+          values = for {size, _} <- sizes, do: {:scalar, Value.int(48), {:name, size}}
+
+          {{:array,
+            %{name: name, type: type, sizes: values, space: :global, origin: {:leaf, leaf}}},
+           [{name, {:array, leaf}} | sizes]}
+
+        {:element, type} ->
+          {Value.of_element(type, code), [{name, {:element, leaf}}]}
+
+        {:typed, type} ->
+          {Value.of_element(type, code), [{name, {:number, leaf, type}}]}
+
+        :integer ->
+          {Value.of_element({:s, 64}, code), [{name, {:number, leaf, {:s, 64}}}]}
+
+        :float ->
+          {{:scalar, {:weak, builder.width}, code},
+           [{name, {:number, leaf, {:f, builder.width}}}]}
+
+        :boolean ->
+          {{:scalar, :bool, {:cast, "bool", code}}, [{name, {:boolean, leaf}}]}
+      end
+
+    {value, {Enum.reverse(own, parameters), leaf + 1, builder}}
+  end
+
+  defp last_site(clauses, default) do
+    case List.last(clauses) do
+      {_, _, {:block, _, [_ | _] = statements}} -> elem(List.last(statements), 1)
+      {_, _, {:block, _, []}} -> default
+      {_, _, body} -> elem(body, 1)
+    end
+  end
+
+  defp finish({:for, _}, _, _, _, builder), do: {nil, builder}
+
+  defp finish(:filter, value, _, site, builder),
+    do:
+      {nil,
+       Builder.emit(builder, {:return, elem(Value.expect(value, [:boolean], site, site), 2)})}
+
+  defp finish(role, value, types, site, builder) do
+    type =
+      stated(role) || result_type(value, if(match?({:map, _}, role), do: types, else: []), site)
+
+    {type, Builder.emit(builder, {:return, Value.to_element(value, type, site)})}
+  end
+
+  # A map keeps the type of its arrays, where that is of the result's kind and not a narrow integer.
+  defp result_type(value, types, site) do
+    {integers, floats} = Enum.split_with(types, &:opencl_type.is_integral/1)
+
+    case value do
+      {:scalar, :bool, _} ->
+        {:u, 8}
+
+      {:scalar, :u64, _} ->
+        {:u, 64}
+
+      {:scalar, {:int, _}, _} when integers == [] ->
+        {:s, 64}
+
+      {:scalar, {:int, _}, _} ->
+        with {_, bits} when bits < 32 <- Enum.reduce(integers, &:opencl_type.merge/2),
+             do: {:s, 32}
+
+      {:scalar, {_, width}, _} ->
+        if width == 32 and Enum.uniq(floats) == [{:f, 16}], do: {:f, 16}, else: {:f, width}
+
+      {:tuple, [_, _] = parts} ->
+        Enum.reduce(parts, {:c, 64}, &:opencl_type.merge(&2, result_type(&1, [], site)))
+
+      _ ->
+        Site.mistyped!(
+          site,
+          "the result must be a number, a boolean or {re, im}, but is #{Value.describe(value)}"
+        )
+    end
+  end
+
+  defp complete(parameters, text, builder) do
+    words = MapSet.new(String.split(text, ~r/\W+/))
+
+    own =
+      Enum.flat_map(parameters, fn
+        {name, {:array, leaf}} -> [{name, {access(builder, name), leaf}}]
+        {name, {:size, _, _}} = size -> if name in words, do: [size], else: []
+        other -> [other]
+      end)
+
+    # An argument of the type makes a device without doubles say so.
+    doubles =
+      if Enum.any?(builder.uses, &match?({:type, type} when type in [{:f, 64}, {:c, 128}], &1)),
+        do: [{"uses_f64#{builder.tag}", {:constant, {:f64, 0}}}],
+        else: []
+
+    locals =
+      for {name, type, count} <- builder.locals, do: {name, {:constant, {:local, type, count}}}
+
+    own ++ doubles ++ locals ++ if(builder.checks == [], do: [], else: [{builder.fault, :fault}])
+  end
+
+  defp access(builder, name) do
+    case {{:read, name} in builder.uses, {:write, name} in builder.uses} do
+      {true, true} -> :read_write
+      {true, false} -> :read
+      {false, true} -> :write
+      {false, false} -> :unused
+    end
+  end
+end

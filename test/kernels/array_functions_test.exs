@@ -1,0 +1,88 @@
+defmodule Kernels.ArrayFunctionsTest do
+  use Support.ArrayCase
+  use OpenCL.Kernels
+
+  @moduletag :oclgrind
+
+  in_each_style do
+    test "functions stand for C in map, reduce, scan and filter", %{queue: queue} do
+      values = random_list(1031, 0..9)
+
+      {x, squares, m} =
+        {array(values, :s32, queue), array(Enum.map(0..9, &(&1 * &1)), :u8, queue), 7}
+
+      modular = {kernel(fn a, b -> rem(a + b, m) end), 0}
+
+      assert list(Array.map([x, 3], kernel(fn v, k -> k * squares[v] - m end))) ==
+               Enum.map(values, &(3 * &1 * &1 - 7))
+
+      assert Array.reduce(x, modular) == rem(Enum.sum(values), 7)
+
+      assert Array.map_reduce(x, kernel(&(squares[&1] + m)), modular) ==
+               rem(Enum.sum(Enum.map(values, &(&1 * &1))), 7)
+
+      assert list(Array.scan(x, modular)) == Enum.scan(values, 0, &rem(&1 + &2, 7))
+      assert list(Array.filter(x, kernel(&(squares[&1] > m)))) == Enum.filter(values, &(&1 > 2))
+    end
+  end
+
+  test "the result's type follows from the function and the arrays" do
+    [bytes, words, halves] = for type <- [:u8, :u32, :f16], do: Array.full(1, 200, type)
+
+    for {result, type, value} <- [
+          {Array.map(bytes, kernel(&(2 * &1))), {:s, 32}, 400},
+          {Array.map(bytes, kernel(&(2 * &1)), type: :u8), {:u, 8}, 144},
+          {Array.map(words, kernel(&(&1 + 1))), {:u, 32}, 201},
+          {Array.map(halves, kernel(&(&1 / 8))), {:f, 16}, 25},
+          {Array.map(halves, kernel(&round/1)), {:s, 64}, 200},
+          {Array.map(bytes, kernel(&(&1 > 7))), {:u, 8}, 1},
+          {Array.map(bytes, kernel(&{&1, 0.5})), {:c, 64}, {200, 0.5}}
+        ] do
+      assert {Array.type(result), list(result)} == {type, [value]}
+    end
+  end
+
+  test "C and Elixir mix, and clauses work" do
+    x = Array.iota(6, :s32)
+    larger = {kernel(&max/2), 0}
+    assert Array.map_reduce([a: x, k: 2], "k * a", larger) == 10
+    assert Array.map_reduce(x, kernel(&(&1 > 2)), :sum) == 3
+    assert Array.map_reduce(x, kernel(&(&1 * 1_000_000_000)), :sum) == 15_000_000_000
+    assert Array.map_reduce(x, kernel(&(&1 + 1)), {"a * b", 1}) == 720
+    assert OpenCL.parallel_reduce(6, "x[i]", [x: x], operator: larger) == 5
+
+    {small, large} =
+      Array.partition(
+        x,
+        kernel(fn
+          0 -> false
+          n when n < 3 -> true
+          _ -> false
+        end)
+      )
+
+    assert {list(small), list(large)} == {[1, 2], [0, 3, 4, 5]}
+  end
+
+  test "a plain function is refused with what to write" do
+    x = Array.zeros(1, :s32)
+    assert_refused(fn -> Array.map(x, & &1) end, "kernel(fn")
+    assert_refused(fn -> Array.reduce(x, {&+/2, 0}) end, "kernel(fn")
+  end
+
+  @tag oclgrind: false
+  test "other captured numbers and arrays compile nothing" do
+    Layer.run(fn ->
+      scaled = fn n, k ->
+        table = Array.iota(n, :s64)
+        Array.sum(Array.map(table, kernel(&(k * table[&1]))))
+      end
+
+      assert scaled.(3, 2) == 6
+      {builds, terms} = {Layer.count(:clBuildProgram), :persistent_term.info().count}
+      assert scaled.(5, -(2 ** 40)) == -10 * 2 ** 40
+      assert {Layer.count(:clBuildProgram), :persistent_term.info().count} == {builds, terms}
+      assert builds > 0
+    end)
+  end
+end
