@@ -1,4 +1,5 @@
 // The examples' kernels as one would write them in OpenCL C, for bench/kernels.exs.
+// They ask for the unrolling that the Elixir compiler does by itself.
 
 kernel void escape(global int *steps, int width, float pitch) {
   const int column = get_global_id(0), row = get_global_id(1);
@@ -16,7 +17,9 @@ kernel void escape(global int *steps, int width, float pitch) {
 kernel void blur(global const uchar *from, global uchar *to, int height, int width) {
   const int column = get_global_id(0), row = get_global_id(1), weights[] = {1, 4, 6, 4, 1};
   int total = 0;
+#pragma unroll
   for (int down = -2; down <= 2; down++) {
+#pragma unroll
     for (int across = -2; across <= 2; across++) {
       const int at = clamp(row + down, 0, height - 1) * width + clamp(column + across, 0, width - 1);
       total += weights[down + 2] * weights[across + 2] * from[at];
@@ -55,6 +58,7 @@ kernel void product(global const float *a, global const float *b, global float *
     of_a[row][column] = i < rows && start + column < depth ? a[i * depth + start + column] : 0;
     of_b[row][column] = start + row < depth && j < columns ? b[(start + row) * columns + j] : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
     for (int k = 0; k < 16; k++) sum += of_a[row][k] * of_b[k][column];
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -60,11 +60,14 @@ defmodule OpenCL do
   defbang launch(queue, kernel, arguments, options)
 
   @doc """
-  Enqueues an OpenCL C `body` once for every index of a range, on the queue of its arrays.
+  Enqueues `body` once for every index of a range, on the queue of its arrays.
 
-  The range is `n`, `{rows, columns}` or three sizes, and its indices are `i`, `j` and `k`. The
-  arguments are named: an array is a pointer to its elements, and `{:local, type, count}` one to
-  local memory. Like array functions it returns at once, and raises `OpenCL.Error`.
+  The range is `n`, `{rows, columns}` or three sizes. Like array functions it returns at once, and
+  raises `OpenCL.Error`.
+
+  The body is a kernel from `OpenCL.Kernels`, with its arguments in order, or else OpenCL C. In C
+  the indices are `i`, `j` and `k`, and the arguments are named: an array is a pointer to its
+  elements, `{:read, array}` a `const` one, and `{:local, type, count}` one to local memory.
 
       iex> y = OpenCL.Array.zeros({2, 3}, :s32)
       iex> OpenCL.parallel_for({2, 3}, "y[3 * i + j] = scale * i + j;", y: y, scale: 10)
@@ -75,7 +78,8 @@ defmodule OpenCL do
 
     * `:group_size`, `:groups` - override the sizes that suit the device, in the range's order.
       A body can use `barrier` if the groups cover the range exactly
-    * `:preamble` - functions and macros for the body
+    * `:checked` - tests every index of an Elixir kernel, and waits for it
+    * `:preamble` - functions and macros for a body in C
     * `:device`, `:queue` - where to run if there is no array
   """
   @spec parallel_for(sizes(), Array.code(), :opencl.named() | [term()], keyword()) :: :ok

@@ -51,7 +51,8 @@ parallel_for(Range, Body, Arguments) -> parallel_for(Range, Body, Arguments, #{}
 %% @doc Enqueues an OpenCL C body once for every index of a range, on the queue of its arrays.
 %%
 %% The range is one to three sizes, and its indices are `i', `j' and `k'. The arguments are named: an array is a
-%% pointer to its elements, and `{local, Type, Count}' one to local memory. It returns at once, or raises.
+%% pointer to its elements, `{read, Array}' a `const' one, and `{local, Type, Count}' one to local memory.
+%% It returns at once, or raises.
 %%
 %% Options: `group_size' and `groups' override the sizes that suit the device, in the range's order, and the body
 %% can use `barrier' if they cover the range exactly; `preamble' is functions and macros for the body; `device' or

@@ -14,6 +14,8 @@
 -define(MAX_ITEMS, (1 bsl 31)).
 %% A warp or wavefront's worth of neighbours, before a GPU's group spreads to other dimensions.
 -define(NEIGHBOURS, 32).
+%% Long enough for the vector loop to pay.
+-define(VECTOR_RUN, 512).
 
 %% At every element of a shape.
 -spec over(opencl_queue:t(), opencl_operands:code(), opencl_shape:t(), iodata(), opencl_target:cost()) -> ok.
@@ -29,7 +31,7 @@ run(Queue, Bound, Body, Extents, Sizes) ->
             ok;
         {Count, #{loops := runs}} when not is_map_key(group_size, Sizes), not is_map_key(groups, Sizes) ->
             Kernel = opencl_template:prepare(Queue, each_run, [{'BODY', Body}], Bound, 1),
-            Run = opencl_target:run(Profile, 1, Count, map_get(cost, Sizes)),
+            Run = run_length(Profile, Count, map_get(cost, Sizes)),
             opencl_template:launch(Queue, Kernel, lists:reverse([Run | Extents]), opencl_shape:ceiling(Count, Run));
         _ ->
             Grid = grid(Extents, Sizes),
@@ -43,6 +45,14 @@ run(Queue, Bound, Body, Extents, Sizes) ->
             end,
             opencl_template:launch(Queue, Kernel, lists:reverse(Extents), {Counts, Group})
     end.
+
+%% A user's body may cost more at some points than at others, and PoCL deals out groups dozens at a time.
+-spec run_length(opencl_target:profile(), pos_integer(), opencl_target:cost()) -> pos_integer().
+run_length(Profile, Count, light) ->
+    opencl_target:run(Profile, 1, Count, light);
+run_length(#{units := Units} = Profile, Count, unknown) ->
+    Finest = opencl_target:run(Profile#{units := 64 * Units}, 1, Count, unknown),
+    max(Finest, min(?VECTOR_RUN, opencl_target:run(Profile#{units := 4 * Units}, 1, Count, unknown))).
 
 %% How the work-items compare with the points.
 -spec grid(extents(), sizes()) -> 'GRID_EXACT' | 'GRID_LARGER' | 'GRID_SMALLER'.

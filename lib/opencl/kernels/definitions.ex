@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Definitions do
   @moduledoc false
   # Collects a module's kernels and helpers while it compiles, and puts each helper into its callers.
 
-  alias OpenCL.Kernels.{Builtins, Parser, Scope, Site}
+  alias OpenCL.Kernels.{Builtins, Parser, Scope, Site, Tree}
 
   @attribute :opencl_definitions
   @integers Range.new(-(2 ** 63), 2 ** 64 - 1)
@@ -166,7 +166,7 @@ defmodule OpenCL.Kernels.Definitions do
 
   defp link(definition, module, all, callers) do
     Parser.check_total(definition.clauses, definition.site)
-    %{definition | clauses: walk(definition.clauses, &resolve(&1, module, all, callers))}
+    %{definition | clauses: Tree.map(definition.clauses, &resolve(&1, module, all, callers))}
   end
 
   defp resolve({:helper, site, owner, {name, arity} = function, operands}, module, all, callers) do
@@ -210,13 +210,6 @@ defmodule OpenCL.Kernels.Definitions do
          do: :erlang.binary_to_term(code),
          else: (_ -> nil)
   end
-
-  defp walk(list, fun) when is_list(list), do: Enum.map(list, &walk(&1, fun))
-
-  defp walk(tuple, fun) when is_tuple(tuple),
-    do: tuple |> Tuple.to_list() |> walk(fun) |> List.to_tuple() |> fun.()
-
-  defp walk(other, _), do: other
 
   defp collecting?(%{module: module}),
     do: module != nil and Module.open?(module) and Module.has_attribute?(module, @attribute)

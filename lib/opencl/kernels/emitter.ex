@@ -19,6 +19,7 @@ defmodule OpenCL.Kernels.Emitter do
           | {:if, expression(), [statement()], [statement()]}
           | {:for, String.t(), expression(), expression(), expression(), [statement()]}
           | {:while, expression(), [statement()]}
+          | {:unrolled, statement()}
           | {:comment, String.t()}
           | :break
 
@@ -66,19 +67,12 @@ defmodule OpenCL.Kernels.Emitter do
   defp statement({:while, condition, body}, depth),
     do: ["while (", print(condition), ") ", block(body, depth)]
 
+  defp statement({:unrolled, loop}, depth),
+    do: ["#pragma unroll\n", indent(depth), statement(loop, depth)]
+
   defp statement({:for, name, first, condition, step, body}, depth),
     do: [
-      "for (long ",
-      name,
-      " = ",
-      print(first),
-      "; ",
-      print(condition),
-      "; ",
-      name,
-      " += ",
-      print(step),
-      ") ",
+      "for (long #{name} = #{print(first)}; #{print(condition)}; #{name} += #{print(step)}) ",
       block(body, depth)
     ]
 

@@ -3,7 +3,7 @@ defmodule OpenCL.Kernels.Launch do
   # The array functions that take code. An Elixir kernel becomes C here, and C passes through.
 
   alias OpenCL.{Array, Kernels, Result}
-  alias OpenCL.Kernels.Call
+  alias OpenCL.Kernels.{Call, Specialiser}
 
   @spec parallel_for(term(), term(), term(), term()) :: :ok
   def parallel_for(range, body, arguments, options) do
@@ -12,7 +12,7 @@ defmodule OpenCL.Kernels.Launch do
       options,
       fn -> :opencl.parallel_for(range, body, arguments, options) end,
       fn options ->
-        call = Call.new(body, {:for, dimensions(range)}, arguments, options)
+        call = Call.new(body, {:for, bounds(range)}, arguments, options)
 
         if call.code.groups? and options[:group_size] == nil,
           do:
@@ -44,7 +44,7 @@ defmodule OpenCL.Kernels.Launch do
             call =
               Call.new(
                 body,
-                {:reduce, dimensions(range), stated_type(options)},
+                {:reduce, bounds(range), stated_type(options)},
                 arguments,
                 options
               )
@@ -203,7 +203,8 @@ defmodule OpenCL.Kernels.Launch do
   defp common_type(named),
     do: :opencl_inputs.common_type(:opencl_inputs.parse(~c"the inputs", named))
 
-  defp dimensions(range), do: tuple_size(:opencl_parallel.range(range))
+  defp bounds(range),
+    do: range |> :opencl_parallel.range() |> Tuple.to_list() |> Specialiser.range()
 
   defp pairs(named) do
     _ = common_type(named)

@@ -22,9 +22,11 @@ defmodule OpenCL.Kernels.Listing do
           :opencl_error.invalid(:dimensions, "1, 2 or 3", other)
       end
 
+    range = Specialiser.range(List.duplicate(1, dimensions))
+
     :opencl_options.choice(:as, options,
-      parallel_for: {:for, dimensions},
-      parallel_reduce: {:reduce, dimensions, nil},
+      parallel_for: {:for, range},
+      parallel_reduce: {:reduce, range, nil},
       map: {:map, nil}
     )
   end
@@ -34,7 +36,7 @@ defmodule OpenCL.Kernels.Listing do
     indices =
       if match?({:map, _}, role),
         do: [],
-        else: Enum.take(["long i", "long j", "long k"], elem(role, 1))
+        else: Enum.take(["long i", "long j", "long k"], length(elem(role, 1)))
 
     parameters =
       for {name, source} <- code.parameters, do: "#{declaration(source, leaves)}#{name}"

@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Specialiser do
   @moduledoc false
   # Makes a kernel's C for one set of argument types, once for the node.
 
-  alias OpenCL.Kernels.{Builder, Emitter, Memory, Site, Typer, Value}
+  alias OpenCL.Kernels.{Builder, Emitter, Memory, Site, Tuning, Typer, Value}
 
   @typedoc "An `:element` is one of an array, and the leaves are numbered in order."
   @type signature ::
@@ -12,10 +12,12 @@ defmodule OpenCL.Kernels.Specialiser do
           | :integer
           | :float
           | :boolean
+  @typedoc "The bits that each index needs."
+  @type range :: [pos_integer()]
   @typedoc "How it is called. A type is the one that its result must have."
   @type role ::
-          {:for, 1..3}
-          | {:reduce, 1..3, :opencl_type.t() | nil}
+          {:for, range()}
+          | {:reduce, range(), :opencl_type.t() | nil}
           | {:map, :opencl_type.t() | nil}
           | :filter
           | {:operator, :opencl_type.t()}
@@ -34,6 +36,10 @@ defmodule OpenCL.Kernels.Specialiser do
           groups?: boolean(),
           checks: [map()]
         }
+
+  @doc "Only a vast range is told apart, so that sizes do not cause compiling."
+  @spec range([non_neg_integer()]) :: range()
+  def range(sizes), do: for(size <- sizes, do: if(size <= 0x10000000, do: 28, else: 40))
 
   @spec get(OpenCL.Kernels.t(), role(), [signature()], [signature()], boolean()) :: t()
   def get(kernel, role, arguments, captured, checked?) do
@@ -72,7 +78,7 @@ defmodule OpenCL.Kernels.Specialiser do
     {value, builder} = Typer.clauses(builder, {:tuple, leading ++ given}, definition.clauses)
 
     {type, builder} = finish(role, value, types, last_site(definition.clauses, site), builder)
-    text = Emitter.statements(Enum.reverse(builder.statements))
+    text = builder.statements |> Enum.reverse() |> Tuning.apply() |> Emitter.statements()
 
     parameters =
       for {name, source} <- complete(Enum.reverse(parameters), text, builder),
@@ -109,15 +115,17 @@ defmodule OpenCL.Kernels.Specialiser do
 
     index =
       &Memory.index(
-        for name <- Enum.take(~w(i j k), &1), do: {:scalar, Value.int(40), {:name, name}}
+        Enum.zip_with(&1, ~w(i j k), fn bits, name ->
+          {:scalar, Value.int(bits), {:name, name}}
+        end)
       )
 
     case role do
-      {:for, dimensions} ->
-        {[index.(dimensions)], %{builder | writes?: true, dimensions: dimensions}}
+      {:for, range} ->
+        {[index.(range)], %{builder | writes?: true, dimensions: length(range)}}
 
-      {:reduce, dimensions, _} ->
-        {[index.(dimensions)], %{builder | writes?: true}}
+      {:reduce, range, _} ->
+        {[index.(range)], %{builder | writes?: true}}
 
       {:operator, type} ->
         {Enum.map(~w(a b), &Value.of_element(type, {:name, &1})), builder}

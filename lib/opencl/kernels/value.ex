@@ -23,6 +23,9 @@ defmodule OpenCL.Kernels.Value do
           | {:type, :opencl_type.t()}
           | {:nothing, why :: String.t()}
 
+  # Devices turn an int into a float far faster than a long.
+  @int_bits 30
+
   @spec literal(number() | boolean() | atom(), 32 | 64) :: t()
   def literal(value, width \\ 32) do
     type =
@@ -114,10 +117,20 @@ defmodule OpenCL.Kernels.Value do
   @spec convert(t(), scalar()) :: Emitter.expression()
   def convert({:scalar, from, code}, to) do
     case {code, c_type(from), c_type(to)} do
-      {_, same, same} -> code
-      {{:literal, value, _}, _, c_type} when not is_boolean(value) -> {:literal, value, c_type}
-      {{:cast, "long", narrow}, _, c_type} when from != {:int, 63} -> {:cast, c_type, narrow}
-      {_, _, c_type} -> {:cast, c_type, code}
+      {_, same, same} ->
+        code
+
+      {{:literal, value, _}, _, c_type} when not is_boolean(value) ->
+        {:literal, value, c_type}
+
+      {{:cast, "long", narrow}, _, c_type} when from != {:int, 63} ->
+        {:cast, c_type, narrow}
+
+      {_, "long", c_type} when c_type != "ulong" and elem(from, 1) <= @int_bits ->
+        {:cast, c_type, {:cast, "int", code}}
+
+      {_, _, c_type} ->
+        {:cast, c_type, code}
     end
   end
 
