@@ -28,6 +28,13 @@ OCL_INLINE long ocl_bsr(long a, long by) { return ocl_bsl(a, by < -63 ? 64 : -by
 OCL_INLINE ulong ocl_unsigned_bsl(ulong a, long by) { return by > 63 || by < -63 ? 0 : by >= 0 ? a << by : a >> -by; }
 OCL_INLINE ulong ocl_unsigned_bsr(ulong a, long by) { return ocl_unsigned_bsl(a, by < -63 ? 64 : -by); }
 
+// Intel's CPU compiler overflows its stack on a loop that hands one variable straight to another.
+#ifdef cl_intel_vec_len_hint
+#define OCL_CARRIED volatile
+#else
+#define OCL_CARRIED const
+#endif
+
 #define OCL_ATOMIC_ADD(space)                                                                     \
   OCL_INLINE float ocl_atomic_add_##space(volatile space float *place, float value) {             \
     int seen = atomic_or((volatile space int *) place, 0), expected;                              \

@@ -64,13 +64,17 @@ defmodule OpenCL.Kernels.Builder do
   defp settled?({:field, code, _}), do: settled?(code)
   defp settled?(code), do: elem(code, 0) in [:name, :literal]
 
-  @doc "Like `settle/3`, but also for what is a variable already."
-  @spec copy(t(), Value.t(), atom()) :: {Value.t(), t()}
-  def copy(builder, value, hint),
-    do:
-      each_scalar(builder, value, hint, fn {_, type, code}, hint, builder ->
-        define(builder, :constant, type, hint, code)
-      end)
+  @doc "A loop's next state. Unlike `settle/3`, it copies what is a variable already."
+  @spec carry(t(), Value.t(), Value.t()) :: {Value.t(), t()}
+  def carry(builder, {:tuple, _} = next, variables) do
+    own = Value.codes(variables, variables)
+
+    each_scalar(builder, next, :next, fn {_, type, code}, hint, builder ->
+      define(builder, if(code in own, do: :carried, else: :constant), type, hint, code)
+    end)
+  end
+
+  def carry(builder, next, _), do: {next, builder}
 
   @doc "Variables with the types of `like`, and no value yet."
   @spec declare(t(), Value.t(), Pattern.t() | atom()) :: {Value.t(), t()}

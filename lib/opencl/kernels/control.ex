@@ -150,11 +150,7 @@ defmodule OpenCL.Kernels.Control do
   # All of the next state is computed before any of it is set, since its parts may swap.
   defp advance(variables, {next, builder}) do
     if Value.join(variables, next) == variables do
-      {next, builder} =
-        if match?({:tuple, _}, next),
-          do: Builder.copy(builder, next, :next),
-          else: {next, builder}
-
+      {next, builder} = Builder.carry(builder, next, variables)
       {next, Builder.emit(builder, Builder.assignments(variables, next))}
     else
       {next, builder}

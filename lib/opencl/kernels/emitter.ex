@@ -12,7 +12,8 @@ defmodule OpenCL.Kernels.Emitter do
           | {:index, expression(), expression()}
           | {:field, expression(), String.t()}
   @type statement ::
-          {:constant | :variable, c_type :: String.t(), name :: String.t(), expression() | nil}
+          {:constant | :carried | :variable, c_type :: String.t(), name :: String.t(),
+           expression() | nil}
           | {:table, String.t(), String.t(), [expression()]}
           | {:assign, expression(), expression()}
           | {:do | :return, expression()}
@@ -51,6 +52,9 @@ defmodule OpenCL.Kernels.Emitter do
 
   defp statement({:constant, type, name, code}, depth),
     do: ["const ", statement({:variable, type, name, code}, depth)]
+
+  defp statement({:carried, type, name, code}, depth),
+    do: ["OCL_CARRIED ", statement({:variable, type, name, code}, depth)]
 
   defp statement({:variable, type, name, nil}, _), do: [type, " ", name, ";"]
   defp statement({:variable, type, name, code}, _), do: [type, " ", name, " = ", print(code), ";"]
