@@ -51,4 +51,6 @@ OCL_ATOMIC_ADD(local)
 OCL_INLINE bool ocl_is_first_fault(global const long *fault, int site) {
   return atomic_cmpxchg((volatile global int *) fault, 0, site) == 0;
 }
-OCL_INLINE void ocl_record(global const long *fault, int axis, long index) { ((global long *) fault)[1 + axis] = index; }
+OCL_INLINE void ocl_record(global const long *fault, int axis, long index) {
+  ((global long *) fault)[1 + axis] = index;
+}

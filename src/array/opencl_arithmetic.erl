@@ -21,9 +21,11 @@ apply(Operation, Terms, Options) ->
     end,
     #{queue := Queue} = Result = result(Named, Type, Options),
     opencl_target:check_type(Queue, Work),
-    case is_map_key(Operation, ?COMPARISONS) andalso Work =:= {s, 64} andalso [Name || {Name, Value} <- Named, is_u64(Value)] of
+    case is_map_key(Operation, ?COMPARISONS) andalso Work =:= {s, 64} andalso
+        [Name || {Name, Value} <- Named, is_u64(Value)] of
         [Unsigned] -> compare_signs(Operation, Named, Unsigned, Result);
-        _ -> opencl_map:own(Result, value, [{Name, operand(Name, Value, Work)} || {Name, Value} <- Named], formula(Operation, Work))
+        _ -> opencl_map:own(Result, value, [{Name, operand(Name, Value, Work)} || {Name, Value} <- Named],
+                            formula(Operation, Work))
     end.
 
 -spec named([atom()], [term()]) -> opencl_inputs:named().
@@ -32,7 +34,8 @@ named(Names, Terms) -> [{Name, opencl_inputs:value(Name, Term)} || {Name, Term} 
 -spec result([{atom() | string(), tuple()}], opencl_type:t(), term()) -> opencl_map:result().
 result(Named, Type, Options) ->
     {Queue, Shape} = opencl_inputs:frame(Named, []),
-    opencl_map:result(#{queue => Queue, type => Type, shape => Shape}, opencl_options:parse(Options, #{into => undefined})).
+    opencl_map:result(#{queue => Queue, type => Type, shape => Shape},
+                      opencl_options:parse(Options, #{into => undefined})).
 
 -spec operand(atom(), tuple(), opencl_type:t()) -> opencl_operands:operand().
 operand(_, {_, #{} = Array}, Work) ->
@@ -58,7 +61,8 @@ compare_signs(Operation, Named, Unsigned, Result) ->
         a -> ["b < 0 ? 1 ", Operator, " 0 : a ", Operator, " (ulong) b"];
         b -> ["a < 0 ? 0 ", Operator, " 1 : (ulong) a ", Operator, " b"]
     end,
-    Operands = [{Name, operand(Name, Value, if Name =:= Unsigned -> {u, 64}; true -> {s, 64} end)} || {Name, Value} <- Named],
+    Operands = [{Name, operand(Name, Value, if Name =:= Unsigned -> {u, 64}; true -> {s, 64} end)}
+                || {Name, Value} <- Named],
     opencl_map:own(Result, value, Operands, Text).
 
 -spec select(term(), term(), term(), term()) -> opencl_array:t().
@@ -67,7 +71,8 @@ select(Mask, IfTrue, IfFalse, Options) ->
     check_ordered("a mask", MaskType),
     Named = named([a, b], [IfTrue, IfFalse]),
     Type = opencl_inputs:common_type(Named),
-    Operands = [{mask, opencl_operands:element(Array)} | [{Name, operand(Name, Value, Type)} || {Name, Value} <- Named]],
+    Operands = [{mask, opencl_operands:element(Array)} | [{Name, operand(Name, Value, Type)}
+                                                          || {Name, Value} <- Named]],
     opencl_map:own(result([{mask, {array, Array}} | Named], Type, Options), value, Operands, "mask != 0 ? a : b").
 
 -spec as_type(term(), term(), term()) -> opencl_array:t().

@@ -74,7 +74,8 @@ full(Shape, Value, Type, Options) ->
 
 -spec iota(term(), term(), term()) -> opencl_array:t().
 iota(Sizes, TypeName, Options) ->
-    {Shape, Type, Given} = {opencl_shape:parse(Sizes), opencl_type:parse(TypeName), options(Options, #{axis => undefined})},
+    {Shape, Type, Given} =
+        {opencl_shape:parse(Sizes), opencl_type:parse(TypeName), options(Options, #{axis => undefined})},
     {Count, Strides} = case Given of
         #{axis := undefined} -> {opencl_shape:count(Shape), flat};
         #{axis := Term} ->

@@ -79,7 +79,8 @@ group(Queue, #{max_group := Limit, max_sizes := Limits}, _, _, #{group_size := G
     opencl_template:check_group(Queue, opencl_shape:count(Group), Limit),
     _ = [opencl_template:check_group(Queue, Size, Most) || {Size, Most} <- lists:zip(Group, lists:sublist(Limits, 3))],
     Group;
-group(_, #{style := Style, group := Usual, max_sizes := [_, MostLines, MostPlanes | _]}, Limit, [Width, Lines, Planes], _) ->
+group(_, #{style := Style, group := Usual, max_sizes := [_, MostLines, MostPlanes | _]}, Limit, [Width, Lines, Planes],
+      _) ->
     Room = min(Usual, Limit),
     Across = fit(Width, case Style of runs -> Room; groups -> min(?NEIGHBOURS, Room) end),
     Down = fit(Lines, min(MostLines, Room div Across)),

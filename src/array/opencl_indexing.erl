@@ -13,7 +13,8 @@ gather(Term, IndexTerm, Options) ->
 
 -spec parse(term(), term(), term()) -> {opencl_array:t(), opencl_array:t(), map()}.
 parse(Term, IndexTerm, Options) ->
-    {Array, #{type := Type} = Indices} = {opencl_storage:check("the input", Term), opencl_storage:check(indices, IndexTerm)},
+    {Array, #{type := Type} = Indices} =
+        {opencl_storage:check("the input", Term), opencl_storage:check(indices, IndexTerm)},
     _ = opencl_storage:queue_of([{"the input", Array}, {indices, Indices}]),
     opencl_type:is_integral(Type) orelse
         opencl_error:fail(invalid_argument, "indices must be integers, not ~ts", [opencl_type:name(Type)]),
@@ -31,8 +32,10 @@ check(#{shape := Shape} = Array, Indices, Given) ->
         Position when is_integer(Position) ->
             {Place, 0} = lists:mapfoldr(fun(Size, Rest) -> {Rest rem Size, Rest div Size} end, Position,
                                         tuple_to_list(map_get(shape, Indices))),
-            opencl_error:fail(invalid_argument, "the index ~w at ~w of indices is out of range: the first axis of the shape ~ts has ~b",
-                              [opencl_view:at(Indices, list_to_tuple(Place)), Place, opencl_shape:format(Shape), element(1, Shape)]);
+            opencl_error:fail(invalid_argument,
+                              "the index ~w at ~w of indices is out of range: the first axis of the shape ~ts has ~b",
+                              [opencl_view:at(Indices, list_to_tuple(Place)), Place, opencl_shape:format(Shape),
+                               element(1, Shape)]);
         _ ->
             ok
     end.
@@ -72,7 +75,8 @@ scatter(Term, IndexTerm, ValueTerm, Options) ->
     with_values(ValueTerm, Array#{shape := gathered(Array, Indices)}, fun(Values) ->
         check(Array, Indices, Given),
         opencl_storage:using(opencl_storage:new(Queue, {u, 32}, {element(1, Shape)}), fun(Owners) ->
-            Claim = [{function, 'CLAIM', <<"void">>, [], [{owners, {pointer, Owners, update}}, {i, {index, flat}} | index(Array, Indices)],
+            Claim = [{function, 'CLAIM', <<"void">>, [],
+                      [{owners, {pointer, Owners, update}}, {i, {index, flat}} | index(Array, Indices)],
                       "if (at < rows) atomic_max(owners + at, (uint) i + 1);"}],
             opencl_each:over(Queue, Claim, map_get(shape, Indices), <<"CLAIM()">>, light),
             Named = [{x, opencl_operands:element(opencl_storage:as_bits(Array))},
@@ -91,9 +95,14 @@ with_values(Term, #{type := Type, shape := Shape, queue := Queue} = Like, Fun) -
             opencl_storage:using(opencl_creation:full(Shape, Number, Type, #{queue => Queue}), Fun);
         {array, #{type := Type, shape := Own} = Values} ->
             {_, Joint} = opencl_inputs:frame([{"the indexed part", {array, Like}}, {values, {array, Values}}], []),
-            Joint =:= Shape orelse opencl_error:fail(invalid_argument, "values has the shape ~ts, but the indexed part has ~ts",
-                                                     [opencl_shape:format(Own), opencl_shape:format(Shape)]),
-            if Own =:= Shape -> opencl_map:with_contiguous(Values, Fun); true -> opencl_storage:using(opencl_map:copy(Values, Like), Fun) end;
+            Joint =:= Shape orelse opencl_error:fail(
+                invalid_argument, "values has the shape ~ts, but the indexed part has ~ts",
+                [opencl_shape:format(Own), opencl_shape:format(Shape)]),
+            case Own of
+                Shape -> opencl_map:with_contiguous(Values, Fun);
+                _ -> opencl_storage:using(opencl_map:copy(Values, Like), Fun)
+            end;
         _ ->
-            opencl_error:invalid(values, ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"], Term)
+            opencl_error:invalid(values,
+                ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"], Term)
     end.

@@ -28,7 +28,8 @@ parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in
 value(Name, Term) ->
     case {opencl_values:number(Term), Term} of
         {{ok, Number}, _} -> {number, Number};
-        {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 -> {local, opencl_type:parse(Type), Count};
+        {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 ->
+            {local, opencl_type:parse(Type), Count};
         {_, {read, Array}} -> {read, opencl_storage:check(Name, Array)};
         {_, {Type, Number}} -> {typed, opencl_type:parse(Type), Number};
         {_, #{}} -> {array, opencl_storage:check(Name, Term)};
@@ -47,7 +48,8 @@ common_type(Named) ->
         [] -> {s, 32};
         [First | Others] -> lists:foldl(fun opencl_type:merge/2, First, Others)
     end,
-    lists:foldl(fun(Number, Type) -> opencl_type:merge_number(Type, Number) end, Stated, [N || {_, {number, N}} <- Named]).
+    lists:foldl(fun(Number, Type) -> opencl_type:merge_number(Type, Number) end, Stated,
+                [N || {_, {number, N}} <- Named]).
 
 %% A bare number is as wide as the widest of its kind among the operands and `Beside'.
 -spec operands(opencl_queue:t(), named(), role(), [opencl_type:t()]) -> [{atom(), opencl_operands:operand()}].

@@ -78,7 +78,8 @@ write(#{queue := Queue, type := Type, shape := Shape} = Result, Uses, Kind, Fun)
             Fits = Kind =:= elementwise orelse opencl_storage:is_whole(Into),
             case Fits andalso not lists:any(fun(Use) -> clashes(Use, Kind, Into) end, Uses) of
                 true -> Fill(Into);
-                false -> opencl_storage:using(Fill(opencl_storage:new(Queue, Type, Shape)), fun(New) -> copy(New, Result) end)
+                false -> opencl_storage:using(Fill(opencl_storage:new(Queue, Type, Shape)),
+                                              fun(New) -> copy(New, Result) end)
             end;
         _ ->
             Fill(opencl_storage:new(Queue, Type, Shape))
@@ -94,7 +95,8 @@ clashes(Array, _, Into) -> opencl_storage:storage(Array) =:= opencl_storage:stor
 write_as(#{type := Type} = Result, Work, Uses, Fun) ->
     case opencl_type:has_bits_of(Type, Work) of
         true -> write(Result, Uses, whole, Fun);
-        false -> opencl_storage:using(write(Result#{type := Work, into => undefined}, [], whole, Fun), fun(New) -> copy(New, Result) end)
+        false -> opencl_storage:using(write(Result#{type := Work, into => undefined}, [], whole, Fun),
+                                      fun(New) -> copy(New, Result) end)
     end.
 
 -spec copy(opencl_array:t()) -> opencl_array:t().
@@ -106,7 +108,8 @@ copy(#{type := Type} = Array, #{type := Type} = Result) ->
     own(Result, bits, [{x, opencl_operands:element(opencl_storage:as_bits(Array))}], <<"x">>);
 copy(#{type := {f, 64}} = Array, #{type := {f, 16}} = Result) ->
     %% By way of a float it would be rounded twice.
-    own(Result, bits, [{x, opencl_operands:element(Array)}], "ushort bits; vstore_half(x, 0, (half *) &bits); return bits;");
+    own(Result, bits, [{x, opencl_operands:element(Array)}],
+        "ushort bits; vstore_half(x, 0, (half *) &bits); return bits;");
 copy(#{type := From} = Array, #{type := To} = Result) ->
     _ = opencl_type:convert(From, To, []),
     own(Result, value, [{x, {element, Array, To}}], <<"x">>).

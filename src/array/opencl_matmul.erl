@@ -19,7 +19,8 @@ matmul(First, Second, Options) ->
     Along = fun(Left, Axis) -> #{} = opencl_reduce:products(Left, B, Type, Given#{axis => Axis}) end,
     case {OfA, OfB} of
         {{Rows, Depth}, {Depth, Columns}} ->
-            matrices(A, B, opencl_map:result(#{queue => Queue, type => Type, shape => opencl_shape:parse({Rows, Columns})}, Given));
+            matrices(A, B, opencl_map:result(#{queue => Queue, type => Type,
+                                               shape => opencl_shape:parse({Rows, Columns})}, Given));
         {{_, Depth}, {Depth}} ->
             Along(A, 1);
         {{Depth}, {Depth}} ->
@@ -28,7 +29,8 @@ matmul(First, Second, Options) ->
             {Offset, [Stride]} = opencl_storage:layout(A),
             Along(opencl_storage:view(A, {Depth, 1}, Offset, [Stride, 1]), 0);
         _ ->
-            opencl_error:fail(invalid_argument, "matmul needs matrices or vectors, with the last size of a equal to the first of "
+            opencl_error:fail(invalid_argument,
+                              "matmul needs matrices or vectors, with the last size of a equal to the first of "
                               "b, but a has ~ts and b has ~ts", [opencl_shape:format(OfA), opencl_shape:format(OfB)])
     end.
 
@@ -42,7 +44,8 @@ matrices(#{shape := {Rows, Depth}} = A, #{shape := {_, Columns}} = B, #{queue :=
         end,
         opencl_map:with_whole(A, Work, fun(Left) ->
             opencl_map:with_whole(B, Work, fun(Right) ->
-                opencl_template:launch(Queue, Kernel, [{output, Product}, Left, Right, Rows, Depth, Columns | More], Groups)
+                opencl_template:launch(Queue, Kernel, [{output, Product}, Left, Right, Rows, Depth, Columns | More],
+                                       Groups)
             end)
         end)
     end).
@@ -52,7 +55,8 @@ matrices(#{shape := {Rows, Depth}} = A, #{shape := {_, Columns}} = B, #{queue :=
 -spec vectors(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer()) -> plan().
 vectors(Queue, Type, Rows, Columns) ->
     Width = ?VECTOR_BYTES div opencl_type:bytes(Type),
-    Kernel = opencl_template:prepare(Queue, matmul_vectors, [{'T', opencl_type:c_name(Type)}, {'WIDTH', Width}], opencl_operands:none()),
+    Kernel = opencl_template:prepare(Queue, matmul_vectors, [{'T', opencl_type:c_name(Type)}, {'WIDTH', Width}],
+                                     opencl_operands:none()),
     {Kernel, [?ROWS_PER_ITEM], opencl_shape:ceiling(Rows, ?ROWS_PER_ITEM) * opencl_shape:ceiling(Columns, Width)}.
 
 -spec tiles(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer(), pos_integer()) -> plan().
@@ -60,6 +64,8 @@ tiles(Queue, Type, Rows, Columns, Most) ->
     CType = opencl_type:c_name(Type),
     Times = {function, 'TIMES', CType, [{a, CType}, {b, CType}], [], opencl_arithmetic:formula(multiply, Type)},
     Defines = [{'T', CType}, {'EACH', ?EACH}, {'MOST_ACROSS', ?ACROSS}],
-    #{group := Group} = Kernel = opencl_template:prepare(Queue, matmul_tiles, Defines, opencl_operands:bind([Times], {}, last), Most),
+    #{group := Group} = Kernel =
+        opencl_template:prepare(Queue, matmul_tiles, Defines, opencl_operands:bind([Times], {}, last), Most),
     Across = min(Group, ?ACROSS),
-    {Kernel, [], opencl_shape:ceiling(Rows, ?EACH * (Group div Across)) * opencl_shape:ceiling(Columns, ?EACH * Across)}.
+    Down = opencl_shape:ceiling(Rows, ?EACH * (Group div Across)),
+    {Kernel, [], Down * opencl_shape:ceiling(Columns, ?EACH * Across)}.

@@ -157,6 +157,7 @@ slot({Role, #{type := Type} = Array, Detail}, Location, Arguments) ->
 -spec fill(part(operand()), [slot()]) -> {bound_part(), [slot()]}.
 fill({function, Macro, Returns, Leading, Named, Text}, Slots) ->
     {Own, Rest} = lists:split(length(Named), Slots),
-    {{function, Macro, Returns, Leading, lists:zipwith(fun({Name, _}, Slot) -> {Name, Slot} end, Named, Own), Text}, Rest};
+    {{function, Macro, Returns, Leading, lists:zipwith(fun({Name, _}, Slot) -> {Name, Slot} end, Named, Own), Text},
+     Rest};
 fill(Other, Slots) ->
     {Other, Slots}.

@@ -24,13 +24,16 @@ new(Operator, Stored, Extras, Options) ->
         min -> {min, opencl_arithmetic:formula(minimum, Type), element(2, limits(Type)), []};
         max -> {max, opencl_arithmetic:formula(maximum, Type), element(1, limits(Type)), []};
         {Code, Value} ->
-            {user, opencl_user_code:text(operator, Code), Value, [Extra || {Own, _} = Extra <- Extras, Own =/= a, Own =/= b]};
+            {user, opencl_user_code:text(operator, Code), Value,
+             [Extra || {Own, _} = Extra <- Extras, Own =/= a, Own =/= b]};
         _ -> opencl_error:invalid("the operator", "sum, product, min, max or {Expression, Neutral}", Operator)
     end,
-    Stated = opencl_options:choice(commutative, maps:merge(#{commutative => false}, Options), [{true, true}, {false, false}]),
+    Stated = opencl_options:choice(commutative, maps:merge(#{commutative => false}, Options),
+                                   [{true, true}, {false, false}]),
     CType = opencl_type:c_name(Type),
     #{name => Name, type => Type, neutral => opencl_values:encode("the neutral element", Type, Neutral),
-      commutative => Name =/= user orelse Stated, code => [{function, 'COMBINE', CType, [{a, CType}, {b, CType}], Named, Text}]}.
+      commutative => Name =/= user orelse Stated,
+      code => [{function, 'COMBINE', CType, [{a, CType}, {b, CType}], Named, Text}]}.
 
 -spec limits(opencl_type:t()) -> {opencl_values:value(), opencl_values:value()}.
 limits(Type) ->

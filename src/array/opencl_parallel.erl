@@ -29,7 +29,8 @@ reduce(Extents, Body, Arguments, Options) ->
     {Queue, Range, Named, #{operator := Name} = Given} = parse(Extents, Arguments, Options, Defaults),
     Sizes = maps:map(fun(Option, Stated) -> element(1, sizes(Option, Stated, 1)) end, overrides(Given)),
     Type = opencl_map:result_type(Given, natural_type(Name, opencl_inputs:common_type(Named))),
-    Indices = [{lists:nth(Axis + 1, ?INDICES), {index, opencl_shape:along(Range, Axis)}} || Axis <- opencl_shape:axes(Range)],
+    Indices = [{lists:nth(Axis + 1, ?INDICES), {index, opencl_shape:along(Range, Axis)}}
+               || Axis <- opencl_shape:axes(Range)],
     Text = opencl_user_code:text(body, Body),
     with_pointers(Named, fun(Contiguous) ->
         Operands = opencl_inputs:operands(Queue, Contiguous, update, [Type]),
@@ -38,11 +39,14 @@ reduce(Extents, Body, Arguments, Options) ->
                       value => [{function, 'VALUE', opencl_type:c_value(Type), [], Indices ++ Operands, Text}]},
         Finish = fun(Last) -> opencl_reduce:finish(Last, #{queue => Queue, type => Type}, Given) end,
         Rank = tuple_size(Range),
-        case Rank > 1 andalso element(Rank, Range) >= ?WIDE_ROW andalso opencl_shape:count(Range) > 0 andalso Sizes =:= #{} of
+        case Rank > 1 andalso element(Rank, Range) >= ?WIDE_ROW andalso opencl_shape:count(Range) > 0 andalso
+            Sizes =:= #{} of
             true ->
                 Rows = #{queue => Queue, type => opencl_type:value(Type), shape => erlang:delete_element(Rank, Range)},
-                opencl_storage:using(opencl_reduce_passes:run(Task#{axis := Rank - 1}, Rows), fun(#{shape := Shape} = Totals) ->
-                    Finish(Task#{shape := Shape, cost := light, value := opencl_reduce_passes:of_array(Totals, map_get(type, Rows))})
+                opencl_storage:using(opencl_reduce_passes:run(Task#{axis := Rank - 1}, Rows),
+                                     fun(#{shape := Shape} = Totals) ->
+                    Finish(Task#{shape := Shape, cost := light,
+                                 value := opencl_reduce_passes:of_array(Totals, map_get(type, Rows))})
                 end);
             false ->
                 Finish(Task)
@@ -59,10 +63,12 @@ parse(Extents, Arguments, Options, Defaults) ->
     Common = (opencl_creation:place_defaults())#{group_size => undefined, groups => undefined, preamble => <<>>},
     Given = opencl_options:parse(Options, maps:merge(Common, Defaults)),
     Pairs = if is_map(Arguments) -> maps:to_list(Arguments); length(Arguments) >= 0 -> Arguments; true -> [] end,
-    _ = [opencl_error:fail(invalid_argument, "~ts is an option, so it goes in a list of its own after the arguments", [Key])
+    _ = [opencl_error:fail(invalid_argument, "~ts is an option, so it goes in a list of its own after the arguments",
+                           [Key])
          || {Key, _} <- Pairs, is_map_key(Key, Given), Key =/= groups],
     {Range, Named} = {range(Extents), opencl_inputs:parse("the arguments", Arguments)},
-    Arrays = opencl_inputs:arrays(Named) ++ [{into, opencl_storage:check(into, Into)} || #{into := #{} = Into} <- [Given]],
+    Arrays = opencl_inputs:arrays(Named) ++
+        [{into, opencl_storage:check(into, Into)} || #{into := #{} = Into} <- [Given]],
     Stated = [{"the launch", #{queue => opencl_creation:queue(Given)}}
               || Arrays =:= [] orelse maps:with([device, queue], Given) =/= opencl_creation:place_defaults()],
     {opencl_storage:queue_of(Stated ++ Arrays), Range, Named, Given}.
@@ -87,7 +93,8 @@ overrides(Given) -> maps:filter(fun(_, Value) -> Value =/= undefined end, maps:w
 sizes(Name, Stated, Rank) ->
     Sizes = opencl_shape:parse(Name, Stated),
     tuple_size(Sizes) =:= Rank andalso opencl_shape:count(Sizes) > 0 orelse
-        opencl_error:invalid(Name, element(Rank, {"a positive integer", "two positive integers", "three positive integers"}), Stated),
+        opencl_error:invalid(Name,
+            element(Rank, {"a positive integer", "two positive integers", "three positive integers"}), Stated),
     Sizes.
 
 -spec fastest_first(opencl_shape:t()) -> [non_neg_integer()].
@@ -111,7 +118,8 @@ with_pointers([], Fun) ->
 with_copy(#{type := Type} = Slice, Before, Fun) ->
     opencl_storage:using(opencl_map:copy(Before), fun(Copy) ->
         Result = Fun(Copy),
-        Named = [{Name, opencl_operands:element(opencl_storage:as_bits(Array))} || {Name, Array} <- [{a, Copy}, {b, Before}, {x, Slice}]],
+        Named = [{Name, opencl_operands:element(opencl_storage:as_bits(Array))}
+                 || {Name, Array} <- [{a, Copy}, {b, Before}, {x, Slice}]],
         Same = if Type =:= {c, 128} -> "all(as_long2(a) == as_long2(b))"; true -> "a == b" end,
         _ = opencl_map:own(Slice#{into => Slice}, bits, Named, [Same, " ? x : a"]),
         Result

@@ -20,7 +20,10 @@ sort(#{queue := Queue, type := Type, shape := Shape} = Keys, Order, Bits) ->
     Move = opencl_template:prepare(Queue, sort_move, [{'EACH', ?EACH} | Defines] ++ [{'ORDER', 1} || Order =/= none],
                                    opencl_operands:none()),
     Length = opencl_shape:count(Shape),
-    Run = case Style of runs -> opencl_target:run(Profile, 1, Length, light); groups -> ?EACH * map_get(group, Move) end,
+    Run = case Style of
+        runs -> opencl_target:run(Profile, 1, Length, light);
+        groups -> ?EACH * map_get(group, Move)
+    end,
     Parts = opencl_shape:ceiling(Length, Run),
     NewOrder = fun() -> if Order =:= none -> null; true -> opencl_storage:new(Queue, {u, 32}, Shape) end end,
     Given = {Keys, if is_map(Order) -> Order; true -> NewOrder() end},

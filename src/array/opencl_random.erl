@@ -37,7 +37,8 @@ floats(#{type := Type} = Result, Given, Low, High) ->
     Named = [{low, opencl_operands:scalar(Type, Least)}, {high, opencl_operands:scalar(Type, Limit)}],
     Rounded = if Type =:= {f, 16} -> "ocl_nearest_half"; true -> "" end,
     %% In two halves, since the whole width may overflow. Rounding must not reach the excluded end.
-    generate(Result, Given, Named, ["const REAL step = ocl_fraction(bits.first) * (high * (REAL) 0.5 - low * (REAL) 0.5);\n"
+    generate(Result, Given, Named,
+             ["const REAL step = ocl_fraction(bits.first) * (high * (REAL) 0.5 - low * (REAL) 0.5);\n"
                                     "const REAL x = ", Rounded, "(low + step + step);\nreturn x < high ? x : low;"]).
 
 -spec normal(term(), term(), term()) -> opencl_array:t().
@@ -45,8 +46,10 @@ normal(Shape, TypeName, Options) ->
     {#{type := Type} = Result, #{mean := Mean, std_dev := Deviation} = Given} =
         parse(Shape, TypeName, Options, #{mean => 0, std_dev => 1}),
     opencl_type:is_integral(Type) andalso opencl_error:invalid(type, "f16, f32 or f64", TypeName),
-    is_number(Deviation) andalso Deviation >= 0 orelse opencl_error:invalid(std_dev, "a number that is not negative", Deviation),
-    Named = [{mean, opencl_operands:scalar(mean, Type, Mean)}, {std_dev, opencl_operands:scalar(std_dev, Type, Deviation)}],
+    is_number(Deviation) andalso Deviation >= 0 orelse
+        opencl_error:invalid(std_dev, "a number that is not negative", Deviation),
+    Named = [{mean, opencl_operands:scalar(mean, Type, Mean)},
+             {std_dev, opencl_operands:scalar(std_dev, Type, Deviation)}],
     generate(Result, Given, Named, "return mean + std_dev * ocl_normal(bits);").
 
 -spec parse(term(), term(), term(), map()) -> {opencl_map:result(), map()}.
@@ -61,4 +64,5 @@ generate(#{type := Type} = Result, #{seed := Stated}, Named, Text) ->
     Seed = if Stated =:= undefined -> element(1, rand:uniform_s(1 bsl 64, rand:seed_s(exsss))) - 1; true -> Stated end,
     Real = if Type =:= {f, 64} -> [{'REAL', "double"}, {'DIGITS', 53}]; true -> [{'REAL', "float"}, {'DIGITS', 24}] end,
     Operands = [{seed, opencl_operands:scalar(seed, {u, 64}, Seed)}, {i, {index, flat}} | Named],
-    opencl_map:own(Result, value, Operands, ["const ocl_bits bits = ocl_philox(seed, i);\n", Text], [{library, random, Real}]).
+    opencl_map:own(Result, value, Operands, ["const ocl_bits bits = ocl_philox(seed, i);\n", Text],
+                   [{library, random, Real}]).

@@ -16,20 +16,24 @@ user_defaults() -> maps:merge(defaults(), (opencl_inputs:scope_defaults())#{comm
 reduce(Term, Operator, Options) ->
     Array = opencl_storage:check("the input", Term),
     Given = opencl_options:parse(Options, user_defaults()),
-    scoped(opencl_inputs:scope(Array, Given), Operator, Given, light, fun(Type) -> opencl_reduce_passes:of_array(Array, Type) end).
+    scoped(opencl_inputs:scope(Array, Given), Operator, Given, light,
+           fun(Type) -> opencl_reduce_passes:of_array(Array, Type) end).
 
 -spec map_reduce(term(), term(), term(), term()) -> opencl_array:t() | opencl_values:value().
 map_reduce(Inputs, Expression, Operator, Options) ->
     Given = opencl_options:parse(Options, user_defaults()),
     Scope = opencl_inputs:scope(Inputs, Given),
-    scoped(Scope, Operator, Given, unknown, fun(Type) -> opencl_inputs:function(Scope#{preamble := []}, Type, expression, Expression) end).
+    scoped(Scope, Operator, Given, unknown,
+           fun(Type) -> opencl_inputs:function(Scope#{preamble := []}, Type, expression, Expression) end).
 
--spec scoped(opencl_inputs:scope(), term(), map(), opencl_target:cost(), fun((opencl_type:t()) -> opencl_operands:code())) ->
+-spec scoped(opencl_inputs:scope(), term(), map(), opencl_target:cost(),
+             fun((opencl_type:t()) -> opencl_operands:code())) ->
     opencl_array:t() | opencl_values:value().
 scoped(#{queue := Queue, shape := Shape, type := Common, preamble := Preamble} = Scope, Name, Given, Cost, Value) ->
     Type = opencl_map:result_type(Given, opencl_operator:natural_type(Name, Common)),
     Operator = opencl_operator:new(Name, Type, opencl_inputs:extras(Scope, Type), Given),
-    Task = #{shape => Shape, axis => axis(Given, Shape), operator => Operator, preamble => Preamble, value => Value(Type), cost => Cost},
+    Task = #{shape => Shape, axis => axis(Given, Shape), operator => Operator, preamble => Preamble,
+             value => Value(Type), cost => Cost},
     finish(Task, #{queue => Queue, type => Type}, Given).
 
 -spec axis(map(), opencl_shape:t()) -> non_neg_integer() | none.
@@ -44,7 +48,8 @@ finish(#{shape := Shape, axis := Axis, operator := #{name := Name}} = Task, #{ty
     Array = opencl_reduce_passes:run(Task, opencl_map:result(Like#{shape => without(Shape, Axis)}, Given)),
     case {Axis, Given} of
         {none, #{into := undefined}} ->
-            opencl_storage:using(Array, fun(_) -> hd(opencl_values:decode(Type, opencl_storage:read(Array, infinity))) end);
+            opencl_storage:using(Array,
+                                 fun(_) -> hd(opencl_values:decode(Type, opencl_storage:read(Array, infinity))) end);
         _ ->
             Array
     end.
@@ -64,8 +69,9 @@ check_filled(Name, Shape, Axis) ->
 -spec own(opencl_map:result(), atom(), [{atom(), opencl_operands:operand()}], iodata(), map()) ->
     opencl_array:t() | opencl_values:value().
 own(#{queue := Queue, type := Type, shape := Shape}, Name, Named, Text, Given) ->
-    Task = #{shape => Shape, axis => axis(Given, Shape), operator => opencl_operator:new(Name, Type, [], #{}), preamble => [],
-             value => [{function, 'VALUE', opencl_type:c_value(Type), [], Named, Text}], cost => light},
+    Task = #{shape => Shape, axis => axis(Given, Shape), operator => opencl_operator:new(Name, Type, [], #{}),
+             preamble => [], value => [{function, 'VALUE', opencl_type:c_value(Type), [], Named, Text}],
+             cost => light},
     finish(Task, #{queue => Queue, type => Type}, Given).
 
 -spec dot(term(), term(), term()) -> opencl_array:t() | opencl_values:value().
@@ -75,11 +81,13 @@ dot(First, Second, Options) ->
     case {Given, A, B} of
         {#{axis := undefined}, #{shape := {Same}}, #{shape := {Same}}} -> ok;
         {#{axis := undefined}, #{shape := OfA}, #{shape := OfB}} ->
-            opencl_error:fail(invalid_argument, "dot needs two vectors of one length, or an axis, but a has ~ts and b has ~ts; "
+            opencl_error:fail(invalid_argument,
+                              "dot needs two vectors of one length, or an axis, but a has ~ts and b has ~ts; "
                               "for matrices, see matmul", [opencl_shape:format(OfA), opencl_shape:format(OfB)]);
         _ -> ok
     end,
-    products(A, B, opencl_map:result_type(Given, opencl_type:total(opencl_type:merge(map_get(type, A), map_get(type, B)))), Given).
+    Common = opencl_type:merge(map_get(type, A), map_get(type, B)),
+    products(A, B, opencl_map:result_type(Given, opencl_type:total(Common)), Given).
 
 %% The sum of products, with the options `axis' and `into'.
 -spec products(opencl_array:t(), opencl_array:t(), opencl_type:t(), map()) -> opencl_array:t() | opencl_values:value().
@@ -91,12 +99,14 @@ products(A, B, Type, Given) ->
 %% The flat index of the first element of `Like' for which the condition holds.
 -spec first_where(opencl_array:t(), [{atom(), opencl_operands:operand()}], iodata()) -> non_neg_integer() | none.
 first_where(Like, Named, Condition) ->
-    case opencl_storage:count(Like) > 0 andalso first_where(Like, Named, Condition, #{axis => undefined, into => undefined}) of
+    case opencl_storage:count(Like) > 0 andalso
+        first_where(Like, Named, Condition, #{axis => undefined, into => undefined}) of
         Index when is_integer(Index), Index < ?NOWHERE -> Index;
         _ -> none
     end.
 
--spec first_where(opencl_array:t(), [{atom(), opencl_operands:operand()}], iodata(), map()) -> opencl_array:t() | opencl_values:value().
+-spec first_where(opencl_array:t(), [{atom(), opencl_operands:operand()}], iodata(), map()) ->
+    opencl_array:t() | opencl_values:value().
 first_where(Like, Named, Condition, Given) ->
     own(Like#{type := {s, 64}}, min, [{i, {index, flat}} | Named], ["(", Condition, ") ? i : LONG_MAX"], Given).
 

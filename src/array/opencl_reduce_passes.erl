@@ -79,15 +79,17 @@ rows(#{shape := Shape, axis := Axis, operator := Operator, cost := Cost} = Task,
     {Kernel, Parts, [Rows, Width, Run, Parts, Batch], opencl_shape:ceiling(Rows * Parts, Batch)}.
 
 -spec columns(task(), opencl_queue:t(), opencl_target:profile(), tuple()) -> plan().
-columns(#{shape := Shape, axis := Axis, operator := #{type := Type}, cost := Cost} = Task, Queue, Profile, {Blocks, Length, Width}) ->
+columns(#{shape := Shape, axis := Axis, operator := #{type := Type}, cost := Cost} = Task, Queue, Profile,
+        {Blocks, Length, Width}) ->
     Tile = case Profile of #{style := runs} -> ?TILE; _ -> 1 end,
     Bound = opencl_operands:bind(code(Task), Shape, Axis + 1),
     #{group := Group} = Kernel =
         opencl_template:prepare(Queue, reduce_columns, [{'T', opencl_type:c_name(Type)}, {'TILE', Tile}], Bound),
     Parts = max(1, opencl_shape:ceiling(Length, ?COLUMN_RUN)),
     Tasks = Blocks * Parts * opencl_shape:ceiling(Width, Tile),
+    Count = Blocks * Length * Width,
     Batch = case Tile of
         1 -> 1;
-        _ -> max(1, opencl_target:run(Profile, 1, Blocks * Length * Width, Cost) div max(1, Blocks * Length * Width div Tasks))
+        _ -> max(1, opencl_target:run(Profile, 1, Count, Cost) div max(1, Count div Tasks))
     end,
     {Kernel, Parts, [Blocks, Length, Width, ?COLUMN_RUN, Parts, Batch], opencl_shape:ceiling(Tasks, Batch * Group)}.

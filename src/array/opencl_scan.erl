@@ -14,8 +14,10 @@ scan(Term, Name, Options) ->
     Emitted = opencl_options:choice(exclusive, Given, [{true, [value, through]}, {false, [before, value]}]),
     #{code := Combine} = Operator = opencl_operator:new(Name, Type, opencl_inputs:extras(Scope, Type), Given),
     #{shape := Walked} = Moved = opencl_storage:move_last(Array, Axis),
-    Code = Preamble ++ opencl_reduce_passes:of_array(Moved, Type) ++ heads(Array, Axis, map_get(segments, Given)) ++ Combine,
-    opencl_map:write(opencl_map:result(Array#{type := Type}, Given), opencl_operands:arrays(Code), elementwise, fun(Result) ->
+    Code = Preamble ++ opencl_reduce_passes:of_array(Moved, Type) ++ heads(Array, Axis, map_get(segments, Given)) ++
+        Combine,
+    opencl_map:write(opencl_map:result(Array#{type := Type}, Given), opencl_operands:arrays(Code), elementwise,
+                     fun(Result) ->
         Emit = opencl_map:store('EMIT', Emitted, opencl_storage:move_last(Result, Axis)),
         opencl_scan_passes:run(opencl_scan_passes:plan(Queue, Walked, Operator, Code ++ Emit, light))
     end).

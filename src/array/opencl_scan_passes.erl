@@ -12,7 +12,8 @@
 -define(STATE_SIZE, 8).
 
 %% `Code' defines `VALUE', `COMBINE', `EMIT' and perhaps `HEAD', over a shape that is not empty.
--spec plan(opencl_queue:t(), opencl_shape:t(), opencl_operator:t(), opencl_operands:code(), opencl_target:cost()) -> plan().
+-spec plan(opencl_queue:t(), opencl_shape:t(), opencl_operator:t(), opencl_operands:code(), opencl_target:cost()) ->
+    plan().
 plan(Queue, Shape, #{type := Type} = Operator, Code, Cost) ->
     #{width := Width} = Bound = opencl_operands:bind(Code, Shape, 0),
     #{group := Group} = Kernel = opencl_template:prepare(Queue, scan, [{'T', opencl_type:c_name(Type)}], Bound),
@@ -44,6 +45,7 @@ sum(#{parts := Parts}, #{type := Type} = Totals) ->
 emit(Plan, Totals) -> launch(Plan, Totals, 1).
 
 -spec launch(plan(), term(), 0 | 1) -> ok.
-launch(#{queue := Queue, kernel := Kernel, operator := #{neutral := Neutral}, width := Width, run := Run, parts := Parts},
+launch(#{queue := Queue, kernel := Kernel, operator := #{neutral := Neutral}, width := Width, run := Run,
+         parts := Parts},
        Totals, Emitting) ->
     opencl_template:launch(Queue, Kernel, [Totals, Neutral, Emitting, Width, Run], Parts).

@@ -47,9 +47,9 @@ dedup(Term) ->
             {c, _} -> " && (all(a == a) || all(b == b))";
             _ -> ""
         end,
-        Condition = ["if (i == 0) return true;\nconst ", opencl_type:c_value(Type), " a = ", opencl_type:load(Type, "x", "i - 1"),
-                     ", b = ", opencl_type:load(Type, "x", "i"), ";\nreturn ", opencl_arithmetic:formula(not_equal, Type),
-                     Unless, ";"],
+        Condition = ["if (i == 0) return true;\nconst ", opencl_type:c_value(Type),
+                     " a = ", opencl_type:load(Type, "x", "i - 1"), ", b = ", opencl_type:load(Type, "x", "i"),
+                     ";\nreturn ", opencl_arithmetic:formula(not_equal, Type), Unless, ";"],
         kept(compact(Array, Shape, keep([{x, {pointer, Array, read}}, {i, {index, flat}}], Condition), false, light))
     end).
 
@@ -58,14 +58,17 @@ unique(Term) ->
     #{type := Type} = Array = opencl_storage:check("the input", Term),
     opencl_arithmetic:check_ordered(unique, Type),
     opencl_map:with_contiguous(Array, fun(Contiguous) ->
-        opencl_storage:using(opencl_sort:sort(opencl_storage:reshape(Contiguous, {opencl_storage:count(Array)}), []), fun dedup/1)
+        opencl_storage:using(opencl_sort:sort(opencl_storage:reshape(Contiguous, {opencl_storage:count(Array)}), []),
+                             fun dedup/1)
     end).
 
 -spec compact(opencl_array:t(), opencl_shape:t(), opencl_operands:code(), boolean(), opencl_target:cost()) ->
     {opencl_array:t(), opencl_array:t()}.
 compact(#{queue := Queue, type := Type} = Array, Shape, Keep, WantsRest, Cost) ->
     #{code := Combine} = Sum = opencl_operator:new(sum, {s, 64}, [], #{}),
-    Plan = fun({Kept, Rest}) -> opencl_scan_passes:plan(Queue, Shape, Sum, Keep ++ Combine ++ emit(Array, Kept, Rest), Cost) end,
+    Plan = fun({Kept, Rest}) ->
+        opencl_scan_passes:plan(Queue, Shape, Sum, Keep ++ Combine ++ emit(Array, Kept, Rest), Cost)
+    end,
     New = fun(Kept, Rest) -> {opencl_storage:new(Queue, Type, {Kept}), opencl_storage:new(Queue, Type, {Rest})} end,
     case opencl_shape:count(Shape) of
         0 ->
@@ -85,6 +88,8 @@ compact(#{queue := Queue, type := Type} = Array, Shape, Keep, WantsRest, Cost) -
 -spec emit(opencl_array:t(), opencl_array:t(), opencl_array:t()) -> opencl_operands:code().
 emit(Array, Kept, Rest) ->
     Named = [{x, opencl_operands:element(opencl_storage:as_bits(Array))}, {i, {index, flat}},
-             {kept, {pointer, opencl_storage:as_bits(Kept), update}}, {kept_count, opencl_operands:size(opencl_storage:count(Kept))},
-             {rest, {pointer, opencl_storage:as_bits(Rest), update}}, {rest_count, opencl_operands:size(opencl_storage:count(Rest))}],
+             {kept, {pointer, opencl_storage:as_bits(Kept), update}},
+             {kept_count, opencl_operands:size(opencl_storage:count(Kept))},
+             {rest, {pointer, opencl_storage:as_bits(Rest), update}},
+             {rest_count, opencl_operands:size(opencl_storage:count(Rest))}],
     [{function, 'EMIT', <<"void">>, [{before, "long"}, {through, "long"}], Named, ?EMIT}].

@@ -68,7 +68,8 @@ axis(Other, Shape) ->
 stated_axis(undefined, {_}) -> 0;
 stated_axis(_, {}) -> opencl_error:fail(invalid_argument, "the array has no axis; reshape it to {1}", []);
 stated_axis(undefined, Shape) ->
-    opencl_error:fail(invalid_argument, "an array of shape ~ts needs the option axis; reshape it to treat it as one row",
+    opencl_error:fail(invalid_argument,
+                      "an array of shape ~ts needs the option axis; reshape it to treat it as one row",
                       [format(Shape)]);
 stated_axis(Axis, Shape) -> axis(Axis, Shape).
 

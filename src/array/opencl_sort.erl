@@ -16,7 +16,8 @@ sort(Term, Options) ->
     case Shape of
         {Length} when Length > 0 ->
             {Keys, null} = opencl_radix:sort(keys(Array, Masks), none, element(2, Type)),
-            opencl_storage:using(Keys, fun(_) -> opencl_map:own(Result, bits, [{x, opencl_operands:element(Keys)} | Masks], ?FROM_KEY) end);
+            opencl_storage:using(Keys,
+                fun(_) -> opencl_map:own(Result, bits, [{x, opencl_operands:element(Keys)} | Masks], ?FROM_KEY) end);
         _ ->
             by_order(Array, Axis, Masks, Result, fun(Moved, Order, Into) ->
                 opencl_map:with_contiguous(Moved, fun(Source) ->
@@ -39,10 +40,12 @@ sort_by_key(KeyTerm, ValueTerm, Options) ->
     case {Keys, Values} of
         {#{shape := {Length}}, #{shape := Shape}} when element(1, Shape) =:= Length ->
             {_, 0, Masks, _} = parse(Keys, Options, #{}),
-            Take = fun(Order) -> {opencl_indexing:take(Keys, Order, Keys), opencl_indexing:take(Values, Order, Values)} end,
+            Take = fun(Order) -> {opencl_indexing:take(Keys, Order, Keys),
+                                  opencl_indexing:take(Values, Order, Values)} end,
             opencl_storage:using(order(Keys, Masks), Take);
         {#{shape := OfKeys}, #{shape := OfValues}} ->
-            opencl_error:fail(invalid_argument, "keys must be a vector as long as the first axis of values, but keys has ~ts "
+            opencl_error:fail(invalid_argument,
+                              "keys must be a vector as long as the first axis of values, but keys has ~ts "
                               "and values has ~ts", [opencl_shape:format(OfKeys), opencl_shape:format(OfValues)])
     end.
 
@@ -93,7 +96,8 @@ order(#{type := {_, Bits}, shape := Shape} = Array, Masks) ->
     Length = element(tuple_size(Shape), Shape),
     case opencl_shape:count(Shape) div Length of
         1 -> Order;
-        Rows -> sorted_order(opencl_map:own(Order, value, per_row(Order, Length), "x / length"), Order, length(integer_to_list(Rows - 1, 2)))
+        Rows -> sorted_order(opencl_map:own(Order, value, per_row(Order, Length), "x / length"), Order,
+                             length(integer_to_list(Rows - 1, 2)))
     end.
 
 -spec sorted_order(opencl_array:t(), opencl_array:t() | positions, pos_integer()) -> opencl_array:t().

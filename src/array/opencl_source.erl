@@ -17,7 +17,8 @@ program(Template, Defines, Parts, Ranks) ->
     {Users, Own} = lists:partition(fun(Part) -> opencl_user_code:texts([Part]) =/= [] end, Parts),
     Prototypes = [[head(Function, fun(_) -> [] end), ";\n"] || {function, _, _, _, _, _} = Function <- Users],
     Ours = [[definition(Part) || Part <- Own], line("generated"), Prototypes, Macros,
-            defines([Operands, Kernel | Defines] ++ [{'OWN_CODE', 1} || Users =:= []]), file(group_scan), file(Template)],
+            defines([Operands, Kernel | Defines] ++ [{'OWN_CODE', 1} || Users =:= []]), file(group_scan),
+            file(Template)],
     {match, Defined} = re:run(Ours, "#define (\\w+)", [global, {capture, all_but_first, binary}]),
     iolist_to_binary([file(prelude), file(elixir), Ours, [["#undef ", Name, "\n"] || [Name] <- lists:usort(Defined)],
                       [definition(Part) || Part <- Users]]).
@@ -25,7 +26,8 @@ program(Template, Defines, Parts, Ranks) ->
 %% In C a literal such as 0.5 is a double, which would slow down work that has no other.
 -spec options(opencl_template:defines(), [opencl_operands:bound_part()]) -> binary().
 options(Defines, Parts) ->
-    Own = [defines(Defines) | [case Part of {library, _, Its} -> defines(Its); _ -> definition(Part) end || Part <- Parts]],
+    Own = [defines(Defines) | [case Part of {library, _, Its} -> defines(Its); _ -> definition(Part) end
+                               || Part <- Parts]],
     case re:run(Own, "\\bdouble\\d*\\b|\\bc128_") of
         nomatch -> <<"-cl-single-precision-constant">>;
         _ -> <<>>
@@ -161,5 +163,6 @@ index(Pattern, Name, Coordinates) ->
     Offset = [Name, "_offset"],
     Axes = [{Stride, Coordinate, [Name, "_stride", text(Axis)]}
             || {Axis, {Stride, Coordinate}} <- lists:enumerate(lists:zip(Pattern, Coordinates)), Stride =/= 0],
-    {[Offset | [[" + ", Coordinate, [[" * ", Parameter] || Stride =:= any]] || {Stride, Coordinate, Parameter} <- Axes]],
+    {[Offset | [[" + ", Coordinate, [[" * ", Parameter] || Stride =:= any]]
+                || {Stride, Coordinate, Parameter} <- Axes]],
      [["long ", Parameter] || Parameter <- [Offset | [Parameter || {any, _, Parameter} <- Axes]]]}.

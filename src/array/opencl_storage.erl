@@ -3,7 +3,8 @@
 %% so that it can stand for one. Any other has `{slice, Buffer, Offset, Strides}', which the NIF refuses.
 -module(opencl_storage).
 
--export([new/3, whole/4, check/2, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1, layout/1, is_whole/1, is_contiguous/1]).
+-export([new/3, whole/4, check/2, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1, layout/1, is_whole/1,
+         is_contiguous/1]).
 -export([count/1, bytes/1, view/4, reshape/2, permute/2, move_last/2, as_bits/1, read/2, command/3, using/2, free/1]).
 
 -define(TAG, 'Elixir.OpenCL.Array').
@@ -49,7 +50,8 @@ check(Name, Other) ->
 
 -spec lies_within(map(), pos_integer()) -> boolean().
 lies_within(#{ref := {slice, _, Offset, Strides}, shape := Shape, type := Type}, Size) ->
-    is_integer(Offset) andalso reaches_within(tuple_to_list(Shape), Strides, Offset, Offset, Size div opencl_type:bytes(Type));
+    is_integer(Offset) andalso
+        reaches_within(tuple_to_list(Shape), Strides, Offset, Offset, Size div opencl_type:bytes(Type));
 lies_within(Array, Size) ->
     max(1, bytes(Array)) =:= Size.
 
@@ -68,7 +70,8 @@ check_countable(What, Array) ->
     ok.
 
 %% The queue that all of the named arrays are on.
--spec queue_of([{unicode:chardata() | atom(), #{queue := opencl_queue:t(), atom() => term()}}, ...]) -> opencl_queue:t().
+-spec queue_of([{unicode:chardata() | atom(), #{queue := opencl_queue:t(), atom() => term()}}, ...]) ->
+    opencl_queue:t().
 queue_of([{Name, #{queue := #{ref := Ref} = Queue}} | Others]) ->
     case [{OtherName, Other} || {OtherName, #{queue := #{ref := OtherRef} = Other}} <- Others, OtherRef =/= Ref] of
         [] ->
@@ -111,7 +114,8 @@ bytes(Type, Shape) -> opencl_type:bytes(Type) * opencl_shape:count(Shape).
 -spec view(opencl_array:t(), opencl_shape:t(), integer(), opencl_shape:strides()) -> opencl_array:t().
 view(#{queue := Queue, type := Type} = Array, Shape, Offset, Strides) ->
     Count = opencl_shape:count(Shape),
-    case is_whole(Array) andalso Offset =:= 0 andalso Count =:= count(Array) andalso opencl_shape:is_dense(Shape, Strides) of
+    case is_whole(Array) andalso Offset =:= 0 andalso Count =:= count(Array) andalso
+        opencl_shape:is_dense(Shape, Strides) of
         true -> Array#{shape := Shape};
         false when Count =:= 0 -> new(Queue, Type, Shape);
         false -> Array#{shape := Shape, ref := {slice, memory(Array), Offset, Strides}}
@@ -125,7 +129,8 @@ reshape(Array, Shape) ->
 -spec permute(opencl_array:t(), [non_neg_integer()]) -> opencl_array:t().
 permute(#{shape := Shape} = Array, Axes) ->
     {Offset, Strides} = layout(Array),
-    view(Array, list_to_tuple([element(Axis + 1, Shape) || Axis <- Axes]), Offset, [lists:nth(Axis + 1, Strides) || Axis <- Axes]).
+    view(Array, list_to_tuple([element(Axis + 1, Shape) || Axis <- Axes]), Offset,
+         [lists:nth(Axis + 1, Strides) || Axis <- Axes]).
 
 -spec move_last(opencl_array:t(), non_neg_integer()) -> opencl_array:t().
 move_last(#{shape := Shape} = Array, Axis) when Axis + 1 =:= tuple_size(Shape) -> Array;

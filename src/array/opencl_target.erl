@@ -9,7 +9,8 @@
 %% `groups' neighbouring work-items take neighbouring elements and share local memory, as GPUs want.
 %% `loops' is the style of kernels whose work-items do not cooperate.
 -type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
-                     max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(), f64 := boolean()}.
+                     max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(),
+                     f64 := boolean()}.
 %% Of one element: a user's code may be worth a core for each.
 -type cost() :: light | unknown.
 

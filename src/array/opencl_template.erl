@@ -63,7 +63,8 @@ load(#{device := Device} = Queue, {ok, Program}, Template, Group) ->
 launch(Queue, #{ref := Kernel, arguments := Operands, outputs := Outputs}, Own, {Counts, Sizes}) ->
     Arguments = [case Argument of {output, Array} -> Array; _ -> Argument end || Argument <- Own],
     Overwritten = [Array || {output, Array} <- Own] ++ Outputs,
-    opencl_storage:command(Queue, launch, [Kernel, Arguments ++ Operands, {groups, Counts}, Sizes, [], [], Overwritten]);
+    opencl_storage:command(Queue, launch,
+                           [Kernel, Arguments ++ Operands, {groups, Counts}, Sizes, [], [], Overwritten]);
 launch(Queue, #{group := Group} = Kernel, Own, Groups) ->
     launch(Queue, Kernel, Own, {[Groups], [Group]}).
 

@@ -31,7 +31,8 @@ preamble(#{preamble := Text}) -> [{preamble, text(preamble, Text)}].
 %% Runs once for each program, just before it is built.
 -spec check([opencl_operands:bound_part()], boolean()) -> ok.
 check(Parts, MayWait) ->
-    _ = [check_names([Name || {Name, _} <- Leading ++ Named]) || {function, _, _, Leading, Named, {user, _, _}} <- Parts],
+    _ = [check_names([Name || {Name, _} <- Leading ++ Named])
+         || {function, _, _, Leading, Named, {user, _, _}} <- Parts],
     Waiting = [Word || not MayWait, {Word, Text} <- texts(Parts), mentions(Text, ?COLLECTIVE)],
     %% Work-items that skip a barrier can crash or hang a driver.
     Waiting =:= [] orelse opencl_error:fail(
@@ -64,14 +65,17 @@ texts(Parts) ->
 explain(#{log := Log} = Error, Parts) ->
     Errors = [Line || Line <- binary:split(Log, <<"\n">>, [global]), re:run(Line, "(?i)error") =/= nomatch],
     Shown = lists:sublist(if Errors =:= [] -> [Log]; true -> lists:uniq(Errors) end, ?SHOWN_ERRORS),
-    Advice = ["\nGive the option type for a float result, or cast to an integer." || mentions(hd(Shown), "floating-point")],
-    Blamed = [Own || {Word, _} = Own <- texts(Parts), binary:match(hd(Shown), <<(atom_to_binary(Word))/binary, ":">>) =/= nomatch],
+    Advice = ["\nGive the option type for a float result, or cast to an integer."
+              || mentions(hd(Shown), "floating-point")],
+    Blamed = [Own || {Word, _} = Own <- texts(Parts),
+              binary:match(hd(Shown), <<(atom_to_binary(Word))/binary, ":">>) =/= nomatch],
     case Blamed ++ lists:reverse(texts(Parts)) of
         [{Word, Text} | _] ->
             Known = [[". It can use ", lists:join(", ", opencl_source:declarations(Function))]
                      || {function, _, _, _, _, {user, Own, _}} = Function <- Parts, Own =:= Word],
             Error#{message := unicode:characters_to_binary(
-                ["the ", atom_to_list(Word), quoted(Text), " does not compile", Known, ":\n", lists:join("\n", Shown), Advice])};
+                ["the ", atom_to_list(Word), quoted(Text), " does not compile", Known, ":\n", lists:join("\n", Shown),
+                 Advice])};
         [] ->
             Error
     end;

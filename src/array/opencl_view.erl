@@ -36,9 +36,11 @@ slice(Term, Cuts) when length(Cuts) >= 0 ->
         invalid_argument, "the shape ~ts has fewer than ~b axes to slice", [opencl_shape:format(Shape), length(Cuts)]),
     {Offset, Strides} = opencl_storage:layout(Array),
     Padded = Cuts ++ lists:duplicate(tuple_size(Shape) - length(Cuts), all),
-    Axes = [{cut(Cut, Axis, Shape), Stride} || {Cut, Axis, Stride} <- lists:zip3(Padded, opencl_shape:axes(Shape), Strides)],
+    Axes = [{cut(Cut, Axis, Shape), Stride}
+            || {Cut, Axis, Stride} <- lists:zip3(Padded, opencl_shape:axes(Shape), Strides)],
     {Sizes, Steps} = lists:unzip([{Length, Step * Stride} || {{_, Length, Step}, Stride} <- Axes, Length =/= dropped]),
-    opencl_storage:view(Array, list_to_tuple(Sizes), Offset + lists:sum([Start * Stride || {{Start, _, _}, Stride} <- Axes]), Steps);
+    opencl_storage:view(Array, list_to_tuple(Sizes),
+                        Offset + lists:sum([Start * Stride || {{Start, _, _}, Stride} <- Axes]), Steps);
 slice(Array, Cut) ->
     slice(Array, [Cut]).
 
@@ -64,7 +66,8 @@ cut(Cut, Axis, Shape) ->
     end,
     Reached = case Length of dropped -> [Start]; 0 -> []; _ -> [Start, Start + (Length - 1) * Step] end,
     lists:all(fun(Index) -> Index >= 0 andalso Index < Size end, Reached) orelse opencl_error:fail(
-        invalid_argument, "~ts reaches outside axis ~b of the shape ~ts", [describe(Cut), Axis, opencl_shape:format(Shape)]),
+        invalid_argument, "~ts reaches outside axis ~b of the shape ~ts",
+        [describe(Cut), Axis, opencl_shape:format(Shape)]),
     {Start, Length, if Length =:= 1 -> 1; true -> Step end}.
 
 -spec describe(term()) -> unicode:chardata().
@@ -76,7 +79,8 @@ at(Term, Index) ->
     #{shape := Shape, type := Type} = Array = opencl_storage:check("the input", Term),
     Indices = if is_tuple(Index) -> tuple_to_list(Index); true -> [Index] end,
     length(Indices) =:= tuple_size(Shape) andalso lists:all(fun is_integer/1, Indices) orelse
-        opencl_error:invalid("the index", ["an integer for each axis of the shape ", opencl_shape:format(Shape)], Index),
+        opencl_error:invalid("the index", ["an integer for each axis of the shape ", opencl_shape:format(Shape)],
+                             Index),
     hd(opencl_values:decode(Type, opencl_storage:read(slice(Array, Indices), infinity))).
 
 %% Reads no more than about twice `Limit' elements.
@@ -94,7 +98,8 @@ transpose(Term, Options) ->
     #{axes := Stated} = Given = opencl_options:parse(Options, #{axes => lists:reverse(Own), into => undefined}),
     Axes = if length(Stated) =:= length(Own) -> [opencl_shape:axis(Axis, Shape) || Axis <- Stated]; true -> [none] end,
     lists:sort(Axes) =:= Own orelse
-        opencl_error:invalid(axes, ["a list with each axis of the shape ", opencl_shape:format(Shape), " once"], Stated),
+        opencl_error:invalid(axes, ["a list with each axis of the shape ", opencl_shape:format(Shape), " once"],
+                             Stated),
     Moved = opencl_storage:permute(Array, Axes),
     Result = opencl_map:result(Moved, Given),
     case Axes =:= [1, 0] andalso opencl_storage:is_whole(Array) andalso not opencl_storage:is_contiguous(Moved) of
