@@ -16,7 +16,7 @@ defmodule OpenCL do
 
   import OpenCL.Result
 
-  alias OpenCL.{Array, Device, Event, Queue}
+  alias OpenCL.{Array, Event, Flow, Queue}
   alias OpenCL.Kernels.Launch
 
   @type result(value) :: {:ok, value} | {:error, OpenCL.Error.t()}
@@ -52,7 +52,7 @@ defmodule OpenCL do
     * `:wait_for` - events that must complete first
     * `:svm` - shared buffers that the kernel reaches through pointers stored in memory
   """
-  @spec launch(Queue.t() | Device.t(), OpenCL.Kernel.t(), [:opencl.argument()], keyword()) ::
+  @spec launch(Flow.where(), OpenCL.Kernel.t(), [:opencl.argument()], keyword()) ::
           result(Event.t())
   def launch(queue, kernel, arguments, options),
     do: result(:opencl.launch(queue, kernel, arguments, options))
@@ -81,6 +81,7 @@ defmodule OpenCL do
     * `:checked` - tests every index of an Elixir kernel, and waits for it
     * `:preamble` - functions and macros for a body in C
     * `:device`, `:queue` - where to run if there is no array
+    * `:split`, `:halo` - share the work among a flow's devices; see docs/flows.md
   """
   @spec parallel_for(sizes(), Array.code(), :opencl.named() | [term()], keyword()) :: :ok
   def parallel_for(range, body, arguments, options \\ []),

@@ -29,7 +29,7 @@
 %% Give `global_size' (work-items in all) or `groups' (work-groups, with a `group_size').
 %% Other options: `group_size', `offset', `wait_for', and `svm', the shared buffers that the
 %% kernel reaches through pointers stored in memory.
--spec launch(opencl_queue:t() | opencl_device:t(), opencl_kernel:t(), [argument()], options()) ->
+-spec launch(opencl_flow:where(), opencl_kernel:t(), [argument()], options()) ->
     result(opencl_event:t()).
 launch(Queue, Kernel, Arguments, Options) ->
     Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [],
@@ -56,10 +56,13 @@ parallel_for(Range, Body, Arguments) -> parallel_for(Range, Body, Arguments, #{}
 %%
 %% Options: `group_size' and `groups' override the sizes that suit the device, in the range's order, and the body
 %% can use `barrier' if they cover the range exactly; `preamble' is functions and macros for the body; `device' or
-%% `queue' says where to run if there is no array.
+%% `queue' says where to run if there is no array; `split' and `halo' share the work among a flow's devices, as
+%% docs/flows.md describes.
 -spec parallel_for(sizes(), opencl_array:code(), named(), options()) -> ok.
 parallel_for(Range, Body, Arguments, Options) ->
-    opencl_error:raising(fun() -> opencl_parallel:for(Range, Body, Arguments, Options) end).
+    opencl_error:raising(fun() ->
+        opencl_scope:labelled(parallel_for, fun() -> opencl_parallel:for(Range, Body, Arguments, Options) end)
+    end).
 
 %% @equiv parallel_reduce(Range, Body, Arguments, #{})
 -spec parallel_reduce(sizes(), opencl_array:code(), named()) -> opencl_array:value() | opencl_array:t().
@@ -71,7 +74,9 @@ parallel_reduce(Range, Body, Arguments) -> parallel_reduce(Range, Body, Argument
 %% `commutative' and `into' as {@link opencl_array:reduce/3} does.
 -spec parallel_reduce(sizes(), opencl_array:code(), named(), options()) -> opencl_array:value() | opencl_array:t().
 parallel_reduce(Range, Body, Arguments, Options) ->
-    opencl_error:raising(fun() -> opencl_parallel:reduce(Range, Body, Arguments, Options) end).
+    opencl_error:raising(fun() ->
+        opencl_scope:labelled(parallel_reduce, fun() -> opencl_parallel:reduce(Range, Body, Arguments, Options) end)
+    end).
 
 %% @doc Frees the object as soon as pending commands allow. Using it afterwards is an error.
 %%

@@ -9,7 +9,7 @@
 
 -export([type/1, shape/1, size/1, queue/1, device/1]).
 -export([from_list/2, from_list/3, from_binary/2, from_binary/3, from_buffer/2, from_buffer/3, zeros/2, zeros/3,
-         full/3, full/4, iota/2, iota/3, like/1, like/2, uniform/2, uniform/3, normal/2, normal/3]).
+         empty/2, empty/3, full/3, full/4, iota/2, iota/3, like/1, like/2, uniform/2, uniform/3, normal/2, normal/3]).
 -export([to_binary/1, to_list/1, at/2, to_device/2]).
 -export([reshape/2, slice/2, transpose/1, transpose/2, copy/1, copy/2, as_type/2, as_type/3]).
 -export([map/2, map/3, add/2, add/3, subtract/2, subtract/3, multiply/2, multiply/3, divide/2, divide/3, quotient/2,
@@ -21,7 +21,7 @@
 -export([scan/2, scan/3, cumulative_sum/1, cumulative_sum/2, filter/2, filter/3, partition/2, partition/3, dedup/1,
          unique/1]).
 -export([sort/1, sort/2, argsort/1, argsort/2, sort_by_key/2, sort_by_key/3, gather/2, gather/3, scatter/3,
-         scatter/4, histogram/2, histogram/3]).
+         scatter/4, histogram/2, histogram/3, fft/1, fft/2, ifft/1, ifft/2]).
 -export_type([t/0, type/0, shape/0, value/0, nested/0, operand/0, inputs/0, code/0, operator/0, cut/0]).
 
 -compile({no_auto_import, [abs/1, min/2, max/2, size/1]}).
@@ -42,7 +42,7 @@
 -type operator() :: sum | product | min | max | {code(), value()}.
 -type cut() :: all | integer() | {integer(), non_neg_integer()} | {integer(), non_neg_integer(), integer()} | map().
 
--define(RAISING(Call), opencl_error:raising(fun() -> Call end)).
+-define(RAISING(Call), opencl_error:raising(fun() -> opencl_scope:labelled(?FUNCTION_NAME, fun() -> Call end) end)).
 
 %% @doc The type of the elements, such as `{f, 32}'.
 -spec type(t()) -> opencl_type:t().
@@ -95,6 +95,14 @@ zeros(Shape, Type) -> zeros(Shape, Type, #{}).
 %% @doc An array of zeros.
 -spec zeros(shape(), type(), opencl:options()) -> t().
 zeros(Shape, Type, Options) -> ?RAISING(opencl_creation:zeros(Shape, Type, Options)).
+
+%% @equiv empty(Shape, Type, #{})
+-spec empty(shape(), type()) -> t().
+empty(Shape, Type) -> empty(Shape, Type, #{}).
+
+%% @doc An array that is yet to be written. In a flow, reading it first is an error; on a queue it reads as zeros.
+-spec empty(shape(), type(), opencl:options()) -> t().
+empty(Shape, Type, Options) -> ?RAISING(opencl_creation:empty(Shape, Type, Options)).
 
 %% @equiv full(Shape, Value, Type, #{})
 -spec full(shape(), value(), type()) -> t().
@@ -151,8 +159,9 @@ to_list(Array) -> ?RAISING(opencl_creation:to_list(checked(Array))).
 at(Array, Index) -> ?RAISING(opencl_view:at(Array, Index)).
 
 %% @doc The array on another queue, or on a device's default queue, of any platform. It is a copy, unless the array
-%% is there already. Between contexts it waits for the array.
--spec to_device(t(), opencl_queue:t() | opencl_device:t()) -> t().
+%% is there already. Between contexts it waits for the array. A flow and the queues that it was started from
+%% share their arrays without a copy, and leaving a flow waits for it.
+-spec to_device(t(), opencl_flow:where()) -> t().
 to_device(Array, Where) -> ?RAISING(opencl_creation:to_device(Array, Where)).
 
 %% @doc The same elements in another shape, of which one size may be `auto'. It shares the array's memory, unless
@@ -524,6 +533,23 @@ histogram(Array, Bins) -> histogram(Array, Bins, #{}).
 %% `High'. Without a range, each integer is its own bin. Other elements are not counted.
 -spec histogram(t(), pos_integer(), opencl:options()) -> t().
 histogram(Array, Bins, Options) -> ?RAISING(opencl_histogram:histogram(Array, Bins, Options)).
+
+%% @equiv fft(Array, #{})
+-spec fft(t()) -> t().
+fft(Array) -> fft(Array, #{}).
+
+%% @doc The discrete Fourier transform along the last axis, or `axis', of any length. It is c128 for f64 and c128,
+%% and otherwise c64. With `length', the axis is first cut or padded with zeros to that.
+-spec fft(t(), opencl:options()) -> t().
+fft(Array, Options) -> ?RAISING(opencl_fft:transform(forward, Array, Options)).
+
+%% @equiv ifft(Array, #{})
+-spec ifft(t()) -> t().
+ifft(Array) -> ifft(Array, #{}).
+
+%% @doc The inverse of fft/2, with its options. It divides by the length.
+-spec ifft(t(), opencl:options()) -> t().
+ifft(Array, Options) -> ?RAISING(opencl_fft:transform(inverse, Array, Options)).
 
 -spec field(atom(), term()) -> term().
 field(Key, Array) when is_map_key(Key, Array) -> map_get(Key, Array);

@@ -30,6 +30,7 @@ new(Memory, Options) ->
     Defaults = #{AtKey => 0, SizeKey => all, access => read_write, live => false, timeout => infinity},
     opencl_command:with(Memory, Options, Defaults, fun(Given) ->
         #{AtKey := At, SizeKey := Size, live := Live, queue := Queue, wait_for := Waits} = Given,
+        opencl_scope:check_not_recording(Queue, "map memory"),
         Timeout = opencl_call:check_timeout(map_get(timeout, Given)),
         Flags = opencl_options:choice(access, Given, [{read_write, [read, write]}, {read_only, [read]}, {write_only, [write]}]),
         {Ref, Event} = opencl_error:value(opencl_call:run(map, [Memory, {Tag, At}, Size, Flags, Live, Queue, Waits])),

@@ -47,6 +47,12 @@ defmodule Support.Layer do
   @doc "Has every command that completes report `code` as its status."
   def final_status(code), do: "ok" = ask("status #{code}")
 
+  @doc "The same for the next command alone."
+  def fail_next_command(code), do: "ok" = ask("spoil #{code}")
+
+  @doc "Holds some commands up on the device, for up to `ms`."
+  def jitter(seed, ms), do: "ok" = ask("jitter #{seed} #{ms}")
+
   @doc "Makes every call hold one lock."
   def lock, do: "ok" = ask("lock")
 

@@ -1,7 +1,7 @@
 defmodule DocsTest do
   use Support.Case
 
-  alias OpenCL.Array
+  alias OpenCL.{Array, Flow}
 
   doctest OpenCL
   doctest Array
@@ -9,6 +9,7 @@ defmodule DocsTest do
   doctest Buffer
   doctest Device
   doctest Event
+  doctest Flow
   doctest Mapping
 
   # A block that ends with a line `#=> value` or `%=> value` must give that value.

@@ -17,7 +17,15 @@ defmodule ExamplesTest do
     end
   end
 
-  for {name, width, height, channels} <- [{"mandelbrot", 768, 576, 3}, {"blur", 320, 200, 1}] do
+  for name <- ~w(conjugate_gradient fft_convolution radar) do
+    test "#{name} checks and times a queue, a flow and a replay" do
+      assert run(unquote(name)) =~ ~r/(is right.*\n +[\d.]+ ms .*\n.*){3}/
+    end
+  end
+
+  pictures = [{"mandelbrot", 768, 576, 3}, {"blur", 320, 200, 1}, {"spectrogram", 509, 256, 1}]
+
+  for {name, width, height, channels} <- pictures do
     test "#{name} checks its result, and writes a PNG" do
       path = Path.join(scratch(), "picture.png")
       assert run(unquote(name), [path]) =~ "is right"

@@ -32,6 +32,8 @@ features = [
   # A loader beside the VM comes before LD_LIBRARY_PATH, so it cannot be hidden.
   system_loader: not File.exists?(Path.join(:code.root_dir(), "../libOpenCL.so.1")),
   clinfo: System.find_executable("clinfo") != nil and length(OpenCL.Device.list()) == 1,
+  graphviz: System.find_executable("dot") != nil,
+  jq: System.find_executable("jq") != nil,
   erlang_cl: Support.VM.erlang_cl() != nil
 ]
 

@@ -17,12 +17,12 @@ defmodule OpenCL.Array do
   import Kernel, except: [abs: 1, max: 2, min: 2]
   import OpenCL.Result
 
-  alias OpenCL.{Buffer, Device, Queue}
+  alias OpenCL.{Buffer, Device, Flow, Queue}
   alias OpenCL.Kernels.Launch
 
   defstruct [:ref, :type, :shape, :queue]
 
-  @type t :: %__MODULE__{ref: term(), type: type(), shape: tuple(), queue: Queue.t()}
+  @type t :: %__MODULE__{ref: term(), type: type(), shape: tuple(), queue: Queue.t() | Flow.t()}
   @typedoc "`:f32` or `{:f, 32}`, and likewise s8 to s64, u8 to u64, f16, f64, c64 and c128."
   @type type :: :opencl_array.type()
   @type shape :: :opencl_array.shape()
@@ -52,7 +52,7 @@ defmodule OpenCL.Array do
   defbare size(array), to: :opencl_array
 
   @doc "The queue that the array's work goes to. It also takes a buffer."
-  @spec queue(t() | Buffer.t()) :: Queue.t()
+  @spec queue(t() | Buffer.t()) :: Queue.t() | Flow.t()
   defbare queue(array), to: :opencl_array
 
   @doc "The device of the array's queue. It also takes a buffer."
@@ -81,6 +81,13 @@ defmodule OpenCL.Array do
   @doc "An array of zeros."
   @spec zeros(shape(), type(), keyword()) :: t()
   defbare zeros(shape, type, options \\ []), to: :opencl_array
+
+  @doc """
+  An array that is yet to be written. In a flow, reading it first is an error; on a queue it reads
+  as zeros.
+  """
+  @spec empty(shape(), type(), keyword()) :: t()
+  defbare empty(shape, type, options \\ []), to: :opencl_array
 
   @doc "An array with `value` in every element."
   @spec full(shape(), value(), type(), keyword()) :: t()
@@ -125,9 +132,10 @@ defmodule OpenCL.Array do
 
   @doc """
   The array on another queue, or on a device's default queue, of any platform. It is a copy,
-  unless the array is there already. Between contexts it waits for the array.
+  unless the array is there already. Between contexts it waits for the array. A flow and the queues
+  that it was started from share their arrays without a copy, and leaving a flow waits for it.
   """
-  @spec to_device(t(), Queue.t() | Device.t()) :: t()
+  @spec to_device(t(), Flow.where()) :: t()
   defbare to_device(array, where), to: :opencl_array
 
   @doc """
@@ -397,4 +405,18 @@ defmodule OpenCL.Array do
   """
   @spec histogram(t(), pos_integer(), keyword()) :: t()
   defbare histogram(array, bins, options \\ []), to: :opencl_array
+
+  @doc """
+  The discrete Fourier transform along the last axis, or `:axis`, of any length. It is c128 for f64
+  and c128, and otherwise c64. With `:length`, the axis is first cut or padded with zeros to that.
+
+      iex> [1, 2] |> Array.from_list(:f32) |> Array.fft() |> Array.to_list()
+      [{3.0, 0.0}, {-1.0, 0.0}]
+  """
+  @spec fft(t(), keyword()) :: t()
+  defbare fft(array, options \\ []), to: :opencl_array
+
+  @doc "The inverse of `fft/2`, with its options. It divides by the length."
+  @spec ifft(t(), keyword()) :: t()
+  defbare ifft(array, options \\ []), to: :opencl_array
 end

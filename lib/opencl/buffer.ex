@@ -14,11 +14,11 @@ defmodule OpenCL.Buffer do
 
   import OpenCL.Result
 
-  alias OpenCL.{Device, Event, Queue}
+  alias OpenCL.{Event, Queue}
 
   defstruct [:ref, :size, :queue]
 
-  @type t :: %__MODULE__{ref: term(), size: pos_integer(), queue: Queue.t()}
+  @type t :: %__MODULE__{ref: term(), size: pos_integer(), queue: Queue.t() | OpenCL.Flow.t()}
 
   @doc """
   A buffer that reads as zeros. A device stands for its default queue.
@@ -31,12 +31,12 @@ defmodule OpenCL.Buffer do
     * `:svm` - shared virtual memory: `:coarse`, `:fine`, or fine with `:atomics`
     * `:data` - exactly `size` bytes to start with
   """
-  @spec new(Queue.t() | Device.t(), pos_integer(), keyword()) :: OpenCL.result(t())
+  @spec new(OpenCL.Flow.where(), pos_integer(), keyword()) :: OpenCL.result(t())
   def new(queue, size, options \\ []), do: result(:opencl_buffer.new(queue, size, options))
   defbang new(queue, size, options \\ [])
 
   @doc "A buffer that holds `data`. It takes the other options of `new/3`."
-  @spec from_binary(Queue.t() | Device.t(), iodata(), keyword()) :: OpenCL.result(t())
+  @spec from_binary(OpenCL.Flow.where(), iodata(), keyword()) :: OpenCL.result(t())
   def from_binary(queue, data, options \\ []),
     do: result(:opencl_buffer.from_binary(queue, data, options))
 

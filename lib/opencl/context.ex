@@ -9,7 +9,7 @@ defmodule OpenCL.Context do
 
   @type t :: %__MODULE__{ref: term(), devices: [Device.t()]}
   @typedoc "A queue stands for its context, and a device for its default context."
-  @type like :: t() | OpenCL.Queue.t() | Device.t()
+  @type like :: t() | OpenCL.Flow.where()
 
   @doc """
   A context over one device, or several of one platform.

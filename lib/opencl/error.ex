@@ -11,6 +11,7 @@ defmodule OpenCL.Error do
   | `:released` | the handle has been released |
   | `:timeout` | the command is still running |
   | `:command_failed` | a command failed after it was enqueued |
+  | `:task_failed`, `:unwritten`, `:finalized`, `:recording` | in a flow; see docs/flows.md |
   | `:memory_limit`, `:queue_full` | a limit of the context or the queue |
   | `:build_program_failure` and others | the driver's error, named after its `code` |
 

@@ -8,7 +8,7 @@ defmodule OpenCL.Image do
 
   import OpenCL.Result
 
-  alias OpenCL.{Buffer, Context, Device, Event, Queue}
+  alias OpenCL.{Buffer, Context, Event, Queue}
 
   defstruct [:ref, :type, :size, :format, :queue]
 
@@ -17,7 +17,7 @@ defmodule OpenCL.Image do
           type: :opencl_image.type(),
           size: tuple(),
           format: format(),
-          queue: Queue.t()
+          queue: Queue.t() | OpenCL.Flow.t()
         }
   @typedoc "For example `{:rgba, :unorm_int8}` or `{:r, :float}`."
   @type format :: :opencl_image.format()
@@ -33,7 +33,7 @@ defmodule OpenCL.Image do
     * `:row_pitch`, `:slice_pitch` - of that data or buffer
     * `:access`, `:host_access`, `:pinned` - as in `OpenCL.Buffer.new/3`
   """
-  @spec new(Queue.t() | Device.t(), tuple(), format(), keyword()) :: OpenCL.result(t())
+  @spec new(OpenCL.Flow.where(), tuple(), format(), keyword()) :: OpenCL.result(t())
   def new(queue, size, format, options \\ []),
     do: result(:opencl_image.new(queue, size, format, options))
 

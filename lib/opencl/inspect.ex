@@ -11,7 +11,9 @@ defimpl Inspect,
     OpenCL.Mapping,
     OpenCL.Program,
     OpenCL.Kernel,
-    OpenCL.Event
+    OpenCL.Event,
+    OpenCL.Flow,
+    OpenCL.Flow.Recording
   ] do
   @spec inspect(OpenCL.handle(), Inspect.Opts.t()) :: String.t()
   def inspect(handle, _options), do: OpenCL.Summary.of(handle)

@@ -11,6 +11,7 @@ defmodule OpenCL.Summary do
   defp details(%{devices: devices} = context),
     do: "#{id(context)} on #{Enum.map_join(devices, ", ", &where/1)}"
 
+  defp details(%{id: id, device: device}), do: "#{id} on #{where(device)}"
   defp details(%{device: device} = queue), do: "#{id(queue)} on #{where(device)}"
 
   defp details(%{format: {order, channel}, size: size, type: type, queue: queue}) do

@@ -41,7 +41,7 @@ result(Named, Type, Options) ->
 operand(_, {_, #{} = Array}, Work) ->
     {element, Array, Work};
 operand(Name, {typed, Type, Number}, Work) ->
-    _ = opencl_values:encode(Name, Type, Number),
+    _ = opencl_values:encode(Name, Type, opencl_values:current(Number)),
     operand(Name, {number, Number}, Work);
 operand(Name, {number, Number}, Work) ->
     opencl_operands:scalar(Name, Work, Number);
@@ -50,7 +50,7 @@ operand(Name, _, _) ->
 
 -spec is_u64(tuple()) -> boolean().
 is_u64({_, #{type := Type}}) -> Type =:= {u, 64};
-is_u64({number, Number}) -> Number >= 1 bsl 63;
+is_u64({number, Number}) -> opencl_values:current(Number) >= 1 bsl 63;
 is_u64({_, Type, _}) -> Type =:= {u, 64}.
 
 %% No type holds both u64 and a negative number.

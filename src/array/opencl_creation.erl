@@ -2,7 +2,7 @@
 %% Making arrays, and moving them between the host and devices.
 -module(opencl_creation).
 
--export([from_list/3, from_binary/3, from_buffer/3, zeros/3, full/4, iota/3, like/2, to_binary/2, to_list/1]).
+-export([from_list/3, from_binary/3, from_buffer/3, zeros/3, empty/3, full/4, iota/3, like/2, to_binary/2, to_list/1]).
 -export([to_device/2, place_defaults/0, queue/1]).
 
 -spec place_defaults() -> map().
@@ -65,6 +65,13 @@ upload(Queue, Type, Shape, Data) ->
 zeros(Shape, Type, Options) ->
     opencl_storage:new(queue(options(Options, #{})), opencl_type:parse(Type), opencl_shape:parse(Shape)).
 
+-spec empty(term(), term(), term()) -> opencl_array:t().
+empty(Shape, Type, Options) ->
+    #{queue := Queue} = Array = zeros(Shape, Type, Options),
+    opencl_places:is_flow(Queue) andalso opencl_storage:count(Array) > 0 andalso
+        opencl_error:value(opencl_call:run(adopt, [Queue, Array, true])),
+    Array.
+
 -spec full(term(), term(), term(), term()) -> opencl_array:t().
 full(Shape, Value, Type, Options) ->
     Pattern = opencl_values:encode("the value", opencl_type:parse(Type), Value),
@@ -103,18 +110,26 @@ to_list(#{type := Type, shape := Shape} = Array) ->
 
 -spec to_device(term(), term()) -> opencl_array:t().
 to_device(Term, Where) ->
-    #{queue := From, type := Type, shape := Shape} = Array = opencl_storage:check("the input", Term),
-    case {From, opencl_handle:to_queue(Where)} of
-        {#{ref := Same}, #{ref := Same}} ->
-            Array;
-        {#{context := #{ref := Same}}, #{context := #{ref := Same}} = To} ->
-            opencl_target:check_type(To, Type),
-            %% The copy runs where the data is, so that later writes there follow it.
-            Copy = opencl_map:copy(Array),
-            Copied = opencl_error:value(opencl_queue:marker(From)),
-            _ = opencl_error:value(opencl_queue:barrier(To, #{wait_for => [Copied]})),
-            Copy#{queue := To};
-        {_, To} ->
-            opencl_target:check_type(To, Type),
-            upload(To, Type, Shape, to_binary(Array, infinity))
+    {#{queue := From, type := Type} = Array, To} = {opencl_storage:check("the input", Term), opencl_handle:to_queue(Where)},
+    opencl_target:check_type(To, Type),
+    case {opencl_handle:identity(From) =:= opencl_handle:identity(To), opencl_places:is_flow(From),
+          opencl_places:is_flow(To)} of
+        {true, _, _} -> Array#{queue := To};
+        {_, true, _} -> to_device(opencl_places:leave(Array), To);
+        {_, _, false} -> between_queues(Array, To);
+        {_, _, true} ->
+            case opencl_places:join(Array, To) of
+                {ok, Joined} -> Joined;
+                error -> to_device(between_queues(Array, opencl_handle:base(To)), To)
+            end
     end.
+
+-spec between_queues(opencl_array:t(), opencl_queue:t()) -> opencl_array:t().
+between_queues(#{queue := #{context := #{ref := Same}} = From} = Array, #{context := #{ref := Same}} = To) ->
+    %% The copy runs where the data is, so that later writes there follow it.
+    Copy = opencl_map:copy(Array),
+    Copied = opencl_error:value(opencl_queue:marker(From)),
+    _ = opencl_error:value(opencl_queue:barrier(To, #{wait_for => [Copied]})),
+    Copy#{queue := To};
+between_queues(#{type := Type, shape := Shape} = Array, To) ->
+    upload(To, Type, Shape, to_binary(Array, infinity)).

@@ -7,8 +7,8 @@
 -export_type([named/0, scope/0]).
 
 -type value() ::
-    {array | read, opencl_array:t()} | {number, opencl_values:value()} | {typed, opencl_type:t(), opencl_values:value()}
-    | {local, opencl_type:t(), pos_integer()}.
+    {array | read, opencl_array:t()} | {number, opencl_values:scalar()}
+    | {typed, opencl_type:t(), opencl_values:scalar()} | {local, opencl_type:t(), pos_integer()}.
 -type named() :: [{atom(), value()}].
 %% How arrays are passed: one `element' at a time, or as pointers. A `group' can update them and have local memory.
 -type role() :: element | read | update | group.
@@ -26,7 +26,8 @@ parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in
 
 -spec value(atom() | string(), term()) -> value().
 value(Name, Term) ->
-    case {opencl_values:number(Term), Term} of
+    case {opencl_values:number(opencl_values:current(Term)), Term} of
+        {{ok, Number}, {parameter, Key, _}} -> {number, {parameter, Key, Number}};
         {{ok, Number}, _} -> {number, Number};
         {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 ->
             {local, opencl_type:parse(Type), Count};
@@ -49,7 +50,7 @@ common_type(Named) ->
         [First | Others] -> lists:foldl(fun opencl_type:merge/2, First, Others)
     end,
     lists:foldl(fun(Number, Type) -> opencl_type:merge_number(Type, Number) end, Stated,
-                [N || {_, {number, N}} <- Named]).
+                [opencl_values:current(N) || {_, {number, N}} <- Named]).
 
 %% A bare number is as wide as the widest of its kind among the operands and `Beside'.
 -spec operands(opencl_queue:t(), named(), role(), [opencl_type:t()]) -> [{atom(), opencl_operands:operand()}].
@@ -70,7 +71,7 @@ operand(Queue, Name, {typed, Type, Number}, _, _) ->
     opencl_target:check_type(Queue, Type),
     opencl_operands:scalar(Name, Type, Number);
 operand(_, Name, {number, Number}, _, Types) ->
-    opencl_operands:scalar(Name, number_type(Number, Types), Number).
+    opencl_operands:scalar(Name, number_type(opencl_values:current(Number), Types), Number).
 
 -spec refuse_local(atom()) -> no_return().
 refuse_local(Name) -> opencl_error:fail(invalid_argument, "~ts is local memory, which only parallel_for takes", [Name]).

@@ -40,7 +40,7 @@ into(Term, Queue, Type, Shape) ->
     {OwnType, OwnShape} =:= {Type, Shape} orelse opencl_error:fail(
         invalid_argument, "into is ~ts of shape ~ts, but the result is ~ts of shape ~ts",
         [opencl_type:name(OwnType), opencl_shape:format(OwnShape), opencl_type:name(Type), opencl_shape:format(Shape)]),
-    Into.
+    Into#{queue := Queue}.
 
 %% Computes each element with our own `Text', which gives its `value' or its `bits'.
 -spec own(result(), value | bits, named(), iodata()) -> opencl_array:t().

@@ -12,9 +12,10 @@
 -type access() :: read | update | overwrite.
 %% An `element' is converted to the given type, a `place' points at one, and an `index' is where one would be.
 -type operand() ::
-    {scalar, opencl_type:t(), binary()} | {element, opencl_array:t(), opencl_type:t()}
+    {scalar, opencl_type:t(), binary() | {parameter, term(), binary()}} | {element, opencl_array:t(), opencl_type:t()}
     | {place, opencl_array:t(), access()} | {pointer, opencl_array:t(), access()}
-    | {index, opencl_shape:strides() | flat} | {local, opencl_type:t(), pos_integer()}.
+    | {index, opencl_shape:strides() | flat | {Offset :: integer(), opencl_shape:strides()}}
+    | {local, opencl_type:t(), pos_integer()}.
 %% A user's text comes with the word by which errors refer to it.
 -type text() :: iodata() | {user, atom(), binary()}.
 %% A template calls a function by its macro, with the leading arguments; the operands follow by themselves.
@@ -41,6 +42,9 @@ scalar(Type, Value) -> scalar("a number", Type, Value).
 
 %% A half travels as a float, rounded as an element would be so that the two can be equal.
 -spec scalar(atom() | string(), opencl_type:t(), term()) -> operand().
+scalar(Name, Type, {parameter, Key, Value}) ->
+    {scalar, Travels, Bytes} = scalar(Name, Type, Value),
+    {scalar, Travels, {parameter, Key, Bytes}};
 scalar(Name, {f, 16}, Value) -> scalar(Name, {f, 32}, opencl_values:nearest(Name, {f, 16}, Value));
 scalar(Name, Type, Value) -> {scalar, Type, opencl_values:encode(Name, Type, Value)}.
 
@@ -87,6 +91,8 @@ walk({pointer, Array, _}, _) ->
 walk({_, #{shape := Own} = Array, _}, Shape) ->
     {Offset, Strides} = opencl_storage:layout(Array),
     {Offset, unless_dense(opencl_shape:stretch(Own, Strides, Shape), Shape)};
+walk({index, {Offset, Strides}}, Shape) ->
+    {Offset, unless_dense(Strides, Shape)};
 walk({index, Strides}, Shape) when is_list(Strides) ->
     {0, unless_dense(Strides, Shape)};
 walk(_, _) ->

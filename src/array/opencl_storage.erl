@@ -32,8 +32,9 @@ is_array(_) -> false.
 %% Kernels trust an array's fields, so these are checked against the buffer itself.
 -spec check(unicode:chardata() | atom(), term()) -> opencl_array:t().
 check(Name, #{'__struct__' := ?TAG, ref := _, type := Type, shape := Shape,
-              queue := #{ref := {command_queue_t, Id, _}, context := _, device := #{name := _, filter := _}}} = Array)
-  when is_integer(Id) ->
+              queue := #{ref := {Tag, Id, _}, context := _, device := #{name := _, filter := _}} = Queue} = Array)
+  when is_integer(Id), (Tag =:= command_queue_t orelse Tag =:= flow_t) ->
+    _ = opencl_handle:to_queue(Queue),
     case opencl_nif:buffer_facts(memory(Array)) of
         {ok, {Size, _}} ->
             opencl_type:is_type(Type) andalso opencl_shape:is_shape(Shape) andalso lies_within(Array, Size) orelse
@@ -69,11 +70,12 @@ check_countable(What, Array) ->
         opencl_error:fail(invalid_argument, "~ts takes fewer than 2^32 elements, got ~b", [What, count(Array)]),
     ok.
 
-%% The queue that all of the named arrays are on.
+%% The queue that all of the named arrays are on. In a flow that is the first one's device.
 -spec queue_of([{unicode:chardata() | atom(), #{queue := opencl_queue:t(), atom() => term()}}, ...]) ->
     opencl_queue:t().
-queue_of([{Name, #{queue := #{ref := Ref} = Queue}} | Others]) ->
-    case [{OtherName, Other} || {OtherName, #{queue := #{ref := OtherRef} = Other}} <- Others, OtherRef =/= Ref] of
+queue_of([{Name, #{queue := Queue}} | Others]) ->
+    Id = opencl_handle:identity(Queue),
+    case [{OtherName, Other} || {OtherName, #{queue := Other}} <- Others, opencl_handle:identity(Other) =/= Id] of
         [] ->
             Queue;
         [{OtherName, Other} | _] ->
@@ -81,7 +83,7 @@ queue_of([{Name, #{queue := #{ref := Ref} = Queue}} | Others]) ->
                               [Name, opencl_target:describe(Queue), OtherName, opencl_target:describe(Other)])
     end.
 
--spec memory(opencl_array:t()) -> opencl_handle:native().
+-spec memory(opencl:handle()) -> opencl_handle:native().
 memory(#{ref := {slice, Buffer, _, _}}) -> Buffer;
 memory(#{ref := Buffer}) -> Buffer.
 
@@ -154,7 +156,8 @@ read(#{type := Type, queue := Queue} = Array, Timeout) ->
 %% Enqueues a command whose event nobody needs.
 -spec command(opencl_queue:t(), atom(), [term()]) -> ok.
 command(Queue, Function, Arguments) ->
-    ok = opencl_error:value(opencl_call:run(Function, Arguments ++ [Queue, [], nowait])).
+    {To, After} = opencl_scope:route(Queue, []),
+    ok = opencl_error:value(opencl_call:run(Function, Arguments ++ [To, After, nowait])).
 
 %% Calls `Fun' with a temporary array, whose memory is reused as soon as its commands have run.
 -spec using(opencl_array:t(), fun((opencl_array:t()) -> Result)) -> Result.

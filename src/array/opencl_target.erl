@@ -20,7 +20,7 @@
 
 -spec profile(opencl_queue:t()) -> profile().
 profile(Queue) ->
-    memo(Queue, profile, fun() -> measure(Queue) end).
+    memo(Queue, profile, fun() -> measure(opencl_handle:base(Queue)) end).
 
 -spec measure(opencl_queue:t()) -> profile().
 measure(#{device := Device} = Queue) ->
@@ -70,8 +70,8 @@ run(#{units := Units}, Group, Count, Cost) ->
 
 %% Computes a small value once for a queue. Processes that race each compute it.
 -spec memo(opencl_queue:t(), term(), fun(() -> Value)) -> Value.
-memo(Queue, Term, Compute) ->
-    Key = key(Term),
+memo(Where, Term, Compute) ->
+    {Queue, Key} = {opencl_handle:base(Where), key(Term)},
     case opencl_nif:recall(Queue, Key) of
         miss ->
             Value = Compute(),
@@ -90,5 +90,6 @@ key(Term) ->
     end.
 
 -spec describe(opencl_queue:t()) -> unicode:chardata().
-describe(#{ref := {_, Id, _}, device := #{name := Name, filter := Filter}}) ->
-    io_lib:format("queue ~b on ~ts (~ts)", [Id, if Filter =:= nil -> "a sub-device"; true -> Filter end, Name]).
+describe(#{ref := {Tag, _, _}, device := #{name := Name, filter := Filter}} = Queue) ->
+    io_lib:format("~ts ~w on ~ts (~ts)", [if Tag =:= flow_t -> "flow"; true -> "queue" end, opencl_handle:identity(Queue),
+                                          if Filter =:= nil -> "a sub-device"; true -> Filter end, Name]).

@@ -2,11 +2,13 @@
 %% Numbers and nested lists, to and from the bytes of an array.
 -module(opencl_values).
 
--export([number/1, encode/3, nearest/3, from_list/2, decode/2, nest/2]).
--export_type([value/0, nested/0]).
+-export([number/1, current/1, encode/3, nearest/3, from_list/2, decode/2, nest/2]).
+-export_type([value/0, nested/0, scalar/0]).
 
 -type real() :: number() | nan | infinity | neg_infinity.
 -type value() :: real() | {real(), real()}.
+%% While recording, a number that a replay can change is a placeholder with a key.
+-type scalar() :: value() | {parameter, pos_integer(), value()}.
 -type nested() :: value() | [nested()].
 
 -define(IS_REAL(Term), (is_number(Term) orelse Term =:= nan orelse Term =:= infinity orelse Term =:= neg_infinity)).
@@ -17,6 +19,10 @@ number(Real) when ?IS_REAL(Real) -> {ok, Real};
 number({Re, Im}) when ?IS_REAL(Re), ?IS_REAL(Im) -> {ok, {Re, Im}};
 number(#{re := Re, im := Im}) -> number({Re, Im});
 number(_) -> error.
+
+-spec current(scalar()) -> value().
+current({parameter, _, Value}) -> Value;
+current(Value) -> Value.
 
 -spec encode(unicode:chardata() | atom(), opencl_type:t(), term()) -> binary().
 encode(Name, Type, Value) ->

@@ -11,7 +11,8 @@ with(Memory, Options, Defaults, Fun) ->
 
 -spec submit(atom(), [term()], map()) -> {ok, opencl_event:t()}.
 submit(Function, Arguments, #{queue := Queue, wait_for := Waits}) ->
-    Result = opencl_call:run(Function, Arguments ++ [Queue, Waits, modern]),
+    {To, After} = opencl_scope:route(Queue, Waits),
+    Result = opencl_call:run(Function, Arguments ++ [To, After, modern]),
     {ok, opencl_handle:event(opencl_error:value(Result))}.
 
 -spec await(term(), term()) -> ok | {ok, binary()}.

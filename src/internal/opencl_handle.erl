@@ -5,7 +5,7 @@
 -module(opencl_handle).
 
 -export([wrap/2, platform/1, device/2, context/2, queue/3, buffer/3, mapping/2, event/1, kind/1]).
--export([to_queue/1, to_context/1, home/1]).
+-export([to_queue/1, to_context/1, home/1, base/1, identity/1]).
 -export_type([native/0]).
 
 -type native() :: {atom(), non_neg_integer(), reference()}.
@@ -85,20 +85,34 @@ kind(#{'__struct__' := 'Elixir.OpenCL.Pipe', ref := _}) -> pipe;
 kind(#{ref := {Tag, _, _}}) when is_atom(Tag) -> Tag;
 kind(_) -> none.
 
-%% A device stands for its default queue.
+%% A device stands for its default queue, and a flow passes for a queue.
 -spec to_queue(term()) -> opencl_queue:t().
 to_queue(#{ref := {command_queue_t, _, _}, context := _, device := _} = Queue) ->
     Queue;
+to_queue(#{ref := {flow_t, _, _}, id := Id, context := _, device := _, base := #{ref := _}, places := Places} = Flow)
+  when is_integer(Id), length(Places) > 0 ->
+    Flow;
 to_queue(#{ref := {device_t, _, _}} = Device) ->
     opencl_registry:default_queue(Device);
 to_queue(Other) ->
-    opencl_error:invalid(queue, "a queue or a device", Other).
+    opencl_error:invalid(queue, "a queue, a flow or a device", Other).
+
+%% The plain queue that a flow has for its device.
+-spec base(opencl_queue:t()) -> opencl_queue:t().
+base(#{base := Queue}) -> Queue;
+base(Queue) -> Queue.
+
+%% Equal for a queue and itself, and for a flow on any of its devices.
+-spec identity(term()) -> term().
+identity(#{id := Id}) -> Id;
+identity(#{ref := {_, Id, _}}) -> Id;
+identity(_) -> none.
 
 %% A queue stands for its context, and a device for its default context.
 -spec to_context(term()) -> opencl_context:t().
 to_context(#{ref := {context_t, _, _}, devices := _} = Context) ->
     Context;
-to_context(#{ref := {Tag, _, _}} = Other) when Tag =:= command_queue_t; Tag =:= device_t ->
+to_context(#{ref := {Tag, _, _}} = Other) when Tag =:= command_queue_t; Tag =:= flow_t; Tag =:= device_t ->
     map_get(context, to_queue(Other));
 to_context(Other) ->
     opencl_error:invalid(context, "a context, a queue or a device", Other).

@@ -13,7 +13,9 @@
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
-    unload_compiler/2, program_info/5, buffer_facts/1, recall/2, remember/3
+    unload_compiler/2, program_info/5, buffer_facts/1, recall/2, remember/3,
+    create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, fail_task/2,
+    export_flow/2, create_recording/2, seal_recording/1, replay/6
 ]).
 -export([priv_dir/0]).
 
@@ -173,3 +175,23 @@ create_kernels(_, _, _) -> ?STUB.
 unload_compiler(_, _) -> ?STUB.
 -spec program_info(_, _, _, _, _) -> term().
 program_info(_, _, _, _, _) -> ?STUB.
+-spec create_flow(_, _, _, _, _) -> term().
+create_flow(_, _, _, _, _) -> ?STUB.
+-spec fence(_) -> term().
+fence(_) -> ?STUB.
+-spec finalize(_) -> term().
+finalize(_) -> ?STUB.
+-spec adopt(_, _, _) -> term().
+adopt(_, _, _) -> ?STUB.
+-spec prefetch(_, _, _, _) -> term().
+prefetch(_, _, _, _) -> ?STUB.
+-spec fail_task(_, _) -> term().
+fail_task(_, _) -> ?STUB.
+-spec export_flow(_, _) -> term().
+export_flow(_, _) -> ?STUB.
+-spec create_recording(_, _) -> term().
+create_recording(_, _) -> ?STUB.
+-spec seal_recording(_) -> term().
+seal_recording(_) -> ?STUB.
+-spec replay(_, _, _, _, _, _) -> term().
+replay(_, _, _, _, _, _) -> ?STUB.

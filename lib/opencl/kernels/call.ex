@@ -74,6 +74,9 @@ defmodule OpenCL.Kernels.Call do
       float when is_float(float) or float in [:nan, :infinity, :neg_infinity] ->
         {:float, [term | leaves]}
 
+      {:parameter, _, value} when is_number(value) or is_atom(value) ->
+        {elem(signature(value, [], kind, kernel), 0), [term | leaves]}
+
       {{family, _} = type, number} when family in [:s, :u, :f, :c] ->
         typed(type, number, leaves)
 

@@ -147,9 +147,11 @@ defmodule OpenCL.Kernels.Launch do
       if Enum.any?(codes, &is_function/1), do: refuse_function()
 
       if Enum.any?(codes, &is_struct(&1, Kernels)) do
-        {calls, result} = in_elixir.(keyword(options))
-        Enum.each(calls, &Call.verify!/1)
-        result
+        :opencl_scope.labelled(Enum.find(codes, &is_struct(&1, Kernels)).name, fn ->
+          {calls, result} = in_elixir.(unsplit_if_checked(keyword(options)))
+          Enum.each(calls, &Call.verify!/1)
+          result
+        end)
       else
         in_c.()
       end
@@ -163,6 +165,10 @@ defmodule OpenCL.Kernels.Launch do
 
     :opencl_error.fail(:invalid_argument, advice, [])
   end
+
+  # Every index reports its fault in the same place.
+  defp unsplit_if_checked(options),
+    do: if(Call.checked?(options), do: Keyword.delete(options, :split), else: options)
 
   defp keyword(options) do
     options = if is_map(options), do: Map.to_list(options), else: options

@@ -23,6 +23,8 @@ pub enum Given<'a> {
     Sampler(Arc<Sampler>),
     Local(usize),
     Null,
+    /// A value that a replay can change, by this key.
+    Parameter(u64, Box<Given<'a>>),
 }
 
 /// An argument that suits its parameter.
@@ -45,8 +47,12 @@ impl Given<'_> {
         }
         Ok(match (self, takes) {
             (Self::Null, Takes::Buffer) => Argument::Null,
+            (Self::Parameter(_, value), _) => return value.check(takes, rules, context),
             (Self::Memory(memory), _) if suits(&memory, takes) => {
-                context.check_owns(memory.describe(), &memory.context)?;
+                // Otherwise the launch checks this, since a flow may yet put a copy in its place.
+                if rules == Rules::Classic {
+                    context.check_owns(memory.describe(), &memory.context)?;
+                }
                 Argument::Memory(memory)
             }
             (Self::Sampler(sampler), Takes::Sampler | Takes::Unknown) => {
@@ -117,6 +123,7 @@ impl Given<'_> {
             Self::Sampler(_) => ("a sampler".into(), None),
             Self::Local(_) => ("local memory".into(), None),
             Self::Null => ("null".into(), None),
+            Self::Parameter(_, value) => return value.mismatch(takes),
         };
         // The code that a driver gives, which sees only sizes.
         let passed = size.unwrap_or(if matches!(self, Self::Numbers(_)) { 4 } else { size_of::<cl_mem>() });

@@ -6,6 +6,7 @@ use crate::layout::Layout;
 use crate::mapping::Map;
 use crate::memory::{Kind, Memory};
 use crate::queue::Queue;
+use crate::replay::Replay;
 use crate::sys::*;
 use crate::transfer::{At, Place};
 use crate::{Error, Result, device::Feature};
@@ -15,6 +16,7 @@ use std::sync::Arc;
 /// Transfers are made in [`crate::transfer`] and launches in [`crate::launch`].
 pub struct Command(pub(crate) Action);
 
+#[derive(Clone)]
 pub(crate) enum Action {
     Marker,
     Barrier,
@@ -24,6 +26,7 @@ pub(crate) enum Action {
     Fill { to: Place, region: [usize; 3], pattern: SmallVec<[u8; 16]> },
     Migrate { memories: Vec<Arc<Memory>>, flags: u64 },
     Launch(Launch),
+    Replay(Box<Replay>),
     Map(Arc<Map>),
     Unmap(Arc<Map>),
 }
@@ -60,7 +63,7 @@ impl Action {
 
     pub fn memories(&self) -> impl Iterator<Item = &Arc<Memory>> {
         let (places, list, launch): ([Option<&Place>; 2], &[_], _) = match self {
-            Self::Marker | Self::Barrier => ([None, None], &[], None),
+            Self::Marker | Self::Barrier | Self::Replay(_) => ([None, None], &[], None),
             Self::Read { from: one, .. } | Self::Write { to: one, .. } | Self::Fill { to: one, .. } => {
                 ([Some(one), None], &[], None)
             }
@@ -70,7 +73,9 @@ impl Action {
             Self::Launch(launch) => ([None, None], &[], Some(launch)),
         };
         let places = places.into_iter().flatten().map(|place| &place.memory);
-        places.chain(list).chain(launch.into_iter().flat_map(Launch::memories))
+        let replayed = if let Self::Replay(replay) = self { &replay.accesses[..] } else { &[] };
+        let replayed = replayed.iter().map(|access| &access.storage);
+        places.chain(list).chain(launch.into_iter().flat_map(Launch::memories)).chain(replayed)
     }
 
     /// Whether this sets every byte of `memory` without looking at any.
@@ -80,6 +85,7 @@ impl Action {
             | Self::Copy { to, region, .. }
             | Self::Fill { to, region, .. } => (to, region),
             Self::Launch(launch) => return launch.overwrites(memory),
+            Self::Replay(replay) => return replay.overwrites(memory),
             _ => return false,
         };
         // An image over a buffer can be copied onto that very buffer.
@@ -90,7 +96,7 @@ impl Action {
             && region.iter().product::<usize>() * self.pixel_size() == memory.size
     }
 
-    fn pixel_size(&self) -> usize {
+    pub fn pixel_size(&self) -> usize {
         self.memories().map(|memory| memory.pixel_size()).max().unwrap_or(1)
     }
 
@@ -101,7 +107,7 @@ impl Action {
             At::Pixel(_) => image,
         };
         match self {
-            Self::Marker => CL_COMMAND_MARKER,
+            Self::Marker | Self::Replay(_) => CL_COMMAND_MARKER,
             Self::Barrier => CL_COMMAND_BARRIER,
             Self::Read { from, .. } => {
                 by_place(from, [CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT, CL_COMMAND_READ_IMAGE])
@@ -124,6 +130,23 @@ impl Action {
         }
     }
 
+    /// What a flow calls it, unless the caller knows better.
+    pub fn name(&self) -> Arc<str> {
+        Arc::from(match self {
+            Self::Launch(launch) => return launch.name(),
+            Self::Marker => "marker",
+            Self::Barrier => "barrier",
+            Self::Read { .. } => "read",
+            Self::Write { .. } => "write",
+            Self::Copy { .. } => "copy",
+            Self::Fill { .. } => "fill",
+            Self::Migrate { .. } => "migrate",
+            Self::Replay(_) => "replay",
+            Self::Map(_) => "map",
+            Self::Unmap(_) => "unmap",
+        })
+    }
+
     pub fn sink(&self) -> Option<&Arc<Sink>> {
         if let Self::Read { sink, .. } = self { Some(sink) } else { None }
     }
@@ -131,7 +154,7 @@ impl Action {
     pub fn host_bytes(&self) -> usize {
         match self {
             Self::Read { sink, .. } => sink.size(),
-            Self::Write { source, .. } => source.bytes().len(),
+            Self::Write { source, .. } => source.size(),
             Self::Map(map) | Self::Unmap(map) => map.size(),
             _ => 0,
         }
@@ -140,6 +163,7 @@ impl Action {
     pub fn check_for(&self, queue: &Queue) -> Result<()> {
         match self {
             Self::Launch(launch) => launch.check_for(queue)?,
+            Self::Replay(replay) => replay.check_for(queue)?,
             Self::Fill { to: Place { memory, at: At::Pixel(_) }, .. } if memory.parent.is_some() => {
                 queue.device.require(Feature::FillingBufferImages)?;
             }
@@ -156,7 +180,11 @@ impl Action {
     }
 
     pub fn may_compile(&self, queue: &Queue) -> bool {
-        matches!(self, Self::Launch(launch) if launch.is_first_on(queue))
+        match self {
+            Self::Launch(launch) => launch.is_first_on(queue),
+            Self::Replay(replay) => replay.is_first(),
+            _ => false,
+        }
     }
 
     pub fn note_used_on(&self, queue: &Queue) {

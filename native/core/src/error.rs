@@ -59,6 +59,10 @@ impl Error {
         self.edit(|failure| failure.code = Some(code))
     }
 
+    pub fn because(self, reason: impl Into<Cow<'static, str>>) -> Self {
+        self.edit(|failure| failure.reason = reason.into())
+    }
+
     pub fn with_log(self, log: String) -> Self {
         self.edit(|failure| {
             if !log.trim().is_empty() {

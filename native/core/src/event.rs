@@ -3,12 +3,13 @@
 use crate::command::Action;
 use crate::context::Context;
 use crate::driver::{self, Owned};
+use crate::flow::Node;
 use crate::host::{Filled, Sink};
 use crate::launch::Outputs;
 use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::sys::*;
-use crate::{Error, Result, tracker};
+use crate::{Error, Result, pace, tracker};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -20,6 +21,8 @@ use std::time::{Duration, Instant};
 const POLLING: Duration = Duration::from_micros(30);
 /// How many earlier commands a caller settles along with the one that it waited for.
 const RETIRED_IN_PASSING: usize = 16;
+
+pub(crate) const TASK_FAILED: &str = "task_failed";
 
 pub type WaitList = SmallVec<[Arc<Event>; 2]>;
 /// The bytes of a read, or nothing for any other command.
@@ -35,6 +38,8 @@ pub struct Event {
     pub context: Arc<Context>,
     pub(crate) command_type: u32,
     sink: Option<Arc<Sink>>,
+    /// Only in a flow.
+    pub(crate) task: Option<Arc<Node>>,
     /// Set with `state` locked.
     ended: OnceLock<Result<()>>,
     /// Never held across a driver call.
@@ -47,17 +52,34 @@ struct State {
     /// The host bytes with which the command counts against its queue's limits.
     charged: Option<usize>,
     defines: Outputs,
+    /// In a flow, the commands whose failure it shares whatever the driver says, and the failure of one.
+    earlier: WaitList,
+    inherited: Option<Error>,
     waiters: BTreeMap<u64, Waiter>,
     tickets_issued: u64,
 }
 
 impl Event {
     pub(crate) fn of_command(queue: &Arc<Queue>, action: &Action) -> Arc<Self> {
+        Arc::new(Self::on(queue, action))
+    }
+
+    pub(crate) fn of_task(
+        queue: &Arc<Queue>,
+        action: &Action,
+        node: Arc<Node>,
+        earlier: WaitList,
+    ) -> Arc<Self> {
+        let state = Mutex::new(State { earlier, ..State::default() });
+        Arc::new(Self { task: Some(node), state, ..Self::on(queue, action) })
+    }
+
+    fn on(queue: &Arc<Queue>, action: &Action) -> Self {
         Self::new(&queue.context, Some(queue.clone()), action.command_type(), action.sink().cloned())
     }
 
     pub(crate) fn of_user(context: &Arc<Context>) -> Arc<Self> {
-        Self::new(context, None, CL_COMMAND_USER, None)
+        Arc::new(Self::new(context, None, CL_COMMAND_USER, None))
     }
 
     fn new(
@@ -65,9 +87,9 @@ impl Event {
         queue: Option<Arc<Queue>>,
         command_type: u32,
         sink: Option<Arc<Sink>>,
-    ) -> Arc<Self> {
+    ) -> Self {
         let (raw, ended, state) = Default::default();
-        Arc::new(Self { raw, queue, context: context.clone(), command_type, sink, ended, state })
+        Self { raw, queue, context: context.clone(), command_type, sink, task: None, ended, state }
     }
 
     pub(crate) fn raw(&self) -> Option<&Owned<driver::Event>> {
@@ -87,6 +109,14 @@ impl Event {
         self.raw().is_none() && !self.is_settled()
     }
 
+    /// Whether a command that is given to `queue` now follows it without being told to.
+    pub(crate) fn has_reached(&self, queue: &Arc<Queue>) -> bool {
+        match self.ended.get() {
+            Some(result) => result.is_ok(),
+            None => self.raw().is_some() && self.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue)),
+        }
+    }
+
     /// How the command ended, as far as is known without asking the driver.
     pub fn outcome(&self) -> Option<Outcome> {
         Some(self.ended.get()?.clone().map(|()| self.sink.clone().map(Filled::new)))
@@ -102,6 +132,9 @@ impl Event {
     /// Keeps the command that the driver now has, until it ends.
     pub(crate) fn start(&self, raw: Owned<driver::Event>, action: Action) {
         self.charge(action.host_bytes());
+        if let Some(task) = &self.task {
+            task.note_enqueued();
+        }
         let mut state = self.state.lock();
         state.action = Some(action);
         let _ = self.raw.set(raw);
@@ -139,18 +172,61 @@ impl Event {
 
     /// Asks the driver, and settles the event if its command has ended.
     pub(crate) fn poll(&self) -> bool {
-        let Some(raw) = self.raw().filter(|_| !self.is_settled()) else { return self.is_settled() };
+        match self.ask() {
+            Some(result) if self.task.is_none() || self.settle_earlier() => self.settle(result),
+            _ => {}
+        }
+        self.is_settled()
+    }
+
+    /// How the command has ended, if that is news.
+    fn ask(&self) -> Option<Result<()>> {
+        let raw = self.raw().filter(|_| !self.is_settled())?;
         // When a query fails the device may still be using the command's memory, so ask again later.
         match driver::events::status(raw) {
             // A polled status is not a synchronisation point. This wait is, and returns at once.
-            Ok(CL_COMPLETE) if driver::events::wait(raw).is_ok() => self.settle(Ok(())),
+            Ok(CL_COMPLETE) if driver::events::wait(raw).is_ok() => {
+                self.task.iter().for_each(|task| task.note_ran(raw));
+                Some(Ok(()))
+            }
             Ok(code) if code < 0 => {
                 let message = format!("the command failed on the device, with status {code}");
-                self.settle(Err(Error::new("command_failed", message).with_code(code)));
+                Some(Err(Error::new("command_failed", message).with_code(code)))
             }
-            _ => return false,
+            _ => None,
         }
-        true
+    }
+
+    /// Settles what a task follows, oldest first. A chain may be far longer than a stack is deep.
+    fn settle_earlier(&self) -> bool {
+        let (mut path, mut visited) = (WaitList::new(), 0);
+        loop {
+            if let Some(earlier) = path.last().map_or(self, Arc::as_ref).unsettled_earlier() {
+                visited += 1;
+                if visited > RETIRED_IN_PASSING && pace::is_hurried() {
+                    return false;
+                }
+                path.push(earlier);
+                continue;
+            }
+            let Some(event) = path.pop() else { return true };
+            match event.ask() {
+                Some(result) => event.settle(result),
+                None if event.is_settled() => {}
+                None => return false,
+            }
+        }
+    }
+
+    fn unsettled_earlier(&self) -> Option<Arc<Self>> {
+        let mut state = self.state.lock();
+        while state.earlier.last()?.is_settled() {
+            let ended = state.earlier.pop();
+            if let Err(error) = check_none_failed(ended.as_slice()) {
+                state.inherited = Some(error);
+            }
+        }
+        state.earlier.last().cloned()
     }
 
     /// Only for a user event.
@@ -166,12 +242,17 @@ impl Event {
     }
 
     fn settle(&self, result: Result<()>) {
-        let succeeded = result.is_ok();
         let mut state = self.state.lock();
-        if self.ended.set(result).is_err() {
+        if self.is_settled() {
             return;
         }
+        let result = match &self.task {
+            Some(task) => task.conclude(state.inherited.take().map_or(result, Err)),
+            None => result,
+        };
+        let succeeded = self.ended.get_or_init(|| result).is_ok();
         let (_action, charged) = (state.action.take(), state.charged.take());
+        let _earlier = std::mem::take(&mut state.earlier);
         let defines = std::mem::take(&mut state.defines);
         let watched = state.tickets_issued > 0;
         drop(state);
@@ -217,6 +298,16 @@ impl Event {
         Ok(ticket)
     }
 
+    /// Calls `next` once the command has ended: at once, or else on the tracker's thread.
+    pub(crate) fn then(self: &Arc<Self>, next: impl FnOnce() + Send + 'static) {
+        let shared = Arc::new(Mutex::new(Some(next)));
+        let call = move || shared.lock().take().map_or((), |next| next());
+        let later = call.clone();
+        if self.subscribe(Box::new(move |_| later())).is_err() {
+            call();
+        }
+    }
+
     /// False if it is too late, so that the waiter has been called or is about to be.
     pub fn unsubscribe(&self, ticket: u64) -> bool {
         let waiter = self.state.lock().waiters.remove(&ticket);
@@ -245,6 +336,10 @@ pub(crate) fn check_none_failed(waits: &[Arc<Event>]) -> Result<()> {
     // Along a chain, each names the first failure and not every link.
     let first =
         failure.message.strip_prefix(CAUSE).map_or(&*failure.message, |rest| rest.trim_start_matches(": "));
+    // A task's failure already says where it began.
+    if failure.reason == TASK_FAILED {
+        return Err(Error::Failed(failure.clone()));
+    }
     Err(Error::new("command_failed", first)
         .about(CAUSE)
         .with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))

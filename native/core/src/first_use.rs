@@ -29,6 +29,11 @@ impl Contents {
         self.defined.load(SeqCst)
     }
 
+    /// Whether no command has used the memory yet.
+    pub fn are_blank(&self) -> bool {
+        self.defining.lock().is_none() && !self.are_defined()
+    }
+
     pub fn conclude(&self, succeeded: bool) {
         // In this order, so that the contents never look blank on their way to being defined.
         self.defined.store(succeeded, SeqCst);

@@ -7,7 +7,7 @@ use crate::command::Action;
 use crate::context::Context;
 use crate::event::{self, Event, WaitList};
 use crate::queue::Queue;
-use crate::{Result, first_use, pace};
+use crate::{Result, first_use, pace, workers};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -31,12 +31,16 @@ pub(crate) fn hold(
     action: Action,
     waits: WaitList,
 ) -> Result<Option<(Action, WaitList)>> {
-    if queue.holding.load(SeqCst) == 0 && !any_is_held(&waits) {
+    // A flow's command names all that it follows, so it passes others that are held.
+    let keeps_its_place = event.task.is_none();
+    if (!keeps_its_place || queue.holding.load(SeqCst) == 0) && !any_is_held(&waits) {
         return Ok(Some((action, waits)));
     }
     let mut held = pace::lock(&queue.context.held)?;
     let mut fence = queue.held_fence.lock();
-    let follows: WaitList = if !queue.in_order && waits_for_all(&action, &waits) {
+    let follows: WaitList = if !keeps_its_place {
+        WaitList::new()
+    } else if !queue.in_order && waits_for_all(&action, &waits) {
         if held.len() > QUICK_SCAN {
             pace::needs_time()?;
         }
@@ -56,7 +60,7 @@ pub(crate) fn hold(
         return Ok(Some((action, waits)));
     }
     event::check_none_failed(&waits)?;
-    if queue.in_order || matches!(action, Action::Barrier) {
+    if keeps_its_place && (queue.in_order || matches!(action, Action::Barrier)) {
         *fence = Arc::downgrade(event);
     }
     queue.holding.fetch_add(1, SeqCst);
@@ -77,6 +81,14 @@ fn any_is_held(events: &[Arc<Event>]) -> bool {
 pub(crate) fn release(context: &Context) {
     let mut held = context.held.lock();
     *held = std::mem::take(&mut *held).into_iter().filter_map(advance).collect();
+}
+
+/// The same from a thread that must not block.
+pub(crate) fn release_soon(context: &Arc<Context>) {
+    if context.held.try_lock().is_none_or(|held| !held.is_empty()) {
+        let context = context.clone();
+        workers::spawn_or_defer(move || release(&context));
+    }
 }
 
 /// Gives the command back if it must stay held.

@@ -31,13 +31,27 @@ impl Drop for Region {
 }
 
 /// Bytes on their way to a device.
-pub struct Source(Region);
+#[derive(Clone)]
+pub struct Source(Arc<Region>);
 
 impl Source {
     /// # Safety
     /// `bytes` must stay allocated, in place and unchanged for as long as `owner` lives.
     pub unsafe fn borrowed(bytes: NonNull<[u8]>, owner: Box<dyn Send>) -> Self {
-        Self(Region { start: bytes.cast(), len: bytes.len(), owner: Some(owner) })
+        Self(Arc::new(Region { start: bytes.cast(), len: bytes.len(), owner: Some(owner) }))
+    }
+
+    /// What a pending read will give. Only for a write that waits for that read, and nothing may ask for its `bytes`.
+    pub(crate) fn relayed(sink: Arc<Sink>) -> Self {
+        Self(Arc::new(Region { start: sink.0.start, len: sink.size(), owner: Some(Box::new(sink)) }))
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len
+    }
+
+    pub(crate) fn start(&self) -> *const u8 {
+        self.0.start.as_ptr()
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -47,7 +61,7 @@ impl Source {
 
     /// The same bytes, followed by zeros if they are fewer than `len`.
     pub fn padded_to(self, len: usize) -> Result<Self> {
-        if self.bytes().len() >= len {
+        if self.size() >= len {
             return Ok(self);
         }
         pace::needs_time_to_copy(len)?;

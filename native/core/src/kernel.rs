@@ -18,7 +18,7 @@ pub struct Kernel {
     /// Held from the first argument to the enqueue.
     pub(crate) setup: Mutex<Setup>,
     pub program: Arc<Program>,
-    pub name: String,
+    pub name: Arc<str>,
     pub signature: Signature,
     /// The local memory that the kernel declares, on each of the context's devices.
     pub(crate) declared_local: Vec<usize>,
@@ -86,7 +86,7 @@ impl Kernel {
         Ok(Arc::new(Self {
             setup: Mutex::new(Setup { raw, current, has_indirect_memory: false }),
             program: program.clone(),
-            name,
+            name: name.into(),
             staged: Mutex::new(Staged { latest: vec![None; signature.len()], by_caller: HashMap::new() }),
             signature,
             declared_local,

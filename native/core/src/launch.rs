@@ -1,12 +1,14 @@
 //! A kernel with its arguments and its range, as one command.
 
+use crate::access::{Access, Accesses, Mode};
 use crate::argument::{Argument, Given};
 use crate::command::{Action, Command};
 use crate::driver::{self, Owned, commands::Target};
 use crate::kernel::{Arguments, Kernel};
 use crate::memory::Memory;
 use crate::queue::Queue;
-use crate::scalar::Rules;
+use crate::scalar::{Number, Rules};
+use crate::signature::Takes;
 use crate::sys::*;
 use crate::{Error, Result, pace};
 use smallvec::SmallVec;
@@ -19,6 +21,7 @@ const MAX_ITEMS_UNGROUPED: u64 = 1 << 40;
 const REMEMBERED_SHAPES: usize = 64;
 
 /// Dimensions beyond the first `dimensions` have size 1 and offset 0.
+#[derive(Clone)]
 pub struct Range {
     pub(crate) dimensions: u32,
     pub(crate) global: [usize; 3],
@@ -83,6 +86,7 @@ impl Range {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Launch {
     kernel: Arc<Kernel>,
     arguments: Arguments,
@@ -90,6 +94,8 @@ pub(crate) struct Launch {
     /// Memory of which the kernel is trusted to set every byte.
     outputs: Outputs,
     range: Range,
+    /// The arguments that a replay can change, by their keys.
+    parameters: Vec<(u64, usize)>,
 }
 
 pub type Outputs = SmallVec<[Arc<Memory>; 2]>;
@@ -118,11 +124,16 @@ impl Command {
         if let Some(plain) = indirect.iter().find(|memory| memory.shared_address().is_none()) {
             return Err(plain.is_not("shared virtual memory").about("svm"));
         }
+        let mut parameters = Vec::new();
         let check = |(index, given): (usize, Result<Given>)| {
-            kernel.check(index, given.map_err(|error| kernel.blame(index, error))?, Rules::Strict)
+            let given = given.map_err(|error| kernel.blame(index, error))?;
+            if let Given::Parameter(key, _) = given {
+                parameters.push((key, index));
+            }
+            kernel.check(index, given, Rules::Strict)
         };
         let arguments = given.enumerate().map(check).collect::<Result<_>>()?;
-        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect, outputs, range })))
+        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect, outputs, range, parameters })))
     }
 
     /// A launch with the arguments that were staged for `caller`.
@@ -134,6 +145,7 @@ impl Command {
             indirect: Vec::new(),
             outputs: Outputs::new(),
             range,
+            parameters: Vec::new(),
         })))
     }
 }
@@ -147,6 +159,47 @@ impl Launch {
         direct.chain(&self.indirect)
     }
 
+    pub fn memories_mut(&mut self) -> impl Iterator<Item = &mut Arc<Memory>> {
+        let direct = self.arguments.iter_mut().filter_map(|argument| match argument {
+            Argument::Memory(memory) => Some(memory),
+            _ => None,
+        });
+        direct.chain(&mut self.outputs)
+    }
+
+    pub fn accesses(&self) -> Accesses {
+        let direct = self.arguments.iter().zip(&self.kernel.signature).filter_map(|(argument, parameter)| {
+            let Argument::Memory(memory) = argument else { return None };
+            let mode = match () {
+                () if parameter.is_read_only() => Mode::Read,
+                () if self.overwrites(memory) => Mode::Write,
+                () => Mode::Unknown,
+            };
+            Some(Access::whole(memory, mode))
+        });
+        direct.chain(self.indirect.iter().map(|memory| Access::whole(memory, Mode::Unknown))).collect()
+    }
+
+    pub fn name(&self) -> Arc<str> {
+        self.kernel.name.clone()
+    }
+
+    pub fn has_parameter(&self, key: u64) -> bool {
+        self.parameters.iter().any(|&(own, _)| own == key)
+    }
+
+    pub fn set_parameter(&mut self, key: u64, value: &[Number]) -> Result<()> {
+        for &(_, index) in self.parameters.iter().filter(|&&(own, _)| own == key) {
+            let mut numbers = SmallVec::from_slice(value);
+            // Beside complex arrays, a real number travels with its imaginary part.
+            if matches!(self.kernel.signature[index].takes, Takes::Value(wanted) if wanted.width == 2) {
+                numbers.resize(value.len().max(2), Number::Integer(0));
+            }
+            self.arguments[index] = self.kernel.check(index, Given::Numbers(numbers), Rules::Strict)?;
+        }
+        Ok(())
+    }
+
     pub fn overwrites(&self, memory: &Arc<Memory>) -> bool {
         // A second argument over the same bytes may be read.
         let uses = self.memories().filter(|used| Arc::ptr_eq(used.storage(), memory)).count();
@@ -156,6 +209,12 @@ impl Launch {
     pub fn check_for(&self, queue: &Queue) -> Result<()> {
         let (kernel, device) = (&self.kernel, &queue.device);
         queue.context.check_owns(format_args!("kernel {}", kernel.name), &kernel.program.context)?;
+        for (index, argument) in self.arguments.iter().enumerate() {
+            if let Argument::Memory(memory) = argument {
+                let owned = queue.context.check_owns(memory.describe(), &memory.context);
+                owned.map_err(|error| kernel.blame(index, error))?;
+            }
+        }
 
         // PoCL aborts the process instead of refusing this.
         let local =

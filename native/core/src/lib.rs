@@ -13,6 +13,7 @@ pub mod host;
 #[allow(unsafe_code)]
 pub mod process;
 
+pub mod access;
 pub mod argument;
 pub mod cache;
 pub mod command;
@@ -21,6 +22,8 @@ pub mod device;
 pub mod error;
 pub mod event;
 mod first_use;
+pub mod flow;
+mod gate;
 mod held;
 pub mod image;
 pub mod info;
@@ -37,6 +40,8 @@ pub mod pool;
 pub mod program;
 pub mod queue;
 pub mod reaper;
+pub mod recording;
+mod replay;
 pub mod sampler;
 pub mod scalar;
 pub mod signature;

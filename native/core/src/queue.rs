@@ -6,7 +6,7 @@ use crate::device::{Device, Feature};
 use crate::driver::{self, Owned, commands::Target};
 use crate::event::{self, Event, WaitList};
 use crate::sys::*;
-use crate::{Error, Result, first_use, held, pace, tracker, workers};
+use crate::{Error, Result, first_use, held, pace, tracker, user_event, workers};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -101,33 +101,50 @@ impl Queue {
         if !matches!(action, Action::Unmap(_)) {
             self.admit()?;
         }
+        self.submit_unlimited(action, waits)
+    }
+
+    pub(crate) fn submit_unlimited(self: &Arc<Self>, action: Action, waits: WaitList) -> Result<Arc<Event>> {
         let event = Event::of_command(self, &action);
-        let Some((action, waits)) = held::hold(self, &event, action, waits)? else { return Ok(event) };
+        self.dispatch(&event, action, waits).map(|()| event)
+    }
+
+    /// Holds or enqueues a command that has been checked and admitted.
+    pub(crate) fn dispatch(
+        self: &Arc<Self>,
+        event: &Arc<Event>,
+        action: Action,
+        waits: WaitList,
+    ) -> Result<()> {
+        let Some((action, waits)) = held::hold(self, event, action, waits)? else { return Ok(()) };
 
         let may_compile = action.may_compile(self);
         let is_slow =
             action.host_bytes() > pace::QUICK_BYTES || action.memories().any(|memory| memory.is_new_to(self));
-        let enqueue = || first_use::enqueue(self, &event, action, waits);
+        let enqueue = || first_use::enqueue(self, event, action, waits);
         // Drivers put work off until the flush, so that belongs to the slow part.
         let flush = |()| drop(self.flush());
         if may_compile {
-            workers::on_large_stack(|| enqueue().map(flush))?;
+            workers::on_large_stack(|| enqueue().map(flush))
         } else if is_slow {
             let _slow = pace::slow()?;
-            enqueue().map(flush)?;
+            enqueue().map(flush)
         } else {
-            enqueue()?;
+            enqueue()
         }
-        Ok(event)
     }
 
-    fn admit(&self) -> Result<()> {
+    pub(crate) fn in_flight(&self) -> usize {
+        self.flight.lock().commands
+    }
+
+    pub(crate) fn admit(&self) -> Result<()> {
         let mut flight = self.flight.lock();
         if flight.commands < self.limits.commands && flight.bytes < self.limits.bytes {
             return Ok(());
         }
         let stalled = flight.full_since.get_or_insert_with(Instant::now).elapsed() > STALL;
-        if !(stalled && self.holding.load(SeqCst) > 0) {
+        if !(stalled && self.holding.load(SeqCst) > 0 && user_event::any_is_open()) {
             return Err(Error::QueueBusy);
         }
         let message = format!(

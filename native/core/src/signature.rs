@@ -44,6 +44,17 @@ pub enum Takes {
     Unknown,
 }
 
+impl Parameter {
+    /// Whether the kernel promises not to write through it.
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.declared.as_ref().is_some_and(|declared| {
+            declared.qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) != 0
+                || declared.address == CL_KERNEL_ARG_ADDRESS_CONSTANT
+                || declared.access == CL_KERNEL_ARG_ACCESS_READ_ONLY
+        })
+    }
+}
+
 pub(crate) fn read(kernel: &mut Owned<driver::Kernel>) -> Result<Signature> {
     let count = Query::Kernel(kernel).number(CL_KERNEL_NUM_ARGS)? as u32;
     let parameter = |index| match declaration(Query::Parameter(kernel, index)) {

@@ -109,7 +109,7 @@ fn rect_span(layout: Layout, region: [usize; 3]) -> Result<Span> {
 
 /// `source` if it holds every byte of the span, padded to all that a driver may read.
 pub(crate) fn covering(source: Source, span: &Span, context: &Context, rules: Rules) -> Result<Source> {
-    let given = source.bytes().len();
+    let given = source.size();
     if given < span.end || (given > span.padded_end && rules == Rules::Strict) {
         return Err(Error::argument(format!("data has {given} bytes, but {} are needed", span.end)));
     }

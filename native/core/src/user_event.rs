@@ -5,7 +5,14 @@ use crate::event::Event;
 use crate::sys::*;
 use crate::{Error, Result, held, pace, reaper, workers};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+static OPEN: AtomicUsize = AtomicUsize::new(0);
+
+/// Without one, whatever is held waits only for devices.
+pub(crate) fn any_is_open() -> bool {
+    OPEN.load(SeqCst) > 0
+}
 
 /// The right to complete an event. Dropping it unused fails the event, so that nothing waits for ever.
 pub struct UserEvent {
@@ -15,6 +22,7 @@ pub struct UserEvent {
 
 impl UserEvent {
     pub fn new(context: &Arc<Context>) -> Arc<Self> {
+        OPEN.fetch_add(1, SeqCst);
         Arc::new(Self { event: Event::of_user(context), taken: AtomicBool::new(false) })
     }
 
@@ -49,6 +57,7 @@ fn end(event: &Event, failure: Option<&str>) {
             .fail(Error::new("command_failed", why).with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)),
         None => event.complete(),
     }
+    OPEN.fetch_sub(1, SeqCst);
     held::release(&event.context);
 }
 

@@ -1,6 +1,6 @@
 //! Threads with stacks large enough for a driver's compiler, which recurses on nested source.
 
-use crate::{Error, Result, pace};
+use crate::{Error, Result, pace, reaper};
 use lazy_static::lazy_static;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::VecDeque;
@@ -36,16 +36,35 @@ pub(crate) fn no_thread(cause: std::io::Error) -> Error {
 /// Runs `job` on a worker, starting one if all are busy.
 pub fn spawn(job: impl FnOnce() + Send + 'static) -> Result<()> {
     let mut workers = pace::lock(&WORKERS)?;
-    if workers.idle <= workers.jobs.len() && workers.threads < MAX_THREADS {
-        match large_thread("opencl_worker").spawn(work) {
-            Ok(_) => workers.threads += 1,
-            Err(cause) if workers.threads == 0 => return Err(no_thread(cause)),
-            Err(_) => {}
-        }
-    }
-    workers.jobs.push_back(Box::new(job));
-    JOB_ADDED.notify_one();
+    workers.hire()?;
+    workers.give(Box::new(job));
     Ok(())
+}
+
+/// For a job that must not be refused.
+pub(crate) fn spawn_or_defer(job: impl FnOnce() + Send + 'static) {
+    match pace::lock(&WORKERS).and_then(|mut workers| workers.hire().map(|()| workers)) {
+        Ok(mut workers) => workers.give(Box::new(job)),
+        Err(_) => reaper::defer(job),
+    }
+}
+
+impl Workers {
+    fn hire(&mut self) -> Result<()> {
+        if self.idle <= self.jobs.len() && self.threads < MAX_THREADS {
+            match large_thread("opencl_worker").spawn(work) {
+                Ok(_) => self.threads += 1,
+                Err(cause) if self.threads == 0 => return Err(no_thread(cause)),
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn give(&mut self, job: Box<dyn FnOnce() + Send>) {
+        self.jobs.push_back(job);
+        JOB_ADDED.notify_one();
+    }
 }
 
 fn work() {

@@ -177,7 +177,15 @@ pub fn given(term: Term) -> Result<Given> {
         Some(&[first, ..]) if number(first).is_some() => {
             Ok(Given::Numbers(numbers("a vector's element", term)?))
         }
-        Some(&[tag, value]) => Ok(Given::Typed(value_type(tag)?, numbers("the value", value)?)),
+        Some(&[tag, value]) => {
+            changeable(value, |value| Ok(Given::Typed(value_type(tag)?, numbers("the value", value)?)))
+        }
+        Some(&[tag, _, _]) if atoms::parameter() == tag => {
+            changeable(term, |value| match Binary::from_term(value) {
+                Ok(binary) => Ok(Given::Bytes(binary.as_slice().into())),
+                Err(_) => Ok(Given::Numbers(numbers("the value", value)?)),
+            })
+        }
         None if term.is_list() => {
             Ok(Given::Bytes(iodata::bytes("a list", term, argument::MAX_BYTES)?.into()))
         }
@@ -186,6 +194,16 @@ pub fn given(term: Term) -> Result<Given> {
             "a handle, a number, a tuple of numbers, {Type, Value}, {local, Bytes}, a binary or null",
             term,
         )),
+    }
+}
+
+/// A value, or `{parameter, Key, Value}` for one that a replay can change.
+fn changeable<'a>(term: Term<'a>, decode: impl FnOnce(Term<'a>) -> Result<Given<'a>>) -> Result<Given<'a>> {
+    match vm::tuple(term, 3).as_deref() {
+        Some(&[tag, key, value]) if atoms::parameter() == tag => {
+            Ok(Given::Parameter(size("a placeholder's key", key)? as u64, Box::new(decode(value)?)))
+        }
+        _ => decode(term),
     }
 }
 

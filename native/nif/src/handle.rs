@@ -5,8 +5,10 @@
 use crate::memo::Memo;
 use crate::{atoms, decode, vm};
 use opencl_core::argument::Given;
+use opencl_core::flow::Site;
 use opencl_core::info::Form;
 use opencl_core::ledger::{self, Charge};
+use opencl_core::recording::Recording;
 use opencl_core::{Error, Result};
 use opencl_core::{
     context::Context, device::Device, event::Event, kernel::Kernel, mapping::Mapping, memory::Memory,
@@ -71,6 +73,8 @@ objects! {
     Event event_t "an event" or Object::UserEvent(user) => user.event.clone();
     UserEvent event_t "a user event";
     Mapping mapping_t "a mapping";
+    Site flow_t "a flow";
+    Recording recording_t "a recording";
 }
 
 pub struct Handle {
@@ -113,6 +117,7 @@ impl Resource for Handle {
             Some(Object::UserEvent(user)) => {
                 user.abandon("the owner of a user event exited before completing it")
             }
+            Some(Object::Site(site)) => site.abandon(),
             _ => {}
         }
     }
@@ -164,6 +169,10 @@ impl Handle {
         Self::resource_in(term)?.try_get_resource()
     }
 
+    pub fn tag_in(term: Term) -> Option<Atom> {
+        Self::in_term(term).map(|handle| handle.tag)
+    }
+
     pub fn describe(&self) -> &'static str {
         self.noun
     }
@@ -183,8 +192,10 @@ impl Handle {
     /// Commands that use the object keep it until they complete.
     pub fn release(&self) {
         let held = if self.permanent { None } else { self.held.lock().take() };
-        if let Some(Held { object: Object::Context(context), .. }) = &held {
-            context.pool.close();
+        match held.as_ref().map(|held| &held.object) {
+            Some(Object::Context(context)) => context.pool.close(),
+            Some(Object::Site(site)) => site.abandon(),
+            _ => {}
         }
     }
 

@@ -63,7 +63,8 @@ table! {
         usage::memory_stats/0, usage::accept_growth/0, usage::pool_stats/1, usage::trim/1,
         allocation::pooled_buffer/3, launches::set_argument/3, events::cancel/1,
         events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1,
-        queries::buffer_facts/1, control::recall/2, control::remember/3;
+        queries::buffer_facts/1, control::recall/2, control::remember/3,
+        flows::create_recording/2;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
@@ -71,13 +72,16 @@ table! {
         commands::migrate/5, commands::marker/3, commands::barrier/3, commands::flush/1,
         launches::launch/10, launches::launch_staged/6,
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
-        events::await_event/2, events::notify/3;
+        events::await_event/2, events::notify/3,
+        flows::fence/1, flows::adopt/3, flows::prefetch/4, flows::fail_task/2, flows::seal_recording/1,
+        flows::finalize/1, flows::replay/6;
     Dirty:
         control::dirty_noop/0, devices::platforms/0, devices::partition/2,
         devices::create_context/3, devices::create_queue/5,
         allocation::create_buffer/3, allocation::create_buffer_from/5, allocation::create_svm/3,
         allocation::create_sub_buffer/4, allocation::create_image/6, allocation::create_pipe/4,
-        allocation::create_sampler/4, events::finish_user_event/2;
+        allocation::create_sampler/4, events::finish_user_event/2,
+        flows::create_flow/5, flows::export_flow/2;
     Thread:
         programs::build_cached/6, programs::create_program/3, programs::build/4,
         programs::compile/5, programs::link/5, programs::create_kernels/3,

@@ -6,6 +6,8 @@
 //! | `delay_first FUNCTION MS` | only in the first call for each object, such as a kernel's first launch |
 //! | `fail FUNCTION CODE SKIP TIMES` | after `SKIP` calls, fails the next `TIMES` without calling the driver |
 //! | `status CODE` | reports each command that completes as having failed with `CODE` |
+//! | `spoil CODE` | does that to the next command alone |
+//! | `jitter SEED MS` | holds one command in four up on the device, for a random time up to `MS` |
 //! | `lock` | holds one lock across every call that does not wait for the device |
 //! | `reset` | forgets all of the above, and the counts of calls |
 //! | `calls` | answers `FUNCTION:THREAD=COUNT ...` |
@@ -46,6 +48,10 @@ fn obey(state: &mut State, line: &str) -> Option<String> {
             state.faults.insert(known(name)?, fault);
         }
         ["status", code] => state.final_status = code.parse().ok()?,
+        ["spoil", code] => state.spoil_next = Some(code.parse().ok()?),
+        ["jitter", seed, ms] => {
+            state.jitter = Some((seed.parse().ok()?, Duration::from_millis(ms.parse().ok()?)))
+        }
         ["lock"] => state.one_lock = true,
         ["reset"] => *state = State { live: std::mem::take(&mut state.live), ..State::default() },
         ["calls"] => {

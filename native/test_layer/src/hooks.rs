@@ -3,6 +3,7 @@
 //! Every argument and result of these is an integer or a pointer, so one generic wrapper for each
 //! arity serves them all, and the table below says what each means.
 
+use crate::stall;
 use crate::state::{DRIVER_LOCK, STATE};
 use lazy_static::lazy_static;
 use opencl_sys::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, cl_icd::cl_icd_dispatch};
@@ -82,13 +83,17 @@ impl Hook {
             match self.role {
                 Releases(kind) => STATE.lock().release(kind, words[0]),
                 FreesSvm => STATE.lock().release("svm", words[1]),
+                Enqueues => {
+                    let time = STATE.lock().next_stall();
+                    time.and_then(|time| stall::stall(words[0], time));
+                }
                 _ => {}
             }
             let result = real();
             self.count_new(words, word(result));
             if self.name == "clGetEventInfo" && words[1] as u32 == CL_EVENT_COMMAND_EXECUTION_STATUS {
                 let complete = (words[3] as *mut i32).as_mut().filter(|status| **status == CL_COMPLETE);
-                complete.into_iter().for_each(|status| *status = STATE.lock().final_status);
+                complete.into_iter().for_each(|status| *status = STATE.lock().status_of_complete(words[0]));
             }
             result
         }
@@ -136,6 +141,7 @@ macro_rules! hooks {
         pub const NAMES: &[&str] = &[$($(stringify!($name)),*),*];
 
         pub fn install(table: &mut cl_icd_dispatch) {
+            stall::REAL.get_or_init(|| *table);
             $($(if let Some(real) = table.$name {
                 static HOOK: Hook = Hook { name: stringify!($name), role: $role, real: AtomicUsize::new(0) };
 

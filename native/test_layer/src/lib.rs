@@ -8,6 +8,7 @@
 
 mod control;
 mod hooks;
+mod stall;
 mod state;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;

@@ -30,6 +30,11 @@ pub struct State {
     pub one_lock: bool,
     /// What completed commands report as their status.
     pub final_status: i32,
+    pub spoil_next: Option<i32>,
+    /// What these events report instead.
+    pub spoiled: HashMap<usize, i32>,
+    /// The state of a generator, and the longest stall.
+    pub jitter: Option<(u64, Duration)>,
     /// By function and by the kind of thread that called it.
     pub calls: BTreeMap<(&'static str, &'static str), u64>,
     /// The references that the application holds, by kind of object and address.
@@ -57,6 +62,17 @@ impl State {
 
     pub fn acquire(&mut self, kind: &'static str, object: usize) {
         *self.live.entry((kind, object)).or_default() += 1;
+        self.spoiled.extend(self.spoil_next.take_if(|_| kind == "event").map(|code| (object, code)));
+    }
+
+    pub fn next_stall(&mut self) -> Option<Duration> {
+        let (seed, longest) = self.jitter.as_mut()?;
+        *seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (*seed >> 62 == 0).then(|| *longest * (*seed >> 32 & 0xFF) as u32 / 0xFF)
+    }
+
+    pub fn status_of_complete(&self, event: usize) -> i32 {
+        self.spoiled.get(&event).copied().unwrap_or(self.final_status)
     }
 
     pub fn release(&mut self, kind: &'static str, object: usize) {
@@ -64,6 +80,7 @@ impl State {
             Some(1) => {
                 self.live.remove(&(kind, object));
                 // The next object may get the same address.
+                self.spoiled.remove(&object);
                 for delayed in self.delays.values_mut().filter_map(|delay| delay.delayed.as_mut()) {
                     delayed.remove(&object);
                 }

@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 pub struct Target<'a> {
     queue: &'a Owned<Queue>,
     waits: SmallVec<[cl_event; 4]>,
+    /// Otherwise the driver makes no event, and what comes back is a null one.
+    wants_event: bool,
 }
 
 /// Calls an enqueue function, given its arguments between the queue and the wait list.
@@ -19,7 +21,9 @@ macro_rules! enqueue {
     ($target:expr, $name:ident($($argument:expr),* $(,)?)) => {{
         let (count, waits) = list(&$target.waits);
         let mut event = ptr::null_mut();
-        checked!($name($target.queue.get(), $($argument,)* count, waits, &raw mut event)).map(|()| Owned::adopt(event))
+        let room = if $target.wants_event { &raw mut event } else { ptr::null_mut() };
+        checked!($name($target.queue.get(), $($argument,)* count, waits, room))
+            .map(|()| if $target.wants_event { Owned::adopt(event) } else { Owned::NULL })
     }};
 }
 
@@ -41,7 +45,20 @@ pub struct Mapped {
 
 impl<'a> Target<'a> {
     pub fn new(queue: &'a Owned<Queue>, waits: impl Iterator<Item = &'a Owned<Event>>) -> Self {
-        Self { queue, waits: waits.map(Owned::get).collect() }
+        Self { queue, waits: waits.map(Owned::get).collect(), wants_event: true }
+    }
+
+    pub fn watched(&self) -> Self {
+        Self { wants_event: true, ..self.without_waits() }
+    }
+
+    pub fn without_waits(&self) -> Self {
+        Self { waits: SmallVec::new(), ..*self }
+    }
+
+    /// The caller keeps `action` until a later command of the queue completes.
+    pub(crate) fn enqueue_unwatched(&self, action: &Action) -> Result<()> {
+        Self { queue: self.queue, waits: self.waits.clone(), wants_event: false }.enqueue(action).map(drop)
     }
 
     pub fn marker(&self) -> Result<Owned<Event>> {
@@ -56,9 +73,7 @@ impl<'a> Target<'a> {
             Action::Barrier => unsafe { enqueue!(self, clEnqueueBarrierWithWaitList()) },
             Action::Read { sink, .. } if sink.size() == 0 => self.marker(),
             Action::Read { from, region, host, sink } => self.read(from, region, host, sink.start().cast()),
-            Action::Write { to, region, host, source } => {
-                self.write(to, region, host, source.bytes().as_ptr().cast())
-            }
+            Action::Write { to, region, host, source } => self.write(to, region, host, source.start().cast()),
             Action::Copy { from, to, region } => self.copy(from, to, region),
             Action::Fill { to, region, pattern } => self.fill(to, region, pattern),
             Action::Migrate { memories, flags } => {
@@ -68,6 +83,7 @@ impl<'a> Target<'a> {
                 unsafe { enqueue!(self, clEnqueueMigrateMemObjects(count, objects, *flags)) }
             }
             Action::Launch(launch) => launch.enqueue(self),
+            Action::Replay(replay) => replay.enqueue(self),
             Action::Map(mapping) => mapping.enqueue_map(self),
             Action::Unmap(mapping) => mapping.enqueue_unmap(self),
         }

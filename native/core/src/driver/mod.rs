@@ -158,6 +158,9 @@ pub struct Owned<K: Kind> {
 }
 
 impl<K: Kind> Owned<K> {
+    /// Drivers refuse it.
+    const NULL: Self = Self { address: 0, counted: false, kind: PhantomData };
+
     /// # Safety
     /// `pointer` must be a live object of this kind, whose reference passes to the result.
     unsafe fn adopt(pointer: *mut c_void) -> Self {

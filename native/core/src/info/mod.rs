@@ -80,7 +80,9 @@ impl Subject {
             }
             (Self::Context(context), CL_CONTEXT_NUM_DEVICES) => number(context.devices.len()),
             (Self::Program(program), CL_PROGRAM_NUM_DEVICES) => number(program.devices.len()),
-            (Self::Kernel(kernel), CL_KERNEL_FUNCTION_NAME) => Some(Value::Bytes(kernel.name.clone().into())),
+            (Self::Kernel(kernel), CL_KERNEL_FUNCTION_NAME) => {
+                Some(Value::Bytes(kernel.name.as_bytes().into()))
+            }
             (Self::Kernel(kernel), CL_KERNEL_NUM_ARGS) => number(kernel.signature.len()),
             (Self::Memory(memory), CL_MEM_TYPE) => Some(
                 key.form.of_number(

@@ -2,12 +2,14 @@
 //!
 //! The mode is `modern`, `classic`, or `nowait` for a classic command whose event is not wanted.
 
+use super::flows;
 use super::prelude::*;
 use crate::{binary, vm};
 use opencl_core::command::Command;
 use opencl_core::layout::Layout;
 use opencl_core::scalar::Rules;
 use opencl_core::transfer::{At, Place};
+use opencl_core::{event::Event, flow::Site, recording::Recording};
 
 const MAX_PATTERN_BYTES: usize = 4096;
 
@@ -15,10 +17,28 @@ pub fn rules(mode: Term) -> Rules {
     if atoms::modern() == mode { Rules::Strict } else { Rules::Classic }
 }
 
-pub fn submit<'a>(call: &Call<'a>, command: Command, [queue, wait_for, mode]: [Term<'a>; 3]) -> Reply<'a> {
-    let (queue, waits) = (open::<Queue>("queue", queue)?, objects("wait_for", wait_for)?);
-    let event = call.driver(Some(&queue.device), || queue.submit(command, waits))?;
-    if atoms::nowait() == mode { call.done() } else { call.ok(queue.child(event).share()) }
+/// `to` is a queue, a recording, or what [`flows::scoped`] takes.
+pub fn submit<'a>(call: &Call<'a>, command: Command, [to, wait_for, mode]: [Term<'a>; 3]) -> Reply<'a> {
+    let waits = || objects("wait_for", wait_for);
+    let reply = |event: Arc<Event>, parent: &dyn Fn() -> Shared| {
+        if atoms::nowait() == mode {
+            call.done()
+        } else {
+            call.ok(Handle::new(event, Some(parent())).share())
+        }
+    };
+    let tag = Handle::tag_in(to);
+    if tag == Some(atoms::recording_t()) {
+        let recording = open::<Recording>("recording", to)?;
+        return reply(recording.submit(command, waits()?)?, &|| recording.handle());
+    }
+    if tag == Some(atoms::flow_t()) || (tag.is_none() && vm::tuple(to, 5).is_some_and(|it| it.len() == 5)) {
+        let ((site, scope), waits) = (flows::scoped(to)?, waits()?);
+        let event = call.driver(Some(&site.base().device), || site.submit(command, waits, &scope))?;
+        return reply(event, &|| site.handle());
+    }
+    let (queue, waits) = (open::<Queue>("queue", to)?, waits()?);
+    reply(call.driver(Some(&queue.device), || queue.submit(command, waits))?, &|| queue.handle())
 }
 
 /// `at` is `{offset, Bytes}`, `{rect, Layout}` or `{pixel, Origin}`.
@@ -111,7 +131,12 @@ pub fn barrier<'a>(call: &Call<'a>, tail: [Term<'a>; 3]) -> Reply<'a> {
 }
 
 pub fn flush<'a>(call: &Call<'a>, [queue]: [Term<'a>; 1]) -> Reply<'a> {
-    let queue = object::<Queue>("queue", queue)?;
-    call.driver(Some(&queue.device), || queue.flush())?;
+    if Handle::tag_in(queue) == Some(atoms::flow_t()) {
+        let site = object::<Site>("flow", queue)?;
+        call.driver(Some(&site.base().device), || site.flush())?;
+    } else {
+        let queue = object::<Queue>("queue", queue)?;
+        call.driver(Some(&queue.device), || queue.flush())?;
+    }
     call.done()
 }

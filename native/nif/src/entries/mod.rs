@@ -7,6 +7,7 @@ pub mod commands;
 pub mod control;
 pub mod devices;
 pub mod events;
+pub mod flows;
 pub mod launches;
 pub mod mappings;
 pub mod programs;

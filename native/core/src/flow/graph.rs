@@ -1,0 +1,158 @@
+//! Derives each command's place in the order from the data that it uses.
+
+use super::data::Data;
+use super::node::Hazards;
+use super::schedule::{Schedule, Step};
+use super::scope::Scope;
+use crate::access::{Access, Mode};
+use crate::command::{Action, Command};
+use crate::event::{Event, WaitList};
+use crate::memory::Memory;
+use crate::queue::Queue;
+use crate::sys::*;
+use crate::{Error, Result, pace};
+use smallvec::SmallVec;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+/// A hurried thread looks at no more data than this.
+const QUICK_DATA: usize = 256;
+
+pub(super) struct Graph {
+    pub schedule: Schedule,
+    bases: Vec<Arc<Queue>>,
+    /// By the serial of its storage.
+    data: HashMap<u64, Data>,
+    tokens: HashMap<u64, Hazards>,
+    prune_at: usize,
+}
+
+/// A marker behind the work of each queue that has any.
+pub(super) fn markers<'a>(queues: impl Iterator<Item = &'a Arc<Queue>>) -> Result<WaitList> {
+    queues
+        .filter(|queue| queue.in_flight() > 0)
+        .map(|queue| queue.submit(Command::marker(), WaitList::new()))
+        .collect()
+}
+
+impl Graph {
+    pub fn new(schedule: Schedule, bases: Vec<Arc<Queue>>) -> Self {
+        Self { schedule, bases, data: HashMap::new(), tokens: HashMap::new(), prune_at: QUICK_DATA / 2 }
+    }
+
+    pub fn submit(&mut self, mut step: Step, mut action: Action, scope: &Scope) -> Result<Arc<Event>> {
+        if self.data.len() + self.tokens.len() >= self.prune_at {
+            self.prune()?;
+        }
+        let is_begun =
+            |storage: &Memory| self.data.get(&storage.serial).is_some_and(|it| it.last_task == scope.task);
+        let accesses = scope.apply(action.accesses(), is_begun);
+        let places: SmallVec<[usize; 4]> = accesses
+            .iter()
+            .map(|access| self.fetch(step.place, access, &step.name))
+            .collect::<Result<_>>()?;
+
+        for (access, &place) in accesses.iter().zip(&places) {
+            self.known(&access.storage).order(place, access.writes(), &mut step);
+        }
+        for (token, writes) in &scope.tokens {
+            step.after.extend(self.tokens.get(token).into_iter().flat_map(|it| it.before(*writes)).cloned());
+        }
+        if self.bases.len() > 1 {
+            action.substitute(&|storage| {
+                let position = accesses.iter().position(|access| Arc::ptr_eq(&access.storage, storage))?;
+                self.data.get(&storage.serial)?.replica(places[position]).cloned()
+            })?;
+        }
+        let (node, event) = self.schedule.add(step, action)?;
+
+        for (access, &place) in accesses.iter().zip(&places) {
+            let data = self.known(&access.storage);
+            data.hazards(place).record(&node, access.writes());
+            if access.writes() {
+                data.is_defined = true;
+                if !access.bytes.is_empty() {
+                    data.last_task = scope.task;
+                    data.note_written(place, &access.bytes);
+                }
+            }
+        }
+        for (token, writes) in &scope.tokens {
+            self.tokens.entry(*token).or_default().record(&node, *writes);
+        }
+        Ok(event)
+    }
+
+    fn known(&mut self, storage: &Memory) -> &mut Data {
+        self.data.get_mut(&storage.serial).expect("it was adopted, and is alive")
+    }
+
+    /// Makes what an access needs up to date for a command at `place`, and says which copy that is.
+    pub fn fetch(&mut self, place: usize, access: &Access, name: &str) -> Result<usize> {
+        let Access { storage, mode, bytes, movable } = access;
+        if !self.data.contains_key(&storage.serial) {
+            self.adopt(place, storage)?;
+        }
+        let data = self.known(storage);
+        if !data.is_defined && matches!(mode, Mode::Read | Mode::ReadWrite) {
+            let message =
+                format!("task \"{name}\" reads {} bytes of data that nothing has written", storage.size);
+            return Err(Error::new("unwritten", message));
+        }
+        let place = if *movable { place } else { data.home };
+        if data.lacks_copy_at(place) {
+            // The copies of dropped data make room first.
+            self.prune()?;
+        }
+        let data = self.data.get_mut(&storage.serial).expect("it was adopted, and is alive");
+        data.fetch(&mut self.schedule, storage, place, if *mode == Mode::Write { &(0..0) } else { bytes })?;
+        Ok(place)
+    }
+
+    /// Has the flow's next use of `storage` follow whatever the base queues are doing to it.
+    pub fn adopt(&mut self, place: usize, storage: &Arc<Memory>) -> Result<&mut Data> {
+        let owns = |base: &Arc<Queue>| Arc::ptr_eq(&base.context, &storage.context);
+        let home = if owns(&self.bases[place]) { Some(place) } else { self.bases.iter().position(owns) };
+        let home = home.ok_or_else(|| {
+            let message =
+                format!("{} belongs to a context that is not one of the flow's", storage.describe());
+            Error::invalid(CL_INVALID_CONTEXT, message)
+        })?;
+        let owners = || self.bases.iter().filter(|base| owns(base));
+        // Memory stays blank while a command for it is held.
+        let is_used = !storage.contents.are_blank() || owners().any(|base| base.holding.load(SeqCst) > 0);
+        let outside = if is_used { Some(markers(owners())?) } else { None };
+        let data =
+            self.data.entry(storage.serial).or_insert_with(|| Data::new(storage, home, self.bases.len()));
+        if let Some(work) = outside {
+            data.note_outside(storage.size, work.into_iter());
+            data.is_defined = true;
+        }
+        Ok(data)
+    }
+
+    /// Brings the users' own memory up to date.
+    pub fn write_back(&mut self) -> Result<()> {
+        if self.bases.len() == 1 {
+            return Ok(());
+        }
+        self.prune()?;
+        for data in self.data.values_mut() {
+            if let Some(original) = data.original() {
+                data.fetch(&mut self.schedule, &original, data.home, &(0..original.size))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn prune(&mut self) -> Result<()> {
+        if self.data.len() + self.tokens.len() > QUICK_DATA {
+            pace::needs_time()?;
+        }
+        self.data.retain(|_, data| !data.is_dropped());
+        self.tokens.retain(|_, hazards| !hazards.are_forgettable());
+        self.prune_at = (2 * (self.data.len() + self.tokens.len())).max(QUICK_DATA / 2);
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! What a flow remembers of a command, which is much less than the command.
+
+use crate::driver::{self, Owned, queries::Query};
+use crate::event::{Event, TASK_FAILED};
+use crate::sys::*;
+use crate::{Error, Result};
+use smallvec::SmallVec;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Instant;
+
+pub(crate) struct Node {
+    pub(super) id: u64,
+    pub(super) name: Arc<str>,
+    /// Its queue keeps the event until it has ended.
+    pub(super) event: OnceLock<Weak<Event>>,
+    pub(super) failure: OnceLock<Error>,
+    pub(super) first_failure_of_flow: Arc<OnceLock<Error>>,
+    /// Only in a traced flow.
+    pub(super) times: Option<Box<Times>>,
+}
+
+#[derive(Default)]
+pub(super) struct Times {
+    pub enqueued: OnceLock<Instant>,
+    /// When it was queued, started and ended, by the device's clock in nanoseconds.
+    pub on_device: OnceLock<[u64; 3]>,
+}
+
+pub(super) type Nodes = SmallVec<[Arc<Node>; 4]>;
+
+impl Node {
+    pub(super) fn pending(&self) -> Option<Arc<Event>> {
+        self.event.get()?.upgrade().filter(|event| !event.is_settled())
+    }
+
+    /// Whether nothing that comes later needs to know of it.
+    fn is_forgettable(&self) -> bool {
+        self.times.is_none() && self.pending().is_none() && self.failure.get().is_none()
+    }
+
+    pub fn note_enqueued(&self) {
+        if let Some(times) = &self.times {
+            times.enqueued.get_or_init(Instant::now);
+        }
+    }
+
+    pub fn note_ran(&self, raw: &Owned<driver::Event>) {
+        let keys = [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END];
+        if let Some(times) = &self.times
+            && let [Ok(queued), Ok(start), Ok(end)] = keys.map(|key| Query::Profile(raw).number(key))
+        {
+            times.on_device.get_or_init(|| [queued, start, end]);
+        }
+    }
+
+    /// Called once. An error comes back with the name of the first task that it stopped.
+    pub fn conclude(&self, result: Result<()>) -> Result<()> {
+        result.map_err(|error| {
+            let error = match &error {
+                Error::Failed(failure) if failure.reason == TASK_FAILED => error,
+                _ => error.because(TASK_FAILED).about(format_args!("task \"{}\" failed", self.name)),
+            };
+            self.first_failure_of_flow.get_or_init(|| error.clone());
+            self.failure.get_or_init(|| error).clone()
+        })
+    }
+}
+
+/// The commands that the next use of something must follow.
+#[derive(Default)]
+pub(super) struct Hazards {
+    writer: Option<Arc<Node>>,
+    /// Since the writer.
+    readers: Vec<Arc<Node>>,
+}
+
+impl Hazards {
+    pub fn before(&self, writes: bool) -> impl Iterator<Item = &Arc<Node>> {
+        self.writer.iter().chain(if writes { &self.readers[..] } else { &[] })
+    }
+
+    pub fn record(&mut self, node: &Arc<Node>, writes: bool) {
+        if writes {
+            self.writer = Some(node.clone());
+            self.readers.clear();
+        } else if !self.before(true).last().is_some_and(|last| Arc::ptr_eq(last, node)) {
+            push_pruning(&mut self.readers, node, Node::is_forgettable);
+        }
+    }
+
+    pub fn are_forgettable(&self) -> bool {
+        self.before(true).all(|node| node.is_forgettable())
+    }
+}
+
+/// Drops what is `done` whenever the list would grow, at a constant cost for each node.
+pub(super) fn push_pruning(nodes: &mut Vec<Arc<Node>>, node: &Arc<Node>, done: impl Fn(&Node) -> bool) {
+    if nodes.len() == nodes.capacity() {
+        nodes.retain(|node| !done(node));
+        nodes.reserve(nodes.len());
+    }
+    nodes.push(node.clone());
+}

@@ -1,0 +1,123 @@
+//! Puts commands on a flow's queues, each behind those that it must follow.
+
+use super::lanes::Lanes;
+use super::node::{self, Node, Nodes};
+use super::trace::{self, Entry};
+use crate::command::Action;
+use crate::event::{self, Event, WaitList};
+use crate::{Error, Result, gate, pace};
+use std::sync::{Arc, OnceLock};
+
+/// A hurried thread looks at no more commands than this.
+const QUICK_NODES: usize = 128;
+
+pub(super) struct Schedule {
+    pub places: Vec<Lanes>,
+    /// What every new command follows: the work of the base queues, and barriers.
+    pub follows: WaitList,
+    pub first_failure: Arc<OnceLock<Error>>,
+    pub log: Option<trace::Log>,
+    /// Every command that has not ended, among some that have.
+    recent: Vec<Arc<Node>>,
+    next_id: u64,
+}
+
+pub(super) struct Step {
+    pub place: usize,
+    pub is_copy: bool,
+    pub name: Arc<str>,
+    /// What the commands of one explicit task have in common.
+    pub task: Option<u64>,
+    pub after: Nodes,
+    /// Events that are not the flow's own.
+    pub waits: WaitList,
+    /// Makes it fail without running.
+    pub failure: Option<Error>,
+}
+
+impl Step {
+    pub fn new(place: usize, name: Arc<str>) -> Self {
+        Self {
+            place,
+            is_copy: false,
+            name,
+            task: None,
+            after: Nodes::new(),
+            waits: WaitList::new(),
+            failure: None,
+        }
+    }
+}
+
+impl Schedule {
+    pub fn new(places: Vec<Lanes>, follows: WaitList, log: Option<trace::Log>) -> Self {
+        Self { places, follows, first_failure: Arc::default(), log, recent: Vec::new(), next_id: 0 }
+    }
+
+    /// A command that follows a failed one is accepted, and fails.
+    pub fn add(&mut self, mut step: Step, action: Action) -> Result<(Arc<Node>, Arc<Event>)> {
+        if step.after.len() > QUICK_NODES {
+            pace::needs_time()?;
+        }
+        step.after.sort_unstable_by_key(|node| node.id);
+        step.after.dedup_by_key(|node| node.id);
+        // In this order, so that no node is taken for complete when it has failed.
+        let mut earlier: WaitList = step.after.iter().filter_map(|node| node.pending()).collect();
+        let inherited = step.after.iter().find_map(|node| node.failure.get().cloned());
+        self.follows.retain(|event| !matches!(event.outcome(), Some(Ok(_))));
+
+        let lanes = &self.places[step.place];
+        let lane = if step.is_copy { lanes.for_copies() } else { lanes.choose(&earlier) };
+        let queue = lanes.queues[lane].clone();
+        action.check_for(&queue)?;
+        // A copy is admitted with the command that needs it.
+        if !step.is_copy {
+            queue.admit()?;
+        }
+        earlier.extend(step.waits.drain(..).chain(self.follows.iter().cloned()));
+        let node = Arc::new(Node {
+            id: self.next_id,
+            name: step.name.clone(),
+            event: OnceLock::new(),
+            failure: OnceLock::new(),
+            first_failure_of_flow: self.first_failure.clone(),
+            times: self.log.as_ref().map(|_| Box::default()),
+        });
+        let event = Event::of_task(&queue, &action, node.clone(), earlier.clone());
+        node.event.get_or_init(|| Arc::downgrade(&event));
+
+        let failure = inherited.or(step.failure.take()).map_or(Ok(()), Err);
+        if let Err(error) = failure.and_then(|()| event::check_none_failed(&earlier)) {
+            event.fail(error);
+        } else {
+            let waits = earlier.iter().filter(|it| !it.has_reached(&queue)).map(|it| {
+                // A driver may take a write's bytes when it is enqueued, so a copy waits for them here.
+                let is_near =
+                    Arc::ptr_eq(&it.context, &queue.context) && !(step.is_copy && it.result_size() > 0);
+                if is_near { it.clone() } else { gate::bridge(&queue.context, it.clone()) }
+            });
+            if let Err(refusal) = queue.dispatch(&event, action, waits.collect()) {
+                // The command itself is at fault, unless an earlier one has just failed.
+                event.fail(event::check_none_failed(&earlier).err().ok_or(refusal)?);
+            }
+        }
+
+        self.next_id += 1;
+        self.places[step.place].note(lane, &event);
+        node::push_pruning(&mut self.recent, &node, |node| node.pending().is_none());
+        if let Some(log) = &self.log {
+            let after = step.after.iter().map(|node| node.id).collect();
+            log.lock().push(Entry { node: node.clone(), task: step.task, place: step.place, lane, after });
+        }
+        Ok((node, event))
+    }
+
+    /// Everything that has not ended, oldest first.
+    pub fn pending(&mut self) -> Result<Vec<Arc<Event>>> {
+        if self.recent.len() > QUICK_NODES {
+            pace::needs_time()?;
+        }
+        self.recent.retain(|node| node.pending().is_some());
+        Ok(self.follows.iter().cloned().chain(self.recent.iter().filter_map(|node| node.pending())).collect())
+    }
+}

@@ -1,0 +1,133 @@
+//! Flows and recordings, which commands take in place of a queue.
+
+use super::commands::submit;
+use super::prelude::*;
+use crate::{handle::Opened, vm};
+use opencl_core::access::Mode;
+use opencl_core::command::Command;
+use opencl_core::flow::{Options, Scope, Site};
+use opencl_core::queue::Limits;
+use opencl_core::recording::Recording;
+use rustler::Binary;
+use smallvec::SmallVec;
+
+/// `term` is a flow, or `{Flow, Name, Task, Declared, Shares}`.
+pub fn scoped(term: Term) -> Result<(Opened<Site>, Scope)> {
+    let Some(&[flow, name, task, declared, shares]) = vm::tuple(term, 5).as_deref() else {
+        return Ok((open("flow", term)?, Scope::default()));
+    };
+    let mut scope = Scope {
+        name: decode::optional(name, text)?,
+        task: decode::optional(task, |task| decode::size("the task", task))?.map(|task| task as u64),
+        shares: decode::list("the shares", shares, |share| {
+            let [memory, from, to] = decode::fields("a share", share)?;
+            Ok((object("a share", memory)?, decode::size("from", from)?..decode::size("to", to)?))
+        })?,
+        ..Scope::default()
+    };
+    for [mode, what] in
+        decode::list::<_, SmallVec<[_; 4]>>("the data", declared, |it| decode::fields("data", it))?
+    {
+        let modes = [
+            (atoms::read(), Mode::Read),
+            (atoms::write(), Mode::Write),
+            (atoms::read_write(), Mode::ReadWrite),
+        ];
+        let mode = modes.into_iter().find(|(name, _)| *name == mode).map_or(Mode::Unknown, |(_, mode)| mode);
+        match what.decode() {
+            Ok(token) => scope.tokens.push((token, mode != Mode::Read)),
+            Err(_) => scope.declared.push((object("what a task declares", what)?, mode)),
+        }
+    }
+    Ok((open("flow", flow)?, scope))
+}
+
+fn text(term: Term) -> Result<Arc<str>> {
+    match Binary::from_term(term) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).into()),
+        Err(_) => decode::word("the name", term).map(Arc::from),
+    }
+}
+
+/// Gives a handle for each of `bases`. Each finalizes the flow when `owner` exits.
+pub fn create_flow<'a>(call: &Call<'a>, [bases, queues, commands, trace, owner]: [Term<'a>; 5]) -> Reply<'a> {
+    let bases: Vec<Opened<Queue>> = decode::list("the queues", bases, |base| open("queue", base))?;
+    let owner = decode::pid("owner", owner)?;
+    let options = Options {
+        queues: decode::count("queues", queues)?,
+        limits: Limits { commands: decode::count("max_commands", commands)?, ..Limits::default() },
+        trace: decode::flag("trace", trace)?,
+    };
+    let sites = Site::of_new_flow(bases.iter().map(|base| base.object.clone()).collect(), options)?;
+    let share = |(base, site): (&Opened<Queue>, Arc<Site>)| {
+        let handle = base.child(site.clone()).share();
+        if !handle.monitor(call.env, owner) {
+            site.abandon();
+        }
+        handle
+    };
+    call.ok(bases.iter().zip(sites).map(share).collect::<Vec<_>>())
+}
+
+fn on_site<T>(call: &Call, site: &Site, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    call.driver(Some(&site.base().device), work)
+}
+
+pub fn fence<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
+    let site = open::<Site>("flow", flow)?;
+    call.ok(site.child(on_site(call, &site, || site.fence())?).share())
+}
+
+pub fn finalize<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
+    let site = open::<Site>("flow", flow)?;
+    call.ok(site.child(site.finalize()?).share())
+}
+
+pub fn adopt<'a>(call: &Call<'a>, [flow, memory, is_empty]: [Term<'a>; 3]) -> Reply<'a> {
+    let (site, memory) = (object::<Site>("flow", flow)?, object("the array", memory)?);
+    let is_empty = decode::flag("whether it is empty", is_empty)?;
+    on_site(call, &site, || site.adopt(&memory, is_empty))?;
+    call.done()
+}
+
+pub fn prefetch<'a>(call: &Call<'a>, [flow, memory, from, to]: [Term<'a>; 4]) -> Reply<'a> {
+    let (site, memory) = (object::<Site>("flow", flow)?, object("the array", memory)?);
+    let bytes = decode::size("from", from)?..decode::size("to", to)?;
+    on_site(call, &site, || site.prefetch(&memory, &bytes))?;
+    call.done()
+}
+
+pub fn fail_task<'a>(call: &Call<'a>, [flow, why]: [Term<'a>; 2]) -> Reply<'a> {
+    let ((site, scope), why) = (scoped(flow)?, text(why)?);
+    on_site(call, &site, || site.fail(&scope, why.to_string()))?;
+    call.done()
+}
+
+pub fn export_flow<'a>(call: &Call<'a>, [flow, format]: [Term<'a>; 2]) -> Reply<'a> {
+    let site = object::<Site>("flow", flow)?;
+    call.ok(if atoms::dot() == format { site.to_dot()? } else { site.to_chrome_trace()? })
+}
+
+pub fn create_recording<'a>(call: &Call<'a>, [queue, for_flow]: [Term<'a>; 2]) -> Reply<'a> {
+    let queue = open::<Queue>("queue", queue)?;
+    call.ok(queue.child(Recording::new(&queue, decode::flag("whether it is for a flow", for_flow)?)?).share())
+}
+
+pub fn seal_recording<'a>(call: &Call<'a>, [recording]: [Term<'a>; 1]) -> Reply<'a> {
+    object::<Recording>("recording", recording)?.seal()?;
+    call.done()
+}
+
+/// `numbers` are `{Key, Value}`, and `inputs` are `{Recorded, New}`.
+pub fn replay<'a>(call: &Call<'a>, [recording, numbers, inputs, tail @ ..]: [Term<'a>; 6]) -> Reply<'a> {
+    let recording = object::<Recording>("recording", recording)?;
+    let numbers: Vec<_> = decode::list("the numbers", numbers, |pair| {
+        let [key, value] = decode::fields("a number", pair)?;
+        Ok((decode::size("its key", key)? as u64, decode::numbers("a new value", value)?.to_vec()))
+    })?;
+    let inputs: Vec<_> = decode::list("the inputs", inputs, |pair| {
+        let [old, new] = decode::fields("an input", pair)?;
+        Ok((object("a recorded input", old)?, object("a new input", new)?))
+    })?;
+    submit(call, Command::replay(&recording, &numbers, &inputs)?, tail)
+}
