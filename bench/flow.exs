@@ -10,14 +10,14 @@ defmodule FlowBench do
   Usage: mix run bench/flow.exs [--rounds N]
   """
 
-  @source "kernel void step(global const int *from, global int *to) { to[0] = from[0] + 1; }"
+  @source "kernel void advance(global const int *from, global int *to) { to[0] = from[0] + 1; }"
   @batch 100
 
   def main do
     rounds = Keyword.get(Bench.options(@help, rounds: :integer), :rounds, 201)
     Bench.describe_device()
     queue = Queue.new!(Device.default!())
-    kernel = queue |> Program.build!(@source) |> Program.kernel!(:step)
+    kernel = queue |> Program.build!(@source) |> Program.kernel!(:advance)
     submission(queue, kernel, rounds)
     IO.puts("")
     scaling(queue, kernel)
@@ -82,7 +82,7 @@ defmodule FlowBench do
 
         {times, peaks} =
           Enum.unzip(
-            for _ <- 1..div(count, @batch), do: {elem(:timer.tc(batch), 0), Bench.resident()}
+            for _ <- 1..div(count, @batch), do: {elem(:timer.tc(batch), 0), Bench.status("VmRSS")}
           )
 
         Flow.finalize!(flow)
@@ -92,7 +92,7 @@ defmodule FlowBench do
           "#{count}",
           per_task.(Bench.median(times)),
           per_task.(Enum.sum(times) / length(times)),
-          "#{div(Enum.max(peaks), 1024 * 1024)}"
+          "#{div(Enum.max(peaks), 1024)}"
         ]
       end
 

@@ -33,10 +33,10 @@ defmodule Bench.Soak do
 
         [
           done,
-          status("VmRSS") / 1024,
+          Bench.status("VmRSS") / 1024,
           :erlang.memory(:total) / 2 ** 20,
           OpenCL.memory().allocated / 2 ** 20,
-          status("Threads")
+          Bench.status("Threads")
         ]
       end
 
@@ -89,11 +89,6 @@ defmodule Bench.Soak do
     expected = <<2 * k + 1, k>>
     ^expected = Buffer.read!(x, offset: 31, size: 2)
     if rem(k, 2) == 0, do: OpenCL.release!(x), else: :ok
-  end
-
-  defp status(field) do
-    [_, value] = Regex.run(~r/#{field}:\s*(\d+)/, File.read!("/proc/self/status"))
-    String.to_integer(value)
   end
 end
 

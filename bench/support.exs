@@ -37,6 +37,12 @@ defmodule Bench do
     end
   end
 
+  @doc "A figure of this OS process, such as `VmRSS` in KiB."
+  def status(field) do
+    [_, value] = Regex.run(~r/#{field}:\s*(\d+)/, File.read!("/proc/self/status"))
+    String.to_integer(value)
+  end
+
   def describe_device do
     device = OpenCL.Device.default!()
 
