@@ -37,8 +37,8 @@ defmodule OpenCL.Kernels do
 
   Under `OpenCL.parallel_for/4` and `OpenCL.parallel_reduce/4`, the first parameter is the index.
   """
-  defmacro defkernel(head, do: body) do
-    quote bind_quoted: [defined: define(:kernel, head, body)] do
+  defmacro defkernel(head, blocks) do
+    quote bind_quoted: [defined: define(:kernel, head, blocks)] do
       with {name, true} <- defined do
         def unquote(name)(), do: __opencl__({:kernel, unquote(name)})
       end
@@ -46,12 +46,12 @@ defmodule OpenCL.Kernels do
   end
 
   @doc "Defines a function for kernels to call, from this module or any other. It cannot recurse."
-  defmacro defhelper(head, do: body), do: define(:helper, head, body)
+  defmacro defhelper(head, blocks), do: define(:helper, head, blocks)
 
   # It is parsed while the module's body runs, when attributes have their values.
-  defp define(kind, head, body) do
-    [head, body] = Enum.map([head, body], &Macro.escape(&1, unquote: true))
-    quote do: Definitions.define(__ENV__, unquote(kind), unquote(head), unquote(body))
+  defp define(kind, head, blocks) do
+    [head, blocks] = Enum.map([head, blocks], &Macro.escape(&1, unquote: true))
+    quote do: Definitions.define(__ENV__, unquote(kind), unquote(head), unquote(blocks))
   end
 
   @doc """

@@ -30,6 +30,8 @@ describe(#{'__struct__' := 'Elixir.OpenCL.Array', type := Type, shape := Shape})
     io_lib:format("an array of ~0tP and shape ~0tP", [Type, 4, Shape, 12], [{chars_limit, 100}]);
 describe(#{'__struct__' := Module, ref := _}) when is_atom(Module) ->
     ["a handle of type ", lists:last(string:split(atom_to_list(Module), ".", trailing))];
+describe(#{'__struct__' := 'Elixir.OpenCL.Kernels'}) ->
+    "an Elixir kernel";
 describe({parameter, _, _}) ->
     "a recording's placeholder, which only kernels and arithmetic take";
 describe(Term) when is_integer(Term), abs(Term) >= 1 bsl 64 ->

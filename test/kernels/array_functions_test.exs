@@ -4,6 +4,31 @@ defmodule Kernels.ArrayFunctionsTest do
 
   @moduletag :oclgrind
 
+  defmacrop square(x), do: quote(bind_quoted: [x: x], do: x * x)
+
+  @tag needs: :f64
+  test "bare floats keep their digits for a double, unless they are cast", %{queue: queue} do
+    {one, dt} = {array([1], :s32, queue), 0.1}
+    both = kernel(&{as_type(&1, :f64) * dt, as_type(&1, :f64) * as_type(0.1, :f32)})
+    assert list(Array.map(one, both)) == [{0.1, 0.10000000149011612}]
+  end
+
+  test "totals and results are as wide as they need to be", %{queue: queue} do
+    {large, unsigned} = {array([100_000, 3], :s32, queue), array([1, 3], :u32, queue)}
+    count = [operator: {kernel(&+/2), 0}, queue: queue]
+    assert OpenCL.parallel_reduce(1000, kernel(&(&1 >= 0)), [], count) == 1000
+    assert Array.map_reduce(large, kernel(&(1 + square(&1))), :max) == 10_000_000_001
+    assert Array.map_reduce(unsigned, kernel(&(&1 - 10)), :sum) == -16
+    assert list(Array.map(large, kernel(&(as_type(&1, :s64) * &1)))) == [10_000_000_000, 9]
+
+    assert list(Array.map(array([-1], :f32, queue), kernel(&(round(&1) - size(unsigned))))) == [
+             -3
+           ]
+
+    huge = array([5, 2 ** 63 + 1], :u64, queue)
+    assert list(Array.map(huge, kernel(&(&1 in 6..0xFFFFFFFFFFFFFFFF)), type: :f32)) == [0, 1]
+  end
+
   in_each_style do
     test "functions stand for C in map, reduce, scan and filter", %{queue: queue} do
       values = random_list(1031, 0..9)

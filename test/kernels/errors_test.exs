@@ -37,6 +37,8 @@ defmodule Kernels.ErrorsTest do
           {"x[i] = (y = 1) + 1", "line of its own"},
           {"atomic_add(x, 1)", "counts[i]"},
           {"x[i] = div(1, 0)", "always fails"},
+          {"x[i] = n |> abs() + 1", "pip"},
+          {"x[i] = NotYet.helper(n)", "not compiled yet"},
           {"x[i] = n + 2 ** 64", "64 bits"}
         ] do
       error = assert_raise CompileError, fn -> compile("_ = 0\n" <> body) end
@@ -85,6 +87,19 @@ defmodule Kernels.ErrorsTest do
         :type_error
       )
     end
+  end
+
+  test "what C could not take is refused in Elixir's terms" do
+    arguments = [Array.zeros(1, :s64), 1]
+    run = &fn -> OpenCL.parallel_for(1, &1, arguments) end
+    assert_refused(run.(compile("x[i] == n")), ["mine.ex:3", "nothing is stored"], :type_error)
+    long = "x[i] = " <> Enum.join(List.duplicate("n", 300), " + ")
+    assert_refused(run.(compile(long)), "nest more than", :type_error)
+    assert_refused(fn -> Array.map(hd(arguments), {compile("n"), 0}) end, "expression")
+    assert_refused(fn -> Array.reduce(hd(arguments), compile("n")) end, "got an Elixir kernel")
+
+    assert assert_raise(CompileError, fn -> compile("n\nrescue _ -> 1") end).description =~
+             "one do"
   end
 
   test "a kernel in the wrong place, or with the wrong arguments, is refused" do

@@ -187,6 +187,10 @@ defmodule OpenCL.Kernels.Arithmetic do
         {_, {:f, 16}} ->
           {:call, "ocl_nearest_half", [Value.convert(value, {:float, 32})]}
 
+        # A literal or a bare number would otherwise keep its digits for a later double.
+        {:float, {:f, 32}} ->
+          {:cast, "float", code}
+
         {_, {:f, bits}} ->
           Value.convert(value, {:float, bits})
 

@@ -10,6 +10,7 @@ defmodule OpenCL.Kernels.Builder do
     :fault,
     tag: "",
     writes?: false,
+    exact_floats?: false,
     statements: [],
     variables: %{},
     names: %{},
@@ -20,7 +21,7 @@ defmodule OpenCL.Kernels.Builder do
 
   @typedoc """
   `width` is that of weak floats, `dimensions` is set only under `parallel_for`, and `fault` only in
-  checked mode. `tag` keeps the names of two functions in one program apart.
+  checked mode. With `exact_floats?`, bare floats arrive as doubles. `tag` keeps the names of two functions in one program apart.
   """
   @type t :: %__MODULE__{}
 
@@ -62,7 +63,7 @@ defmodule OpenCL.Kernels.Builder do
   end
 
   defp settled?({:field, code, _}), do: settled?(code)
-  defp settled?(code), do: elem(code, 0) in [:name, :literal]
+  defp settled?(code), do: elem(code, 0) in [:name, :literal, :narrowed]
 
   @doc "A loop's next state. Unlike `settle/3`, it copies what is a variable already."
   @spec carry(t(), Value.t(), Value.t()) :: {Value.t(), t()}

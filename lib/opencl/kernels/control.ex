@@ -62,6 +62,10 @@ defmodule OpenCL.Kernels.Control do
   @spec within(Value.t(), [Value.t()], Site.t()) :: Value.t()
   def within(value, [first, last | _] = range, site) do
     call = &Arithmetic.call({Kernel, &1}, [&2, &3], 32, site)
+
+    type =
+      if Enum.any?([value, first, last], &(elem(&1, 1) == :u64)), do: :u64, else: Value.int(63)
+
     {step, zero} = {step(range), Value.literal(0)}
 
     on_step =
@@ -69,7 +73,7 @@ defmodule OpenCL.Kernels.Control do
         do: Value.literal(true),
         else: call.(:==, call.(:rem, call.(:-, value, first), step), zero)
 
-    both(both(reached(first, value, step), reached(value, last, step)), on_step)
+    both(both(reached(first, value, step, type), reached(value, last, step, type)), on_step)
   end
 
   # Without a step, Elixir counts down when the last is below the first.
@@ -89,8 +93,8 @@ defmodule OpenCL.Kernels.Control do
   end
 
   # Whether `to` is not behind `from`. A step of zero reaches nothing.
-  defp reached(from, to, {_, _, step}) do
-    [from, to, zero] = Enum.map([from, to, Value.literal(0)], &Value.convert(&1, Value.int(63)))
+  defp reached(from, to, {_, _, step}, type) do
+    {from, to, zero} = {Value.convert(from, type), Value.convert(to, type), {:literal, 0, "long"}}
     {up, down} = {{:infix, "<=", from, to}, {:infix, ">=", from, to}}
 
     code =
@@ -119,7 +123,7 @@ defmodule OpenCL.Kernels.Control do
     {name, builder} = Builder.name(builder, Builder.word(pattern))
     type = with :u64 <- Value.join_types(elem(first, 1), elem(last, 1)), do: Value.int(63)
     index = {:scalar, type, {:name, name}}
-    {_, _, condition} = reached(index, last, step)
+    {_, _, condition} = reached(index, last, step, Value.int(63))
 
     loop(builder, state, fn builder, variables ->
       {{next, statements}, builder} =

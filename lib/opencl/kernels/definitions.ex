@@ -22,8 +22,14 @@ defmodule OpenCL.Kernels.Definitions do
   @doc "Adds a clause, and tells whether it is its function's first."
   @spec define(Macro.Env.t(), :kernel | :helper, Macro.t(), Macro.t()) ::
           {atom(), first? :: boolean()}
-  def define(env, kind, head, body) do
+  def define(env, kind, head, blocks) do
     scope = Scope.new(env, false)
+
+    body =
+      with [do: body] <- blocks,
+           do: body,
+           else: (_ -> Site.unsupported!(scope.site, "expected one do block"))
+
     {name, arity, parameters} = split_head(head, scope.site)
     key = if kind == :kernel, do: {:kernel, name}, else: {:helper, {name, arity}}
 
@@ -186,6 +192,13 @@ defmodule OpenCL.Kernels.Definitions do
         else: remote(owner, key)
 
     called = if owner, do: Exception.format_mfa(owner, name, arity), else: "#{name}/#{arity}"
+
+    if !helper and not local? and not Code.ensure_loaded?(owner),
+      do:
+        Site.unsupported!(
+          site,
+          "#{called} is not compiled yet; if it is a helper in this script, put the kernel in a module's function"
+        )
 
     unless helper,
       do:

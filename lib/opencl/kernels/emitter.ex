@@ -10,6 +10,7 @@ defmodule OpenCL.Kernels.Emitter do
           | {:infix, String.t(), expression(), expression()}
           | {:choose, expression(), expression(), expression()}
           | {:index, expression(), expression()}
+          | {:narrowed, double :: expression()}
           | {:field, expression(), String.t()}
   @type statement ::
           {:constant | :carried | :variable, c_type :: String.t(), name :: String.t(),
@@ -107,6 +108,7 @@ defmodule OpenCL.Kernels.Emitter do
 
   defp expression({:field, code, part}), do: {[print(code, @tightest), ".", part], @tightest}
   defp expression({:prefix, operator, code}), do: {[operator, print(code, @tightest)], @unary}
+  defp expression({:narrowed, code}), do: expression({:cast, "float", code})
   defp expression({:cast, type, code}), do: {["(", type, ") ", print(code, @unary)], @unary}
 
   defp expression({:choose, test, yes, no}),

@@ -35,7 +35,7 @@ defmodule OpenCL.Kernels.Launch do
         else: is_map(options) && options[:operator]
 
     run(
-      [body, operator],
+      [body, code_of(operator)],
       options,
       fn -> :opencl.parallel_reduce(range, body, arguments, options) end,
       fn options ->
@@ -99,7 +99,7 @@ defmodule OpenCL.Kernels.Launch do
   @spec map_reduce(term(), term(), term(), term()) :: Array.value() | Array.t()
   def map_reduce(inputs, code, operator, options) do
     run(
-      [code, operator],
+      [code, code_of(operator)],
       options,
       fn -> :opencl_array.map_reduce(inputs, code, operator, options) end,
       fn options ->
@@ -130,7 +130,7 @@ defmodule OpenCL.Kernels.Launch do
   @spec combine(atom(), term(), term(), term()) :: Array.value() | Array.t()
   def combine(function, array, operator, options) do
     run(
-      [operator],
+      [code_of(operator)],
       options,
       fn -> apply(:opencl_array, function, [array, operator, options]) end,
       fn options ->
@@ -141,8 +141,6 @@ defmodule OpenCL.Kernels.Launch do
   end
 
   defp run(codes, options, in_c, in_elixir) do
-    codes = Enum.map(codes, &with({code, _neutral} <- &1, do: code))
-
     Result.throwing(fn ->
       if Enum.any?(codes, &is_function/1), do: refuse_function()
 
@@ -157,6 +155,8 @@ defmodule OpenCL.Kernels.Launch do
       end
     end)
   end
+
+  defp code_of(operator), do: with({code, _neutral} <- operator, do: code)
 
   @spec refuse_function() :: no_return()
   defp refuse_function do
@@ -195,7 +195,11 @@ defmodule OpenCL.Kernels.Launch do
 
   defp total_type(kernel, inputs, operator) do
     {code, _} = Call.specialise(kernel, {:map, nil}, positional(inputs), false)
-    :opencl_operator.natural_type(operator, code.type)
+
+    # A map stores in its arrays' type, which a total may outgrow.
+    if :opencl_type.is_integral(code.type) and code.type != {:u, 64},
+      do: {:s, 64},
+      else: :opencl_operator.natural_type(operator, code.type)
   end
 
   defp stated_type(options) do

@@ -53,7 +53,10 @@ defmodule OpenCL.Kernels.Parser do
   defp operand(ast, scope) do
     {tree, inner} = parse(ast, scope)
 
-    if inner.visible != scope.visible,
+    # A macro's own temporaries are seen by no other operand.
+    own? = fn {_, context} = key -> context == nil or is_map_key(scope.visible, key) end
+
+    if Map.filter(inner.visible, &own?.(elem(&1, 0))) != scope.visible,
       do:
         Site.unsupported!(
           elem(tree, 1),
@@ -117,8 +120,7 @@ defmodule OpenCL.Kernels.Parser do
     tree(scope, :load, [operands])
   end
 
-  defp form({:|>, _, [left, {_, _, _} = right]}, scope),
-    do: form(Macro.pipe(left, right, 0), scope)
+  defp form({:|>, _, [left, {_, _, _} = right]}, scope), do: form(pipe(left, right, scope), scope)
 
   defp form({keyword, _, [condition, [{_, _} | _] = blocks]}, scope)
        when keyword in [:if, :unless] do
@@ -222,6 +224,12 @@ defmodule OpenCL.Kernels.Parser do
   end
 
   defp form(_, scope), do: unsupported(scope)
+
+  defp pipe(left, right, scope) do
+    Macro.pipe(left, right, 0)
+  rescue
+    error in ArgumentError -> Site.unsupported!(scope.site, error.message)
+  end
 
   @spec unsupported(Scope.t()) :: no_return()
   defp unsupported(%{site: site}),

@@ -75,6 +75,8 @@ defmodule OpenCL.Kernels.Scope do
       %Range{first: first, last: last, step: step} -> {:"..//", [], [first, last, step]}
       value -> Macro.escape(value)
     end
+  rescue
+    ArgumentError -> Site.unsupported!(scope.site, "a kernel cannot use the value of @#{name}")
   end
 
   def expand_attribute(_scope, ast), do: ast

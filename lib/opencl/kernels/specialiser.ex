@@ -2,7 +2,10 @@ defmodule OpenCL.Kernels.Specialiser do
   @moduledoc false
   # Makes a kernel's C for one set of argument types, once for the node.
 
-  alias OpenCL.Kernels.{Builder, Emitter, Memory, Site, Tuning, Typer, Value}
+  alias OpenCL.Kernels.{Builder, Emitter, Memory, Site, Tree, Tuning, Typer, Value}
+
+  # Compilers give up at 256.
+  @deepest 240
 
   @typedoc "An `:element` is one of an array, and the leaves are numbered in order."
   @type signature ::
@@ -67,6 +70,8 @@ defmodule OpenCL.Kernels.Specialiser do
     types = types(arguments ++ captured) ++ List.wrap(stated(role))
     {leading, builder} = start(role, if(Enum.any?(types, &wide?/1), do: 64, else: 32), checked?)
     check_arity(definition, leading, arguments)
+    doubles? = Enum.any?(Tree.nodes(definition.clauses), &match?({:type, _, {:f, 64}}, &1))
+    builder = %{builder | exact_floats?: doubles? and builder.width == 32}
 
     hints = Enum.drop(patterns, length(leading)) ++ Enum.map(definition.captured, &{:bind, &1})
 
@@ -77,8 +82,10 @@ defmodule OpenCL.Kernels.Specialiser do
     builder = %{builder | variables: Map.new(Enum.zip(definition.captured, free))}
     {value, builder} = Typer.clauses(builder, {:tuple, leading ++ given}, definition.clauses)
 
-    {type, builder} = finish(role, value, types, last_site(definition.clauses, site), builder)
+    used = used_types(arguments ++ captured, parameters, builder)
+    {type, builder} = finish(role, value, used, last_site(definition.clauses, site), builder)
     text = builder.statements |> Enum.reverse() |> Tuning.apply() |> Emitter.statements()
+    check_text(text, site)
 
     parameters =
       for {name, source} <- complete(Enum.reverse(parameters), text, builder),
@@ -93,14 +100,38 @@ defmodule OpenCL.Kernels.Specialiser do
     }
   end
 
-  defp types(signatures),
+  defp leaves(signatures),
     do:
       Enum.flat_map(
         signatures,
-        &with({:tuple, inner} <- &1, do: types(inner), else: (leaf -> leaf_types(leaf)))
+        &with({:tuple, inner} <- &1, do: leaves(inner), else: (leaf -> [leaf]))
       )
 
-  defp leaf_types(leaf), do: if(is_tuple(leaf), do: [elem(leaf, 1)], else: [])
+  defp types(signatures), do: for(leaf <- leaves(signatures), is_tuple(leaf), do: elem(leaf, 1))
+
+  # An array that is only measured has no say in the result's type, and a cast to s64 has.
+  defp used_types(signatures, parameters, builder) do
+    unread = for {name, {:array, leaf}} <- parameters, access(builder, name) == :unused, do: leaf
+    read = for {leaf, index} <- Enum.with_index(leaves(signatures)), index not in unread, do: leaf
+    types(read) ++ for {:type, {:s, 64} = type} <- builder.uses, do: type
+  end
+
+  defp check_text("", site),
+    do: Site.mistyped!(site, "nothing is stored; write a result with `array[i] = value`")
+
+  defp check_text(text, site) do
+    steps =
+      for <<character <- text>>, character in ~c"([{}])",
+        do: if(character in ~c"([{", do: 1, else: -1)
+
+    if Enum.any?(Enum.scan(steps, &+/2), &(&1 > @deepest)),
+      do:
+        Site.mistyped!(
+          site,
+          "expressions or clauses nest more than #{@deepest} deep; bind parts to variables, or use an array as a table"
+        )
+  end
+
   defp wide?(type), do: type in [{:f, 64}, {:c, 128}]
 
   defp stated({:reduce, _, type}), do: type
@@ -180,6 +211,9 @@ defmodule OpenCL.Kernels.Specialiser do
         :integer ->
           {Value.of_element({:s, 64}, code), [{name, {:number, leaf, {:s, 64}}}]}
 
+        :float when builder.exact_floats? ->
+          {{:scalar, {:weak, 32}, {:narrowed, code}}, [{name, {:number, leaf, {:f, 64}}}]}
+
         :float ->
           {{:scalar, {:weak, builder.width}, code},
            [{name, {:number, leaf, {:f, builder.width}}}]}
@@ -205,6 +239,9 @@ defmodule OpenCL.Kernels.Specialiser do
     do:
       {nil,
        Builder.emit(builder, {:return, elem(Value.expect(value, [:boolean], site, site), 2)})}
+
+  defp finish({:reduce, range, nil}, {:scalar, :bool, _} = count, types, site, builder),
+    do: finish({:reduce, range, {:s, 64}}, count, types, site, builder)
 
   defp finish(role, value, types, site, builder) do
     type =

@@ -123,6 +123,9 @@ defmodule OpenCL.Kernels.Value do
       {{:literal, value, _}, _, c_type} when not is_boolean(value) ->
         {:literal, value, c_type}
 
+      {{:narrowed, double}, _, "double"} ->
+        double
+
       {{:cast, "long", narrow}, _, c_type} when from != {:int, 63} ->
         {:cast, c_type, narrow}
 
@@ -176,7 +179,7 @@ defmodule OpenCL.Kernels.Value do
       {kind, :c, _} when kind in [:integer, :float] ->
         to_element({:tuple, [value, literal(0)]}, type, site)
 
-      {kind, :f, _} when kind in [:integer, :float] ->
+      {kind, :f, _} when kind in [:integer, :float, :boolean] ->
         convert(value, {:float, max(bits, 32)})
 
       {kind, _, {_, _, code}} when kind in [:integer, :boolean] and family in [:s, :u] ->
