@@ -12,7 +12,9 @@
 -export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, argument/0, named/0, policy/0]).
 
 %% `code' is the OpenCL error code, `call' the function that gave it, and `log' a compiler's output.
--type error() :: #{reason := atom(), message := binary(), code => integer(), call => atom(), log => binary()}.
+%% From a worker, `status' is how its node exited, and `cause' is the class, reason and stack of an exception.
+-type error() :: #{reason := atom(), message := binary(), code => integer(), call => atom(), log => binary(),
+                   status => integer(), cause => {error | exit | throw, term(), erlang:stacktrace()}}.
 -type result(Value) :: {ok, Value} | {error, error()}.
 -type result() :: ok | {error, error()}.
 -type options() :: #{atom() => term()} | [{atom(), term()}].

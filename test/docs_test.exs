@@ -1,7 +1,7 @@
 defmodule DocsTest do
   use Support.Case
 
-  alias OpenCL.{Array, Flow}
+  alias OpenCL.{Array, Flow, Worker}
 
   doctest OpenCL
   doctest Array
@@ -11,6 +11,7 @@ defmodule DocsTest do
   doctest Event
   doctest Flow
   doctest Mapping
+  doctest Worker
 
   # A block that ends with a line `#=> value` or `%=> value` must give that value.
   for file <- ["README.md" | Path.wildcard("docs/*.md")],

@@ -12,19 +12,23 @@ defmodule OpenCL.Error do
   | `:timeout` | the command is still running |
   | `:command_failed` | a command failed after it was enqueued |
   | `:task_failed`, `:unwritten`, `:finalized`, `:recording` | in a flow; see docs/flows.md |
+  | `:worker_lost`, `:raised` and others | from a worker; see docs/workers.md |
   | `:memory_limit`, `:queue_full` | a limit of the context or the queue |
   | `:build_program_failure` and others | the driver's error, named after its `code` |
 
-  `call` is the OpenCL function that failed, and `log` the compiler's output.
+  `call` is the OpenCL function that failed, and `log` the compiler's output. From a worker,
+  `status` is how its node exited, and `cause` is the kind, reason and stack of an exception.
   """
 
-  defexception [:reason, :message, :code, :call, :log]
+  defexception [:reason, :message, :code, :call, :log, :status, :cause]
 
   @type t :: %__MODULE__{
           reason: atom(),
           message: String.t(),
           code: integer() | nil,
           call: atom() | nil,
-          log: String.t() | nil
+          log: String.t() | nil,
+          status: integer() | nil,
+          cause: {:error | :exit | :throw, term(), Exception.stacktrace()} | nil
         }
 end

@@ -29,6 +29,7 @@ defmodule OpenCL.Kernels do
       import OpenCL.Kernels, only: [defkernel: 2, defhelper: 2, kernel: 1]
       Definitions.start(__MODULE__)
       @before_compile Definitions
+      use OpenCL.Worker
     end
   end
 

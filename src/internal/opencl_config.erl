@@ -2,7 +2,7 @@
 %% Settings from the environment and the `cl' application, which need not have been started.
 -module(opencl_config).
 
--export([load/0, get/2, get/3, context/0]).
+-export([load/0, all/0, get/2, get/3, context/0]).
 
 %% Applies the configured policy, once.
 -spec load() -> ok.
@@ -19,6 +19,11 @@ load() ->
             end,
             persistent_term:put(?MODULE, true)
     end.
+
+-spec all() -> [{atom(), term()}].
+all() ->
+    _ = application:load(cl),
+    application:get_all_env(cl).
 
 -spec get(atom(), term()) -> term().
 get(Key, Default) ->
