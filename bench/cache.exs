@@ -1,7 +1,7 @@
 Code.require_file("support.exs", __DIR__)
 
 defmodule Bench.Cache do
-  use Support.VM
+  use OpenCL.Worker
   alias Support.VM
 
   @help """

@@ -1,7 +1,7 @@
 Code.require_file("support.exs", __DIR__)
 
 defmodule Bench.CheapCalls do
-  use Support.VM
+  use OpenCL.Worker
   alias Support.VM
 
   @help """

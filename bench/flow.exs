@@ -64,13 +64,7 @@ defmodule FlowBench do
     ])
   end
 
-  defp submit(where, run) do
-    began = System.monotonic_time(:nanosecond)
-    run.()
-    elapsed = System.monotonic_time(:nanosecond) - began
-    Flow.sync!(where)
-    elapsed / 1000
-  end
+  defp submit(where, run), do: tap(Bench.microseconds(run), fn _ -> Flow.sync!(where) end)
 
   # Nothing waits between the batches, and one buffer is read by every task and never written.
   defp scaling(queue, kernel) do

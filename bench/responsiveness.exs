@@ -1,7 +1,7 @@
 Code.require_file("support.exs", __DIR__)
 
 defmodule Bench.Responsiveness do
-  use Support.VM
+  use OpenCL.Worker
   alias Support.{Layer, VM}
 
   @help """

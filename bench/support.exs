@@ -22,6 +22,12 @@ defmodule Bench do
   @doc "Progress goes to standard error, so that results can be piped."
   def progress(text), do: IO.puts(:stderr, "  #{text}")
 
+  def microseconds(fun) do
+    began = System.monotonic_time(:nanosecond)
+    fun.()
+    (System.monotonic_time(:nanosecond) - began) / 1000
+  end
+
   def median(numbers), do: Enum.at(Enum.sort(numbers), div(length(numbers), 2))
 
   def number(value, decimals \\ 1), do: :erlang.float_to_binary(value / 1, decimals: decimals)

@@ -50,7 +50,10 @@ finish(Queue) -> finish(Queue, infinity).
 %% @doc Waits for every command enqueued so far.
 -spec finish(t(), timeout()) -> opencl:result().
 finish(Queue, Timeout) ->
-    opencl_error:catching(fun() -> ok = opencl_command:await(opencl_error:value(marker(Queue)), Timeout) end).
+    opencl_error:catching(fun() ->
+        Marker = opencl_scope:outside_task(Queue, fun() -> marker(Queue) end),
+        ok = opencl_command:await(opencl_error:value(Marker), Timeout)
+    end).
 
 %% @equiv marker(Queue, #{})
 -spec marker(t()) -> opencl:result(opencl_event:t()).

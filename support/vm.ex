@@ -57,13 +57,14 @@ defmodule Support.VM do
     end
   end
 
-  @doc "Runs `fun` there. A function from a script needs its module to `use Support.VM`."
+  @doc "Runs `fun` there. A function from a script needs its module to `use OpenCL.Worker`."
   def call(vm, fun) do
     {:module, module} = Function.info(fun, :module)
 
-    with code when is_binary(code) <- :persistent_term.get({__MODULE__, module}, nil),
-         false <- :peer.call(vm, :code, :is_loaded, [module]) do
+    with {:error, _} <- :peer.call(vm, :code, :ensure_loaded, [module]) do
+      [code] = :opencl_code.code_of(module)
       {:module, _} = :peer.call(vm, :code, :load_binary, [module, ~c"script", code])
+      :peer.call(vm, :opencl_code, :remember, [module, code])
     end
 
     :peer.call(vm, :erlang, :apply, [fun, []], :infinity)
@@ -75,8 +76,4 @@ defmodule Support.VM do
   catch
     :exit, _already_gone -> :ok
   end
-
-  defmacro __using__(_), do: quote(do: @after_compile(Support.VM))
-
-  def __after_compile__(env, code), do: :persistent_term.put({__MODULE__, env.module}, code)
 end

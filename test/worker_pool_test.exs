@@ -1,6 +1,5 @@
 defmodule WorkerPoolTest do
   use Support.Case
-  use OpenCL.Worker
 
   import Support.Workers
 

@@ -1,6 +1,5 @@
 defmodule WorkerTest do
   use Support.Case
-  use OpenCL.Worker
 
   import Support.Workers
 

@@ -153,7 +153,10 @@ with_pointers([{Name, {Kind, #{} = Array}} | Rest], Fun) ->
     With = fun(Contiguous) -> with_pointers(Rest, fun(Others) -> Fun([{Name, {Kind, Contiguous}} | Others]) end) end,
     case Kind =:= read orelse opencl_storage:is_contiguous(Array) of
         true -> opencl_map:with_contiguous(Array, With);
-        false -> opencl_storage:using(opencl_map:copy(Array), fun(Before) -> with_copy(Array, Before, With) end)
+        false ->
+            %% So that a flow does not take our own copy for a read of unwritten data.
+            ok = opencl_task:run(map_get(queue, Array), [{name, slice}, {write, Array}], fun() -> ok end),
+            opencl_storage:using(opencl_map:copy(Array), fun(Before) -> with_copy(Array, Before, With) end)
     end;
 with_pointers([Other | Rest], Fun) ->
     with_pointers(Rest, fun(Others) -> Fun([Other | Others]) end);

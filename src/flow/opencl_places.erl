@@ -57,10 +57,16 @@ join(#{queue := #{ref := Own}} = Array, Flow) ->
 %% The same memory as an array of a plain queue, once the flow has brought it up to date.
 -spec leave(opencl_array:t()) -> opencl_array:t().
 leave(#{queue := Flow} = Array) ->
-    case opencl_queue:finish(Flow) of
-        {error, #{reason := Reason} = Error} when Reason =/= finalized -> throw({opencl, Error});
-        _ -> at_home(Array, Flow)
-    end.
+    #{queue := Home} = Left = at_home(Array, Flow),
+    _ = case opencl_queue:finish(Flow) of
+        %% The failure may be of other data.
+        {error, #{reason := task_failed}} ->
+            Marker = opencl_task:run(on(Flow, Home), [{read, Array}], fun() -> opencl_queue:marker(on(Flow, Home)) end),
+            opencl_command:await(opencl_error:value(Marker), infinity);
+        {error, #{reason := finalized}} -> ok;
+        Result -> opencl_error:value(Result)
+    end,
+    Left.
 
 %% For a flow that has been finalized: the same with every piece of its memory inside a term.
 -spec leave_all(Term, opencl_flow:t()) -> Term.

@@ -9,6 +9,11 @@
 -spec record(opencl_flow:where(), term(), fun((map()) -> term())) -> opencl_flow:recording().
 record(#{ref := Place} = Where, Stated, Fun) ->
     Inputs = maps:map(fun input/2, named(Stated)),
+    Arrays = [{Name, Input} || {Name, Input} <- maps:to_list(Inputs), opencl_storage:is_array(Input)],
+    _ = opencl_storage:queue_of([{"the recording", #{queue => Where}} | Arrays]),
+    Storages = [opencl_storage:storage(Input) || #{} = Input <- maps:values(Inputs)],
+    length(lists:usort(Storages)) =:= length(Storages) orelse
+        opencl_error:fail(invalid_argument, "two inputs share their memory, so a replay could not tell them apart", []),
     Queue = opencl_handle:base(Where),
     Ref = opencl_error:value(opencl_nif:create_recording(Queue, opencl_places:is_flow(Where))),
     Result = opencl_scope:within(Where, #{recording => {Place, Ref}}, fun() -> Fun(Inputs) end),
@@ -56,6 +61,7 @@ change(Name, {ok, {_, {parameter, _, _} = Parameter}}, New) ->
     change(Name, {ok, Parameter}, New);
 change(Name, {ok, {parameter, Key, _}}, New) ->
     case opencl_inputs:value(Name, New) of
+        {number, {parameter, _, _}} -> opencl_error:invalid(Name, "a number", New);
         {number, Number} -> {number, Key, Number};
         {typed, _, Number} -> {number, Key, Number};
         _ -> opencl_error:invalid(Name, "a number, as it was while recording", New)

@@ -3,7 +3,7 @@
 %% It lives in the process dictionary, so that users' code needs no extra argument to take part.
 -module(opencl_scope).
 
--export([route/2, within/3, current/1, labelled/2, check_not_recording/2]).
+-export([route/2, within/3, outside_task/2, current/1, labelled/2, check_not_recording/2]).
 -export_type([t/0]).
 
 -type t() :: #{recording => {Place :: opencl_handle:native(), opencl_handle:native()},
@@ -45,6 +45,13 @@ within(Where, Scope, Fun) ->
     Before = current(Where),
     store(Where, Scope),
     try Fun() after store(Where, Before) end.
+
+-spec outside_task(term(), fun(() -> Value)) -> Value.
+outside_task(Where, Fun) ->
+    case current(Where) of
+        #{task := _} -> within(Where, #{}, Fun);
+        _ -> Fun()
+    end.
 
 -spec store(opencl_flow:where(), t()) -> term().
 store(Where, Scope) ->

@@ -2,7 +2,7 @@
 %% Gives a worker's node the modules that a function needs.
 -module(opencl_code).
 
--export([remember/2, modules_in/1, changed/1, ship/3, advice/1]).
+-export([remember/2, modules_in/1, changed/1, ship/3, code_of/1, advice/1]).
 -export([lacking/2, load/1]).
 -export_type([versions/0]).
 
@@ -49,14 +49,16 @@ ship(Link, Modules, Known) ->
             #{};
         _ ->
             Lacking = opencl_link:call(Link, ?MODULE, lacking, [Wanted, element(1, Link) =:= peer]),
-            Codes = [{Module, Code} || Module <- Lacking, Code <- code_of(Module, map_get(Module, Wanted))],
+            Codes = [{Module, Code} || Module <- Lacking, Code <- code_of(Module)],
             Codes =:= [] orelse opencl_link:call(Link, ?MODULE, load, [Codes]),
             Named = lists:usort([Module || {_, Code} <- Codes, Module <- named_in(Code)]),
             maps:merge(Wanted, ship(Link, Named, maps:merge(Known, Wanted)))
     end.
 
--spec code_of(module(), binary()) -> [binary()].
-code_of(Module, Version) ->
+%% The code of a loaded module, if it can be had.
+-spec code_of(module()) -> [binary()].
+code_of(Module) ->
+    Version = Module:module_info(md5),
     Candidates = [persistent_term:get({?MODULE, Module}, none) | [Code || {_, Code, _} <- [code:get_object_code(Module)]]],
     lists:sublist([Code || Code <- Candidates, is_binary(Code), beam_lib:md5(Code) =:= {ok, {Module, Version}}], 1).
 
@@ -79,7 +81,7 @@ advice(_) ->
 
 -spec advice_for(module()) -> {ok, unicode:chardata()}.
 advice_for(Module) ->
-    Remedy = case code:ensure_loaded(Module) =:= {module, Module} andalso code_of(Module, Module:module_info(md5)) of
+    Remedy = case code:ensure_loaded(Module) =:= {module, Module} andalso code_of(Module) of
         [] -> "it was compiled in memory. In an Elixir script or IEx, put the function in a module that has "
               "`use OpenCL.Worker`; in Erlang, compile its module to a file on the code path";
         _ -> "give both nodes the same version of it, and of OTP"

@@ -7,8 +7,8 @@
 -define(BOOT_MS, 60000).
 %% The shell outlives the node, to remove its spool and to keep its input open. A write to a closed input would
 %% break the port before it had reported the exit status.
--define(WRAPPER, "spool=$1; shift; exec 3<&0; \"$@\" 3<&-; status=$?; rm -rf -- \"$spool\"; "
-                 "cat <&3 >/dev/null 2>&1 & exit $status").
+-define(WRAPPER, "spool=$1; shift; exec 3<&0 4>&2 2>/dev/null; (exec \"$@\" 2>&4 3<&- 4>&-); status=$?; "
+                 "rm -rf -- \"$spool\"; cat <&3 >/dev/null 4>&- & exit $status").
 
 %% The caller is linked to the result's process, and gets `{exit_status, Pid, Status}' before its exit.
 -spec start([{string(), string() | false}], [string()]) -> opencl_link:t().

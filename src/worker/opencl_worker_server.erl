@@ -206,6 +206,7 @@ lost(Message, Fields) -> Fields#{reason => worker_lost, message => unicode:chara
 %% A signal's number is added to 128.
 -spec hint(integer()) -> string().
 hint(139) -> ", a segmentation fault, as from a kernel that leaves its arrays";
+hint(135) -> ", a bus error, as from a kernel that leaves its arrays";
 hint(137) -> ", killed";
 hint(134) -> ", aborted";
 hint(_) -> "".

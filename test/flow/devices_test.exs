@@ -122,13 +122,67 @@ defmodule Flow.DevicesTest do
              [0, -1, -1] ++ Enum.to_list(3..1023) ++ [11_024, 11_025] ++ Enum.to_list(1026..2047)
   end
 
-  test "an array that changed on its queue is copied anew when it joins again", %{queue: queue} do
+  test "what changed on its plain queue is copied anew", %{queue: queue} do
     flow = Flow.new!([queue, far_queue()])
     x = array([1], :s32, queue)
-    assert list(Array.to_device(x, Flow.on(flow, 1))) == [1]
+    far = Array.to_device(x, Flow.on(flow, 1))
+    assert list(far) == [1]
     Flow.sync!(flow)
     Array.add(x, 1, into: x)
-    assert list(Array.to_device(x, Flow.on(flow, 1))) == [2]
+    assert list(far) == [2]
+
+    gate = Event.new!(queue)
+    read = Buffer.read_async!(x, wait_for: [gate])
+    Array.add(far, 100, into: far)
+    fence = Flow.fence!(flow)
+    assert_error(Event.await(fence, 50), :timeout)
+    Event.complete!(gate)
+    assert {Event.await!(read), list(x)} == {ints([2]), [102]}
+  end
+
+  test "a sync inside a task writes back", %{queue: queue} do
+    flow = Flow.new!([queue, far_queue()])
+    far = Array.to_device(array([1], :s32, queue), Flow.on(flow, 1))
+    Array.add(far, 10, into: far)
+    assert Flow.task!(flow, [], fn -> list(Array.to_device(far, queue)) end) == [11]
+  end
+
+  test "a copy waits for no reader of other bytes", %{queue: queue} do
+    flow = Flow.new!([queue, far_queue()])
+
+    {far, gate, x} =
+      {Flow.on(flow, 1), Event.new!(flow), Buffer.from_binary!(queue, ints([1, 2]))}
+
+    first = Buffer.read_async!(x, queue: far, size: 4, wait_for: [gate])
+    assert Buffer.read!(x, queue: far, timeout: 5000) == ints([1, 2])
+    Buffer.write!(x, ints([7, 8]), queue: far)
+    Event.complete!(gate)
+    assert Event.await!(first) == ints([1])
+  end
+
+  test "copies that wait for a slow device are bounded", %{queue: queue} do
+    flow = Flow.new!([queue, far_queue()], trace: true, max_commands: 3)
+    {far, gate, x} = {Flow.on(flow, 1), Event.new!(flow), Buffer.new!(flow, 400)}
+    for at <- 0..9, do: Buffer.write!(x, ints([at]), offset: 8 * at)
+    Flow.task!(far, [write: x, wait_for: [gate]], fn -> :ok end)
+    reader = Task.async(fn -> Buffer.read!(x, queue: far, size: 80) end)
+    eventually(fn -> assert transfers(flow) == [4, 4, 4] end)
+    assert {Task.yield(reader, 100), transfers(flow)} == {nil, [4, 4, 4]}
+    Event.complete!(gate)
+    assert Task.await(reader) == ints(Enum.flat_map(0..9, &[&1, 0]))
+  end
+
+  test "what the host may not touch stays in its context", %{queue: queue} do
+    flow = Flow.new!([queue, far_queue()])
+    x = Buffer.from_binary!(queue, ints([1]), host_access: :read_only)
+
+    assert_error(
+      Buffer.fill(x, <<0>>, queue: Flow.on(flow, 1)),
+      :invalid_argument,
+      "another context"
+    )
+
+    assert {Flow.finalize(flow), read_ints(x)} == {:ok, [1]}
   end
 
   test "without a halo every share sees all of an array, as it was before", %{queue: queue} do

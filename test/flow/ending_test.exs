@@ -19,15 +19,22 @@ defmodule Flow.EndingTest do
     assert list(array([4], :s32, queue)) == [4]
   end
 
-  test "so does a task whose function raises", %{queue: queue} do
-    flow = Flow.new!(queue)
-    x = array([1], :s32, flow)
+  test "so does a task whose function raises, on every device", %{queue: queue} do
+    flow = Flow.new!([queue, far_queue()])
+    [declared, touched, spared] = for _ <- 1..3, do: array([1], :s32, flow)
 
     assert_raise RuntimeError, fn ->
-      Flow.task(flow, [name: :parse, write: x], fn -> raise "bad header" end)
+      Flow.task(Flow.on(flow, 1), [name: :parse, write: declared], fn ->
+        Array.add(spared, 1, into: touched)
+        raise "bad header"
+      end)
     end
 
-    assert_refused(fn -> Array.sum(x) end, ["parse", "bad header"], :task_failed)
+    for x <- [declared, touched],
+        use <- [&Array.sum/1, &Array.to_device(&1, queue)],
+        do: assert_refused(fn -> use.(x) end, ["parse", "bad header"], :task_failed)
+
+    assert list(Array.to_device(spared, queue)) == [1]
   end
 
   test "so does one that fails on the device, whatever the driver says of the others" do
@@ -79,6 +86,10 @@ defmodule Flow.EndingTest do
     assert_error(Flow.task(flow, [name: "t", read_write: x], fn -> :ok end), :unwritten, ~s("t"))
     Array.copy(Array.iota(4, :s32, queue: flow), into: x)
     assert list(x) == [0, 1, 2, 3]
+
+    gaps = Array.slice(Array.empty(4, :s32, queue: flow), 0..2//2)
+    OpenCL.parallel_for(2, "y[i] = 5;", y: gaps)
+    assert list(gaps) == [5, 5]
   end
 
   test "a finalized flow refuses everything but letting its arrays go", %{queue: queue} do

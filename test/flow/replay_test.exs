@@ -90,6 +90,18 @@ defmodule Flow.ReplayTest do
     assert_error(Flow.replay(step, from: b), :invalid_argument, "share")
   end
 
+  test "processes that replay at once do not share temporaries", %{queue: queue} do
+    body = fn %{x: x, y: y} -> Array.copy(Enum.reduce(1..50, x, &Array.add(&2, &1)), into: y) end
+
+    recording =
+      Flow.record!(queue, [x: array([0], :s32, queue), y: array([0], :s32, queue)], body)
+
+    concurrently(1..4, fn n ->
+      {x, y} = {array([n], :s32, queue), array([0], :s32, queue)}
+      for _ <- 1..100, do: assert(Flow.replay!(recording, x: x, y: y) && list(y) == [n + 1275])
+    end)
+  end
+
   test "a replay in a flow is a task, with its data brought to it", %{queue: queue} do
     flow = Flow.new!([queue, far_queue()])
     x = array([1, 2], :s32, flow)
@@ -125,6 +137,8 @@ defmodule Flow.ReplayTest do
     x = array([1], :u8, queue)
     recording = Flow.record!(queue, [x: x, k: 1], &Array.add(&1.x, &1.k, into: &1.x))
     refused = &assert_error(Flow.replay(recording, &1), :invalid_argument, &2)
+    assert_error(Flow.record(queue, [a: x, b: x], & &1), :invalid_argument, "share")
+    assert_error(Flow.record(Flow.new!(queue), [x: x], & &1), :invalid_argument, "to_device")
     refused.([y: 1], "no input called y")
     refused.([k: 300], "300")
     refused.([k: x], "k must be a number")

@@ -5,7 +5,7 @@ defmodule Support.Case do
 
   using do
     quote do
-      use Support.VM
+      use OpenCL.Worker
       import Support.Case
 
       alias OpenCL.{

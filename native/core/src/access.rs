@@ -36,7 +36,8 @@ impl Access {
         let storage = memory.storage().clone();
         if matches!(memory.kind, Kind::Buffer) {
             let bytes = memory.offset..memory.offset + memory.size;
-            return Self { storage, mode, bytes, movable: memory.shared_address().is_none() };
+            let movable = memory.shared_address().is_none() && !storage.limits_host;
+            return Self { storage, mode, bytes, movable };
         }
         // An image need not cover its storage, and reading a pipe changes it.
         let is_sure = mode == Mode::Read && !matches!(memory.kind, Kind::Pipe);

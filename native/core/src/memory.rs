@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 const SVM_KIND: u64 = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
 
 pub enum Kind {
@@ -39,6 +40,10 @@ pub struct Memory {
     pub(crate) offset: usize,
     pub(crate) serial: u64,
     pub(crate) contents: Contents,
+    /// How many commands plain queues have been given for it, which a flow must then follow.
+    pub(crate) plain_uses: AtomicU64,
+    /// Whether its flags keep the host from reading or from writing it.
+    pub(crate) limits_host: bool,
 }
 
 /// Never repeats, unlike an address.
@@ -67,13 +72,15 @@ impl Memory {
             offset: 0,
             serial: next_serial(),
             contents: Contents::new(defined),
+            plain_uses: AtomicU64::new(0),
+            limits_host: false,
         }
     }
 
     /// A buffer from the context's pool, if one is there. This never calls the driver.
     pub fn pooled_buffer(context: &Arc<Context>, flags: u64, size: usize) -> Option<Arc<Self>> {
         let bin = context.pool.bin(size, flags).filter(|_| size > 0)?;
-        Some(Self::in_bin(context, context.pool.take(bin)?, Some(bin), size))
+        Some(Self::in_bin(context, context.pool.take(bin)?, Some(bin), flags, size))
     }
 
     /// A buffer that reads as zeros.
@@ -85,12 +92,12 @@ impl Memory {
             context.pool.bin(size, flags).filter(|bin| size > 0 && bin.bytes <= context.max_allocation());
         let block = Self::allocate(context, flags, bin.map_or(size, |bin| bin.bytes), None)?;
         context.pool.count_miss(bin);
-        Ok(Self::in_bin(context, block, bin, size))
+        Ok(Self::in_bin(context, block, bin, flags, size))
     }
 
-    fn in_bin(context: &Arc<Context>, block: Block, bin: Option<Bin>, size: usize) -> Arc<Self> {
+    fn in_bin(context: &Arc<Context>, block: Block, bin: Option<Bin>, flags: u64, size: usize) -> Arc<Self> {
         let mut buffer = Self::new(context, block, Kind::Buffer, size, false);
-        buffer.bin = bin;
+        (buffer.bin, buffer.limits_host) = (bin, flags & HOST_ACCESS != 0);
         Arc::new(buffer)
     }
 
@@ -110,7 +117,9 @@ impl Memory {
         let data = data.padded_to(size)?;
         let data = data.bytes();
         let block = Self::allocate(context, flags, data.len(), Some(data))?;
-        Ok(Arc::new(Self::new(context, block, Kind::Buffer, data.len(), true)))
+        let mut buffer = Self::new(context, block, Kind::Buffer, data.len(), true);
+        buffer.limits_host = flags & HOST_ACCESS != 0;
+        Ok(Arc::new(buffer))
     }
 
     fn allocate(context: &Context, flags: u64, size: usize, data: Option<&[u8]>) -> Result<Block> {

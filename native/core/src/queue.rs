@@ -101,6 +101,9 @@ impl Queue {
         if !matches!(action, Action::Unmap(_)) {
             self.admit()?;
         }
+        for memory in action.memories() {
+            memory.storage().plain_uses.fetch_add(1, SeqCst);
+        }
         self.submit_unlimited(action, waits)
     }
 

@@ -29,6 +29,8 @@ pub(crate) struct Steps {
     /// One for each storage, as if the steps were one command.
     pub accesses: Vec<Access>,
     pub have_run: AtomicBool,
+    /// Held while they are enqueued, since replays share their temporary memory.
+    pub turn: Mutex<()>,
 }
 
 pub fn refusal(what: &str) -> Error {
@@ -84,7 +86,9 @@ impl Recording {
             }
         }
         actions.extend(recorded);
-        self.steps.get_or_init(|| Arc::new(Steps { actions, accesses, have_run: AtomicBool::new(false) }));
+        self.steps.get_or_init(|| {
+            Arc::new(Steps { actions, accesses, have_run: AtomicBool::new(false), turn: Mutex::default() })
+        });
         Ok(())
     }
 }

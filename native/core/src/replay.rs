@@ -125,7 +125,7 @@ impl Replay {
 
     pub fn enqueue(&self, first: &Target) -> Result<Owned<driver::Event>> {
         let Some(last) = self.steps.actions.len().checked_sub(1) else { return first.marker() };
-        let later = first.without_waits();
+        let (later, _turn) = (first.without_waits(), self.steps.turn.lock());
         let target = |position| if position == 0 { first } else { &later };
         let failed =
             |position, error| if position == 0 { error } else { self.abandon(&later, position, error) };

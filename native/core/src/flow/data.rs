@@ -1,9 +1,8 @@
 //! One piece of data in a flow: its copy on each device, and which bytes of each are out of date.
 
-use super::node::Hazards;
+use super::node::{Hazards, Node};
 use super::ranges::Ranges;
 use super::schedule::{Schedule, Step};
-use crate::Result;
 use crate::command::Command;
 use crate::event::Event;
 use crate::host::{Sink, Source};
@@ -12,9 +11,13 @@ use crate::memory::Memory;
 use crate::scalar::Rules;
 use crate::sys::*;
 use crate::transfer::{At, Place};
+use crate::{Result, pace};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
+
+/// A hurried thread makes no more copies than this for one piece of data.
+const QUICK_RANGES: usize = 4;
 
 pub(super) struct Data {
     /// The users' own memory, which is the copy at `home`. The flow must not keep it alive.
@@ -27,6 +30,8 @@ pub(super) struct Data {
     pub is_defined: bool,
     /// The explicit task that wrote it last.
     pub last_task: Option<u64>,
+    /// The count of the original that has been followed.
+    pub plain_uses: u64,
     /// The work of plain queues that the original must follow.
     outside: SmallVec<[Arc<Event>; 1]>,
 }
@@ -38,6 +43,8 @@ struct Copy {
     replica: Option<Arc<Memory>>,
     stale: Ranges,
     hazards: Hazards,
+    /// What the readers among those may be reading.
+    read: Ranges,
 }
 
 impl Data {
@@ -49,6 +56,7 @@ impl Data {
             written: Ranges::default(),
             is_defined: true,
             last_task: None,
+            plain_uses: 0,
             outside: SmallVec::new(),
         }
     }
@@ -81,8 +89,16 @@ impl Data {
         }
     }
 
-    pub fn hazards(&mut self, place: usize) -> &mut Hazards {
-        &mut self.copies[place].hazards
+    /// A read that names no bytes may read any.
+    pub fn record(&mut self, place: usize, node: &Arc<Node>, writes: bool, bytes: &Range<usize>) {
+        let is_shared = self.copies.len() > 1;
+        let copy = &mut self.copies[place];
+        copy.hazards.record(node, writes);
+        if writes {
+            copy.read = Ranges::default();
+        } else if is_shared {
+            copy.read.add(if bytes.is_empty() { &(0..usize::MAX) } else { bytes });
+        }
     }
 
     /// Has `step` follow the earlier uses of the copy at `place`.
@@ -109,6 +125,7 @@ impl Data {
         original: &Arc<Memory>,
         place: usize,
         bytes: &Range<usize>,
+        is_limited: bool,
     ) -> Result<()> {
         if self.lacks_copy_at(place) {
             let context = &schedule.places[place].queues[0].context;
@@ -117,8 +134,14 @@ impl Data {
         if self.copies[place].stale.is_empty() {
             return Ok(());
         }
+        if self.copies.iter().any(|copy| copy.stale.count() > QUICK_RANGES) {
+            pace::needs_time()?;
+        }
         for from in 0..self.copies.len() {
             for part in self.copies[place].stale.within(bytes).without(&self.copies[from].stale).iter() {
+                if is_limited {
+                    [from, place].iter().try_for_each(|&end| schedule.places[end].admit_copy())?;
+                }
                 self.transfer(schedule, original, [from, place], part)?;
                 self.copies[place].stale.remove(part);
             }
@@ -146,13 +169,19 @@ impl Data {
         let mut sending = step(from, format!("send {} bytes", bytes.len()));
         self.order(from, false, &mut sending);
         let (sent, _) = schedule.add(sending, read)?;
-        self.hazards(from).record(&sent, false);
+        self.record(from, &sent, false, bytes);
 
         let Command(write) = Command::write(destination, region, host, relayed, Rules::Strict)?;
         let mut receiving = step(to, format!("receive {} bytes", bytes.len()));
         receiving.after.push(sent);
-        self.order(to, true, &mut receiving);
-        self.hazards(to).record(&schedule.add(receiving, write)?.0, true);
+        let disturbs_readers = !self.copies[to].read.within(bytes).is_empty();
+        self.order(to, disturbs_readers, &mut receiving);
+        let (received, _) = schedule.add(receiving, write)?;
+        if disturbs_readers {
+            self.record(to, &received, true, bytes);
+        } else {
+            self.copies[to].hazards.write_beside_readers(received);
+        }
         Ok(())
     }
 }

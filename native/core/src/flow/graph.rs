@@ -13,6 +13,7 @@ use crate::sys::*;
 use crate::{Error, Result, pace};
 use smallvec::SmallVec;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -54,7 +55,9 @@ impl Graph {
             .collect::<Result<_>>()?;
 
         for (access, &place) in accesses.iter().zip(&places) {
-            self.known(&access.storage).order(place, access.writes(), &mut step);
+            for place in self.concerned(access, place) {
+                self.known(&access.storage).order(place, access.writes(), &mut step);
+            }
         }
         for (token, writes) in &scope.tokens {
             step.after.extend(self.tokens.get(token).into_iter().flat_map(|it| it.before(*writes)).cloned());
@@ -68,8 +71,9 @@ impl Graph {
         let (node, event) = self.schedule.add(step, action)?;
 
         for (access, &place) in accesses.iter().zip(&places) {
+            let concerned = self.concerned(access, place);
             let data = self.known(&access.storage);
-            data.hazards(place).record(&node, access.writes());
+            concerned.for_each(|place| data.record(place, &node, access.writes(), &access.bytes));
             if access.writes() {
                 data.is_defined = true;
                 if !access.bytes.is_empty() {
@@ -84,6 +88,15 @@ impl Graph {
         Ok(event)
     }
 
+    /// A write that names no bytes makes no copy stale, so it takes its turn with every copy instead.
+    fn concerned(&self, access: &Access, place: usize) -> Range<usize> {
+        if access.mode == Mode::Write && access.bytes.is_empty() {
+            0..self.bases.len()
+        } else {
+            place..place + 1
+        }
+    }
+
     fn known(&mut self, storage: &Memory) -> &mut Data {
         self.data.get_mut(&storage.serial).expect("it was adopted, and is alive")
     }
@@ -91,10 +104,7 @@ impl Graph {
     /// Makes what an access needs up to date for a command at `place`, and says which copy that is.
     pub fn fetch(&mut self, place: usize, access: &Access, name: &str) -> Result<usize> {
         let Access { storage, mode, bytes, movable } = access;
-        if !self.data.contains_key(&storage.serial) {
-            self.adopt(place, storage)?;
-        }
-        let data = self.known(storage);
+        let data = self.adopt(place, storage)?;
         if !data.is_defined && matches!(mode, Mode::Read | Mode::ReadWrite) {
             let message =
                 format!("task \"{name}\" reads {} bytes of data that nothing has written", storage.size);
@@ -106,12 +116,22 @@ impl Graph {
             self.prune()?;
         }
         let data = self.data.get_mut(&storage.serial).expect("it was adopted, and is alive");
-        data.fetch(&mut self.schedule, storage, place, if *mode == Mode::Write { &(0..0) } else { bytes })?;
+        data.fetch(
+            &mut self.schedule,
+            storage,
+            place,
+            if *mode == Mode::Write { &(0..0) } else { bytes },
+            true,
+        )?;
         Ok(place)
     }
 
     /// Has the flow's next use of `storage` follow whatever the base queues are doing to it.
     pub fn adopt(&mut self, place: usize, storage: &Arc<Memory>) -> Result<&mut Data> {
+        let uses = storage.plain_uses.load(SeqCst);
+        if self.data.get(&storage.serial).is_some_and(|data| data.plain_uses == uses) {
+            return Ok(self.known(storage));
+        }
         let owns = |base: &Arc<Queue>| Arc::ptr_eq(&base.context, &storage.context);
         let home = if owns(&self.bases[place]) { Some(place) } else { self.bases.iter().position(owns) };
         let home = home.ok_or_else(|| {
@@ -119,17 +139,21 @@ impl Graph {
                 format!("{} belongs to a context that is not one of the flow's", storage.describe());
             Error::invalid(CL_INVALID_CONTEXT, message)
         })?;
-        let owners = || self.bases.iter().filter(|base| owns(base));
-        // Memory stays blank while a command for it is held.
-        let is_used = !storage.contents.are_blank() || owners().any(|base| base.holding.load(SeqCst) > 0);
-        let outside = if is_used { Some(markers(owners())?) } else { None };
+        let work = markers(self.bases.iter().filter(|base| uses > 0 && owns(base)))?;
         let data =
             self.data.entry(storage.serial).or_insert_with(|| Data::new(storage, home, self.bases.len()));
-        if let Some(work) = outside {
+        data.plain_uses = uses;
+        if uses > 0 || !storage.contents.are_blank() {
             data.note_outside(storage.size, work.into_iter());
             data.is_defined = true;
         }
         Ok(data)
+    }
+
+    /// What an explicit task has written so far.
+    pub fn written_by(&self, task: Option<u64>) -> Result<Vec<Arc<Memory>>> {
+        pace::needs_time()?;
+        Ok(self.data.values().filter(|data| data.last_task == task).filter_map(Data::original).collect())
     }
 
     /// Brings the users' own memory up to date.
@@ -139,8 +163,13 @@ impl Graph {
         }
         self.prune()?;
         for data in self.data.values_mut() {
-            if let Some(original) = data.original() {
-                data.fetch(&mut self.schedule, &original, data.home, &(0..original.size))?;
+            let Some(original) = data.original() else { continue };
+            // This copies each piece at most once, so it needs no limit.
+            match data.fetch(&mut self.schedule, &original, data.home, &(0..original.size), false) {
+                Err(error @ Error::Failed(_)) => {
+                    drop(self.schedule.first_failure.set(error.about("writing back")))
+                }
+                other => other?,
             }
         }
         Ok(())

@@ -24,6 +24,10 @@ impl Lanes {
         self.tails.len()
     }
 
+    pub fn admit_copy(&self) -> Result<()> {
+        self.queues[self.for_copies()].admit()
+    }
+
     /// A command goes behind one that it must follow anyway, or else where least is ahead of it.
     pub fn choose(&self, after: &[Arc<Event>]) -> usize {
         let is_awaited = |tail: &Weak<Event>| after.iter().any(|event| Arc::as_ptr(event) == tail.as_ptr());

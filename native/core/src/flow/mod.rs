@@ -101,13 +101,18 @@ impl Site {
     }
 
     /// Fails a task that could not be submitted whole, and with it whatever comes to depend on it.
-    pub fn fail(&self, scope: &Scope, why: String) -> Result<()> {
+    pub fn fail(&self, mut scope: Scope, why: String) -> Result<()> {
         let failure = Some(Error::new("command_failed", why));
-        let step = Step { failure, ..self.step(scope, || Action::Marker.name()) };
-        self.with_graph(|graph| graph.submit(step, Action::Marker, scope).map(drop))
+        let step = Step { failure, ..self.step(&scope, || "unnamed".into()) };
+        self.with_graph(|graph| {
+            scope
+                .declared
+                .extend(graph.written_by(scope.task)?.into_iter().map(|memory| (memory, Mode::Write)));
+            graph.submit(step, Action::Marker, &scope).map(drop)
+        })
     }
 
-    /// Has the next use of `memory` follow the work of its plain queue. If it `is_empty`, nothing may read it yet.
+    /// Makes this place the home of `memory`, unless it has one. If it `is_empty`, nothing may read it yet.
     pub fn adopt(&self, memory: &Arc<Memory>, is_empty: bool) -> Result<()> {
         self.with_graph(|graph| {
             graph.adopt(self.place, memory.storage()).map(|data| data.is_defined &= !is_empty)

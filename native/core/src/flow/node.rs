@@ -88,6 +88,10 @@ impl Hazards {
         }
     }
 
+    pub fn write_beside_readers(&mut self, node: Arc<Node>) {
+        self.writer = Some(node);
+    }
+
     pub fn are_forgettable(&self) -> bool {
         self.before(true).all(|node| node.is_forgettable())
     }

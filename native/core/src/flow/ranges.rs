@@ -30,16 +30,27 @@ impl Ranges {
     }
 
     pub fn remove(&mut self, old: &Range<usize>) {
-        if !old.is_empty() && !self.is_empty() {
-            let around =
-                |own: &Range<usize>| [own.start..own.end.min(old.start), own.start.max(old.end)..own.end];
-            self.0 = self.iter().flat_map(around).filter(|part| !part.is_empty()).collect();
+        let touched = self.overlapping(old);
+        if !touched.is_empty() {
+            let ends = [self.0[touched.start].start..old.start, old.end..self.0[touched.end - 1].end];
+            self.0.drain(touched.clone());
+            self.0.insert_many(touched.start, ends.into_iter().filter(|part| !part.is_empty()));
         }
     }
 
+    /// The positions of the ranges that share a byte with `bounds`.
+    fn overlapping(&self, bounds: &Range<usize>) -> Range<usize> {
+        let first = self.0.partition_point(|own| own.end <= bounds.start);
+        if bounds.is_empty() { 0..0 } else { first..self.0.partition_point(|own| own.start < bounds.end) }
+    }
+
     pub fn within(&self, bounds: &Range<usize>) -> Self {
-        let clipped = self.iter().map(|own| own.start.max(bounds.start)..own.end.min(bounds.end));
-        Self(clipped.filter(|part| !part.is_empty()).collect())
+        let touched = self.0[self.overlapping(bounds)].iter();
+        Self(touched.map(|own| own.start.max(bounds.start)..own.end.min(bounds.end)).collect())
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn without(mut self, other: &Self) -> Self {

@@ -70,7 +70,7 @@ impl Schedule {
         let lane = if step.is_copy { lanes.for_copies() } else { lanes.choose(&earlier) };
         let queue = lanes.queues[lane].clone();
         action.check_for(&queue)?;
-        // A copy is admitted with the command that needs it.
+        // The two halves of a copy have been admitted together.
         if !step.is_copy {
             queue.admit()?;
         }

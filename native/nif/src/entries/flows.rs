@@ -99,7 +99,7 @@ pub fn prefetch<'a>(call: &Call<'a>, [flow, memory, from, to]: [Term<'a>; 4]) ->
 
 pub fn fail_task<'a>(call: &Call<'a>, [flow, why]: [Term<'a>; 2]) -> Reply<'a> {
     let ((site, scope), why) = (scoped(flow)?, text(why)?);
-    on_site(call, &site, || site.fail(&scope, why.to_string()))?;
+    on_site(call, &site, || site.fail(scope, why.to_string()))?;
     call.done()
 }
 
