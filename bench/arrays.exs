@@ -101,10 +101,7 @@ defmodule Bench.Arrays do
   end
 
   defp start_peer(device, length) do
-    python = System.find_executable("python3")
-
-    if python &&
-         match?({_, 0}, System.cmd(python, ["-c", "import pyopencl"], stderr_to_stdout: true)) do
+    if python = Bench.python_with("pyopencl") do
       script = Path.join(__DIR__, "arrays.py")
       arguments = ["-W", "ignore", script, device.name, "#{length}", "#{div(length, 4)}"]
 

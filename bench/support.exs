@@ -43,10 +43,28 @@ defmodule Bench do
     end
   end
 
-  @doc "A figure of this OS process, such as `VmRSS` in KiB."
-  def status(field) do
-    [_, value] = Regex.run(~r/#{field}:\s*(\d+)/, File.read!("/proc/self/status"))
+  @doc "A figure of an OS process, such as `VmRSS` in KiB."
+  def status(field, os_pid \\ "self") do
+    [_, value] = Regex.run(~r/#{field}:\s*(\d+)/, File.read!("/proc/#{os_pid}/status"))
     String.to_integer(value)
+  end
+
+  @doc "A Python that has this module, or nil."
+  def python_with(module) do
+    python = System.find_executable(System.get_env("PYTHON", "python3"))
+
+    (python &&
+       elem(System.cmd(python, ["-c", "import #{module}"], stderr_to_stdout: true), 1) == 0 &&
+       python) || nil
+  end
+
+  def driver do
+    %{platform: platform, driver_version: version} = OpenCL.info!(OpenCL.Device.default!())
+
+    name =
+      if platform.name =~ "Portable", do: "PoCL", else: hd(String.split(platform.name, ~r/\W/))
+
+    "#{name} #{hd(Regex.run(~r/[\d]+\.?\d*/, version))}"
   end
 
   def describe_device do

@@ -183,8 +183,8 @@ defmodule OpenCL do
 
   @doc """
   For each operation: its `:class`; how many calls ran on a `:normal` scheduler, a `:dirty` one or
-  a `:thread` of ours; how many were `:promoted`; and `:max_normal_ns`, the longest that one held a
-  normal scheduler.
+  a `:thread` of ours; how many were `:promoted`; how many were `:slow`, holding a normal scheduler
+  for 200 µs or more; and `:max_normal_ns`, the longest that one held it.
   """
   @spec stats() :: %{atom() => %{atom() => atom() | non_neg_integer()}}
   defdelegate stats, to: :opencl

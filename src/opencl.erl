@@ -157,8 +157,8 @@ set_policy(Policy) ->
     end).
 
 %% @doc For each operation: its `class'; how many calls ran on a `normal' scheduler, a `dirty' one
-%% or a `thread' of ours; how many were `promoted'; and `max_normal_ns', the longest that one held
-%% a normal scheduler.
+%% or a `thread' of ours; how many were `promoted'; how many were `slow', holding a normal
+%% scheduler for 200 microseconds or more; and `max_normal_ns', the longest that one held it.
 -spec stats() -> #{atom() => #{atom() => atom() | non_neg_integer()}}.
 stats() ->
     maps:from_list(opencl_nif:stats()).

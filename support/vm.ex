@@ -59,15 +59,16 @@ defmodule Support.VM do
 
   @doc "Runs `fun` there. A function from a script needs its module to `use OpenCL.Worker`."
   def call(vm, fun) do
-    {:module, module} = Function.info(fun, :module)
+    load(vm, elem(Function.info(fun, :module), 1))
+    :peer.call(vm, :erlang, :apply, [fun, []], :infinity)
+  end
 
+  def load(vm, module) do
     with {:error, _} <- :peer.call(vm, :code, :ensure_loaded, [module]) do
       [code] = :opencl_code.code_of(module)
       {:module, _} = :peer.call(vm, :code, :load_binary, [module, ~c"script", code])
       :peer.call(vm, :opencl_code, :remember, [module, code])
     end
-
-    :peer.call(vm, :erlang, :apply, [fun, []], :infinity)
   end
 
   def stop(vm) do

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Well above a healthy enqueue, and well below the millisecond that a scheduler may be held.
-const SLOW: Duration = Duration::from_micros(200);
+pub const SLOW: Duration = Duration::from_micros(200);
 /// One fast call is owed for each of these in a slow one. The dirty hops that follow a stall
 /// then cost a fraction of the stall, and a false alarm from a preempted thread is soon over.
 const OWED_PER: Duration = Duration::from_micros(200);

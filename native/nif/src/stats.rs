@@ -1,6 +1,7 @@
 //! Where each operation's calls ran, and the longest that one held a normal scheduler.
 
 use crate::encode;
+use crate::promotion::SLOW;
 use crate::vm::Thread;
 use rustler::{Env, Term};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,6 +10,7 @@ use std::time::Duration;
 pub struct Stats {
     calls: [AtomicU64; 3],
     promoted: AtomicU64,
+    slow: AtomicU64,
     longest_normal_ns: AtomicU64,
 }
 
@@ -17,6 +19,7 @@ impl Stats {
         Self {
             calls: [const { AtomicU64::new(0) }; 3],
             promoted: AtomicU64::new(0),
+            slow: AtomicU64::new(0),
             longest_normal_ns: AtomicU64::new(0),
         }
     }
@@ -30,6 +33,9 @@ impl Stats {
     }
 
     pub fn held_normal_scheduler(&self, time: Duration) {
+        if time >= SLOW {
+            self.slow.fetch_add(1, Relaxed);
+        }
         let ns = time.as_nanos() as u64;
         if ns > self.longest_normal_ns.load(Relaxed) {
             self.longest_normal_ns.fetch_max(ns, Relaxed);
@@ -39,7 +45,7 @@ impl Stats {
     pub fn reset(&self) {
         self.calls
             .iter()
-            .chain([&self.promoted, &self.longest_normal_ns])
+            .chain([&self.promoted, &self.slow, &self.longest_normal_ns])
             .for_each(|count| count.store(0, Relaxed));
     }
 
@@ -53,6 +59,7 @@ impl Stats {
                 ("dirty", &calls(Thread::Dirty)),
                 ("thread", &calls(Thread::Ours)),
                 ("promoted", &self.promoted.load(Relaxed)),
+                ("slow", &self.slow.load(Relaxed)),
                 ("max_normal_ns", &self.longest_normal_ns.load(Relaxed)),
             ],
         )

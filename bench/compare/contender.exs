@@ -1,0 +1,95 @@
+defmodule Compare.Contender do
+  @moduledoc "Each contender of bench/compare.exs is a process of the OS that waits for its turn."
+
+  use OpenCL.Worker
+  alias Compare.Work
+  alias Support.VM
+
+  def ours, do: ["Elixir", "Erlang", "classic"]
+
+  @doc "Those that can run here, by name."
+  def start_all(flags, folder) do
+    vms = [
+      {"Elixir", :elixir, []},
+      {"Erlang", :erlang, []},
+      {"classic", :classic, []},
+      {"erlang-cl", :classic, [binding: :erlang_cl]}
+    ]
+
+    for(
+      {name, api, options} <- vms,
+      options == [] or VM.erlang_cl(),
+      do: {name, vm(api, [flags: flags] ++ options)}
+    ) ++
+      python() ++ native(folder)
+  end
+
+  defp vm(api, options) do
+    vm = VM.start(options)
+    VM.load(vm, Work)
+    VM.call(vm, fn -> Work.prepare(api) end)
+    {:vm, vm, VM.call(vm, &System.pid/0)}
+  end
+
+  defp python do
+    case Bench.python_with("pyopencl") do
+      nil -> []
+      python -> [{"PyOpenCL", program(python, ["-W", "ignore", Path.join(__DIR__, "peer.py")])}]
+    end
+  end
+
+  defp native(folder) do
+    path = Path.join(folder, "native")
+
+    {_, 0} = System.cmd("cc", ["-O2", Path.join(__DIR__, "native.c"), "-o", path, "-lOpenCL"])
+
+    [{"native", program(path, [])}]
+  end
+
+  defp program(path, arguments) do
+    port =
+      Port.open({:spawn_executable, path}, [
+        :binary,
+        :exit_status,
+        line: 100,
+        args: arguments ++ [Work.source()]
+      ])
+
+    {:program, port, elem(Port.info(port, :os_pid), 1)}
+  end
+
+  @doc "The seconds for each of `count`, or nil for work that only a VM can do."
+  def time({:vm, vm, _}, work, count), do: VM.call(vm, fn -> Work.run(work, count) end) / count
+  def time(_, work, _) when work == :noop or is_tuple(work), do: nil
+
+  def time({:program, port, _}, work, count) do
+    Port.command(port, "#{work} #{count}\n")
+
+    receive do
+      {^port, {:data, {:eol, line}}} -> String.to_float(line) / count
+      {^port, {:exit_status, status}} -> raise "a contender exited with status #{status}"
+    end
+  end
+
+  @doc "By how many MiB it grows at most, while it does the work once."
+  def growth({_, _, os_pid} = contender, work) do
+    File.write!("/proc/#{os_pid}/clear_refs", "5")
+    before = Bench.status("VmRSS", os_pid)
+    time(contender, work, 1)
+    div(Bench.status("VmHWM", os_pid) - before, 1024)
+  end
+
+  @doc "Since the last time, the share of our calls on normal schedulers that took 200 µs or more."
+  def slow_share({:vm, vm, _}) do
+    VM.call(vm, fn ->
+      stats = Map.values(OpenCL.stats())
+      OpenCL.reset_stats()
+
+      Enum.sum(Enum.map(stats, & &1.slow)) /
+        max(1, Enum.sum(Enum.map(stats, &(&1.normal + &1.dirty))))
+    end)
+  end
+
+  def stop({:vm, vm, _}), do: VM.stop(vm)
+  def stop({:program, port, _}), do: Port.close(port)
+end
