@@ -34,12 +34,31 @@
 -spec launch(opencl_flow:where(), opencl_kernel:t(), [argument()], options()) ->
     result(opencl_event:t()).
 launch(Queue, Kernel, Arguments, Options) ->
-    Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [],
-                 svm => [], wait_for => []},
-    opencl_options:with(Options, Defaults, fun(#{group_size := Group, offset := Offset, svm := Svm} = Given) ->
-        Launch = [Kernel, Arguments, size_of(Given), Group, Offset, Svm, []],
-        opencl_command:submit(launch, Launch, Given#{queue => opencl_handle:to_queue(Queue)})
-    end).
+    try
+        {Size, Group, Offset, Svm, Waits} = launch_options(Options),
+        {To, After} = opencl_scope:route(opencl_handle:to_queue(Queue), Waits),
+        opencl_command:event(opencl_call:run(launch, [Kernel, Arguments, Size, Group, Offset, Svm, [], To, After, modern]))
+    catch
+        throw:{opencl, Error} -> {error, Error}
+    end.
+
+-define(IS_GIVEN(Value), (Value =/= nil andalso Value =/= undefined)).
+
+%% Parsing would be a fifth of a launch, so the usual options are matched first.
+-spec launch_options(term()) -> {{global_size | groups, term()}, term(), term(), term(), term()}.
+launch_options([{global_size, Size}]) when ?IS_GIVEN(Size) ->
+    {{global_size, Size}, [], [], [], []};
+launch_options([{global_size, Size}, {group_size, Group}]) when ?IS_GIVEN(Size), ?IS_GIVEN(Group) ->
+    {{global_size, Size}, Group, [], [], []};
+launch_options(#{global_size := Size} = Map) when map_size(Map) =:= 1 ->
+    launch_options([{global_size, Size}]);
+launch_options(#{global_size := Size, group_size := Group} = Map) when map_size(Map) =:= 2 ->
+    launch_options([{global_size, Size}, {group_size, Group}]);
+launch_options(Options) ->
+    Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [], svm => [], wait_for => []},
+    #{group_size := Group, offset := Offset, svm := Svm, wait_for := Waits} = Given =
+        opencl_options:parse(Options, Defaults),
+    {size_of(Given), Group, Offset, Svm, Waits}.
 
 -spec size_of(map()) -> {global_size | groups, term()}.
 size_of(#{global_size := Size, groups := undefined}) when Size =/= undefined -> {global_size, Size};

@@ -75,7 +75,7 @@ token() -> opencl_task:token().
 fence(Where) ->
     OfFlow = fun(Flow) ->
         opencl_scope:check_not_recording(Flow, "fence"),
-        {ok, opencl_handle:event(opencl_error:value(opencl_call:run(fence, [Flow])))}
+        opencl_command:event(opencl_call:run(fence, [Flow]))
     end,
     opencl_error:catching(fun() -> either(Where, OfFlow, fun opencl_queue:marker/1) end).
 

@@ -2,7 +2,7 @@
 %% Enqueues modern commands and waits for them. `submit', `await' and `read' throw their errors.
 -module(opencl_command).
 
--export([with/4, submit/3, await/2, read/2, notify/3]).
+-export([with/4, submit/3, event/1, await/2, read/2, notify/3]).
 
 %% Calls `Fun' with the options of a command on `Memory'.
 -spec with(term(), term(), map(), fun((map()) -> Result)) -> Result | {error, opencl:error()}.
@@ -12,8 +12,10 @@ with(Memory, Options, Defaults, Fun) ->
 -spec submit(atom(), [term()], map()) -> {ok, opencl_event:t()}.
 submit(Function, Arguments, #{queue := Queue, wait_for := Waits}) ->
     {To, After} = opencl_scope:route(Queue, Waits),
-    Result = opencl_call:run(Function, Arguments ++ [To, After, modern]),
-    {ok, opencl_handle:event(opencl_error:value(Result))}.
+    event(opencl_call:run(Function, Arguments ++ [To, After, modern])).
+
+-spec event(opencl:result(opencl_handle:native())) -> {ok, opencl_event:t()}.
+event(Result) -> {ok, opencl_handle:event(opencl_error:value(Result))}.
 
 -spec await(term(), term()) -> ok | {ok, binary()}.
 await(Event, Timeout) ->

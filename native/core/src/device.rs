@@ -18,6 +18,8 @@ pub struct Device {
     pub is_platform_default: bool,
     pub name: String,
     pub type_bits: u64,
+    /// See [`crate::assist`].
+    pub(crate) works_in_waits: bool,
     pub version: (u32, u32),
     /// Everything that decides whether a binary built for one device suits another.
     pub(crate) identity: String,
@@ -98,7 +100,7 @@ impl Device {
         let query = Query::Device(&raw);
         let size = |key| query.number(key).map(|n| usize::try_from(n).unwrap_or(usize::MAX));
         let (name, version_text) = (query.text(CL_DEVICE_NAME)?, query.text(CL_DEVICE_VERSION)?);
-        let version = parse_version(&version_text);
+        let (version, type_bits) = (parse_version(&version_text), query.number(CL_DEVICE_TYPE)?);
         let identity =
             [&platform.name, &platform.version, &name, &version_text, &query.text(CL_DRIVER_VERSION)?];
         Ok(Self {
@@ -107,7 +109,8 @@ impl Device {
             root_index,
             is_platform_default: false,
             name: name.trim().into(),
-            type_bits: query.number(CL_DEVICE_TYPE)?,
+            type_bits,
+            works_in_waits: type_bits & CL_DEVICE_TYPE_CPU != 0 && platform.name.starts_with("Intel"),
             version,
             identity: identity.map(String::as_str).join("\n"),
             max_allocation: size(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,

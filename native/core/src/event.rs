@@ -9,18 +9,18 @@ use crate::launch::Outputs;
 use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::sys::*;
-use crate::{Error, Result, pace, tracker};
-use parking_lot::Mutex;
+use crate::{Error, Result, assist, pace, staging, tracker};
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// About what a callback and a message would cost instead.
 const POLLING: Duration = Duration::from_micros(30);
 /// How many earlier commands a caller settles along with the one that it waited for.
-const RETIRED_IN_PASSING: usize = 16;
+pub(crate) const RETIRED_IN_PASSING: usize = 16;
 
 pub(crate) const TASK_FAILED: &str = "task_failed";
 
@@ -38,6 +38,8 @@ pub struct Event {
     pub context: Arc<Context>,
     pub(crate) command_type: u32,
     sink: Option<Arc<Sink>>,
+    /// See [`crate::staging`]. It stays set once the driver has the command.
+    staged: AtomicBool,
     /// Only in a flow.
     pub(crate) task: Option<Arc<Node>>,
     /// Set with `state` locked.
@@ -57,6 +59,7 @@ struct State {
     inherited: Option<Error>,
     waiters: BTreeMap<u64, Waiter>,
     tickets_issued: u64,
+    has_callback: bool,
 }
 
 impl Event {
@@ -89,7 +92,17 @@ impl Event {
         sink: Option<Arc<Sink>>,
     ) -> Self {
         let (raw, ended, state) = Default::default();
-        Self { raw, queue, context: context.clone(), command_type, sink, task: None, ended, state }
+        Self {
+            raw,
+            queue,
+            context: context.clone(),
+            command_type,
+            sink,
+            staged: AtomicBool::new(false),
+            task: None,
+            ended,
+            state,
+        }
     }
 
     pub(crate) fn raw(&self) -> Option<&Owned<driver::Event>> {
@@ -106,14 +119,27 @@ impl Event {
 
     /// Whether it waits for the host, and not for a device.
     pub(crate) fn is_held(&self) -> bool {
-        self.raw().is_none() && !self.is_settled()
+        !self.is_on_its_way() && !self.is_settled()
+    }
+
+    fn is_on_its_way(&self) -> bool {
+        self.raw().is_some() || self.staged.load(SeqCst)
+    }
+
+    pub(crate) fn is_watched(&self) -> bool {
+        self.state.lock().tickets_issued > 0
+    }
+
+    pub(crate) fn note_staged(&self) {
+        self.charge(0);
+        self.staged.store(true, SeqCst);
     }
 
     /// Whether a command that is given to `queue` now follows it without being told to.
     pub(crate) fn has_reached(&self, queue: &Arc<Queue>) -> bool {
         match self.ended.get() {
             Some(result) => result.is_ok(),
-            None => self.raw().is_some() && self.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue)),
+            None => self.is_on_its_way() && self.queue.as_ref().is_some_and(|own| Arc::ptr_eq(own, queue)),
         }
     }
 
@@ -130,7 +156,7 @@ impl Event {
     }
 
     /// Keeps the command that the driver now has, until it ends.
-    pub(crate) fn start(&self, raw: Owned<driver::Event>, action: Action) {
+    pub(crate) fn start(self: &Arc<Self>, raw: Owned<driver::Event>, action: Action, call_back: bool) {
         self.charge(action.host_bytes());
         if let Some(task) = &self.task {
             task.note_enqueued();
@@ -138,19 +164,33 @@ impl Event {
         let mut state = self.state.lock();
         state.action = Some(action);
         let _ = self.raw.set(raw);
-        if state.tickets_issued > 0 {
-            drop(state);
-            tracker::ask_for_callback(self);
+        if call_back && state.tickets_issued > 0 {
+            self.ask_for_callback(state);
         }
+    }
+
+    fn ask_for_callback(self: &Arc<Self>, mut state: MutexGuard<State>) {
+        state.has_callback = true;
+        drop(state);
+        tracker::ask_for_callback(self);
+        assist::wait_for(self);
+    }
+
+    /// Whether the tracker may as well hand it to the driver, along with those that others wait for.
+    pub fn is_staged_behind_waiters(&self) -> bool {
+        self.raw().is_none()
+            && self.staged.load(SeqCst)
+            && self.queue.as_ref().is_some_and(|queue| queue.watched.load(SeqCst) > 0)
     }
 
     /// Flushes the command and, with `spin`, gives it a few microseconds to complete.
     pub fn hasten(&self, spin: bool) -> Result<Option<Outcome>> {
         if let Some(queue) = self.queue.as_ref().filter(|_| !self.is_held()) {
-            queue.flush()?;
             // Behind other waiters the command is unlikely to be next, and spinning slows them.
-            let settled =
-                if spin && queue.watched.load(SeqCst) == 0 { self.poll_briefly() } else { self.poll() };
+            let is_alone = queue.watched.load(SeqCst) == 0;
+
+            queue.flush()?;
+            let settled = if spin && is_alone { self.poll_briefly() } else { self.poll() };
             if settled {
                 queue.retire(RETIRED_IN_PASSING);
             }
@@ -232,13 +272,11 @@ impl Event {
     /// Only for a user event.
     pub(crate) fn complete(&self) {
         self.settle(Ok(()));
-        tracker::fired(tracker::key(self));
     }
 
     /// Only for an event whose command has not reached the driver.
     pub(crate) fn fail(&self, error: Error) {
         self.settle(Err(error));
-        tracker::fired(tracker::key(self));
     }
 
     fn settle(&self, result: Result<()>) {
@@ -255,6 +293,9 @@ impl Event {
         let _earlier = std::mem::take(&mut state.earlier);
         let defines = std::mem::take(&mut state.defines);
         let watched = state.tickets_issued > 0;
+        if watched && !state.has_callback {
+            tracker::fired(tracker::key(self));
+        }
         drop(state);
         for memory in defines {
             memory.contents.conclude(succeeded);
@@ -292,8 +333,11 @@ impl Event {
             }
             // Before unlocking, so that the tracker hears of the event before it hears of its end.
             tracker::watch(self.clone());
-            drop(state);
-            tracker::ask_for_callback(self);
+            match &self.queue {
+                _ if self.raw().is_some() => self.ask_for_callback(state),
+                Some(queue) if self.staged.load(SeqCst) => staging::call_tracker(queue),
+                _ => {}
+            }
         }
         Ok(ticket)
     }
@@ -317,10 +361,6 @@ impl Event {
     /// Calls the waiters of a settled event. Only the tracker does this.
     pub(crate) fn deliver(&self) {
         let Some(outcome) = self.outcome() else { return };
-        // So that a waiter finds the memory of earlier commands already free.
-        if let Some(queue) = &self.queue {
-            queue.retire(RETIRED_IN_PASSING);
-        }
         let waiters = std::mem::take(&mut self.state.lock().waiters);
         waiters.into_values().for_each(|waiter| waiter(outcome.clone()));
     }

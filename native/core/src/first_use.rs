@@ -25,7 +25,7 @@ impl Contents {
         Self { defined: defined.into(), defining: Mutex::default() }
     }
 
-    fn are_defined(&self) -> bool {
+    pub fn are_defined(&self) -> bool {
         self.defined.load(SeqCst)
     }
 

@@ -1,6 +1,8 @@
 //! Host memory that a driver reads or writes while a command is pending.
 
+use crate::spare::Room;
 use crate::{Error, Result, pace, reaper};
+use std::any::Any;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -12,7 +14,7 @@ const LARGE: usize = 1 << 20;
 struct Region {
     start: NonNull<u8>,
     len: usize,
-    owner: Option<Box<dyn Send>>,
+    owner: Option<Box<dyn Any + Send>>,
 }
 
 // SAFETY: the owner is `Send` and is only ever dropped. `Source` never writes the bytes, and
@@ -23,8 +25,7 @@ unsafe impl Sync for Region {}
 
 impl Drop for Region {
     fn drop(&mut self) {
-        if self.len > LARGE {
-            let owner = self.owner.take();
+        if let Some(owner) = self.owner.take_if(|owner| self.len > LARGE && !owner.is::<Room>()) {
             reaper::defer(move || drop(owner));
         }
     }
@@ -37,7 +38,7 @@ pub struct Source(Arc<Region>);
 impl Source {
     /// # Safety
     /// `bytes` must stay allocated, in place and unchanged for as long as `owner` lives.
-    pub unsafe fn borrowed(bytes: NonNull<[u8]>, owner: Box<dyn Send>) -> Self {
+    pub unsafe fn borrowed(bytes: NonNull<[u8]>, owner: Box<dyn Any + Send>) -> Self {
         Self(Arc::new(Region { start: bytes.cast(), len: bytes.len(), owner: Some(owner) }))
     }
 
@@ -86,15 +87,21 @@ impl Sink {
     /// # Safety
     /// `room` must be writable, used by nothing else, and stay in place while `owner` lives.
     /// It need not be initialised.
-    pub unsafe fn new(room: NonNull<[u8]>, owner: Box<dyn Send>) -> Self {
+    unsafe fn new(room: NonNull<[u8]>, owner: Box<dyn Any + Send>) -> Self {
         Self(Region { start: room.cast(), len: room.len(), owner: Some(owner) })
     }
 
     pub fn on_heap(len: usize) -> Result<Self> {
-        let mut room = with_capacity(len)?;
-        let start = NonNull::from(room.spare_capacity_mut()).cast();
-        // SAFETY: the vector has room for `len` bytes, and is never touched again.
-        Ok(unsafe { Self::new(NonNull::slice_from_raw_parts(start, len), Box::new(room)) })
+        let start = |room: &mut Vec<u8>| NonNull::from(room.spare_capacity_mut()).cast();
+        let (start, owner): (_, Box<dyn Any + Send>) = if len > LARGE {
+            let mut room = Room::new(len)?;
+            (start(&mut room.0), Box::new(room))
+        } else {
+            let mut room = with_capacity(len)?;
+            (start(&mut room), Box::new(room))
+        };
+        // SAFETY: the vector has room for `len` bytes, and is not touched again while it is the owner.
+        Ok(unsafe { Self::new(NonNull::slice_from_raw_parts(start, len), owner) })
     }
 
     pub fn size(&self) -> usize {
@@ -195,7 +202,21 @@ pub fn with_capacity(len: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn out_of_memory(len: usize) -> Error {
+/// The same, asking the system for pages that take fewer faults to fill.
+pub(crate) fn with_huge_pages(len: usize) -> Result<Vec<u8>> {
+    #[allow(unused_mut)]
+    let mut bytes = with_capacity(len)?;
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = bytes.as_ptr().align_offset(HUGE_PAGE).min(len);
+        // SAFETY: the range lies inside the vector's room, and this advice changes no byte.
+        unsafe { libc::madvise(bytes.as_mut_ptr().add(skipped).cast(), len - skipped, libc::MADV_HUGEPAGE) };
+    }
+    Ok(bytes)
+}
+
+fn out_of_memory(len: usize) -> Error {
     Error::new("out_of_host_memory", format!("cannot allocate {len} bytes of host memory"))
         .with_code(crate::sys::CL_OUT_OF_HOST_MEMORY)
 }

@@ -2,6 +2,7 @@
 
 use crate::argument::{Argument, Given};
 use crate::driver::{self, Owned, queries::Query};
+use crate::launch::Range;
 use crate::program::Program;
 use crate::scalar::{Bytes, Rules};
 use crate::signature::{Parameter, Signature};
@@ -22,9 +23,17 @@ pub struct Kernel {
     pub signature: Signature,
     /// The local memory that the kernel declares, on each of the context's devices.
     pub(crate) declared_local: Vec<usize>,
-    /// The devices and group sizes that it has been launched with. Drivers compile for each.
-    pub(crate) launched: Mutex<Vec<(usize, Option<[usize; 3]>)>>,
+    pub(crate) launched: Mutex<Launched>,
     staged: Mutex<Staged>,
+}
+
+/// What the driver has accepted, on the devices at these positions. The latest comes first.
+#[derive(Default)]
+pub(crate) struct Launched {
+    /// Drivers compile for each group size.
+    pub groups: Vec<(usize, Option<[usize; 3]>)>,
+    /// With the bytes of local memory.
+    pub ranges: Vec<(usize, Range, usize)>,
 }
 
 /// The driver's kernel, and what is set on it.

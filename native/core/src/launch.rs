@@ -18,10 +18,11 @@ use std::sync::Arc;
 const MAX_GROUPS: u64 = u32::MAX as u64;
 /// The driver's own choice of group size keeps a range of this many items countable.
 const MAX_ITEMS_UNGROUPED: u64 = 1 << 40;
-const REMEMBERED_SHAPES: usize = 64;
+const REMEMBERED_GROUPS: usize = 64;
+const REMEMBERED_RANGES: usize = 16;
 
 /// Dimensions beyond the first `dimensions` have size 1 and offset 0.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Range {
     pub(crate) dimensions: u32,
     pub(crate) global: [usize; 3],
@@ -217,13 +218,7 @@ impl Launch {
         }
 
         // PoCL aborts the process instead of refusing this.
-        let local =
-            self.arguments.iter().fold(kernel.declared_local[queue.device_position], |total, argument| {
-                match argument {
-                    Argument::Local(size) => total.saturating_add(*size),
-                    _ => total,
-                }
-            });
+        let local = kernel.declared_local[queue.device_position].saturating_add(self.local_bytes());
         if local > device.local_memory {
             let message = format!(
                 "kernel {} would use {local} bytes of local memory, but \"{}\" has {}",
@@ -243,15 +238,37 @@ impl Launch {
         Ok(())
     }
 
+    fn local_bytes(&self) -> usize {
+        let size = |argument: &Argument| if let Argument::Local(size) = argument { *size } else { 0 };
+        self.arguments.iter().map(size).fold(0, usize::saturating_add)
+    }
+
     pub fn is_first_on(&self, queue: &Queue) -> bool {
-        !self.kernel.launched.lock().contains(&(queue.device_position, self.range.group))
+        !self.kernel.launched.lock().groups.contains(&(queue.device_position, self.range.group))
+    }
+
+    /// Whether the driver has accepted a launch that differs only in what we check ourselves.
+    pub fn is_proven_on(&self, queue: &Queue) -> bool {
+        self.indirect.is_empty()
+            && self.kernel.signature.iter().all(|parameter| parameter.takes != Takes::Unknown)
+            && self.kernel.launched.lock().ranges.contains(&(
+                queue.device_position,
+                self.range,
+                self.local_bytes(),
+            ))
     }
 
     pub fn note_made_on(&self, queue: &Queue) {
-        let (mut launched, shape) = (self.kernel.launched.lock(), (queue.device_position, self.range.group));
-        if !launched.contains(&shape) && !self.is_empty() {
-            launched.truncate(REMEMBERED_SHAPES - 1);
-            launched.insert(0, shape);
+        fn remember<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {
+            if !list.contains(&item) {
+                list.truncate(most - 1);
+                list.insert(0, item);
+            }
+        }
+        if !self.is_empty() {
+            let (mut launched, device) = (self.kernel.launched.lock(), queue.device_position);
+            remember(&mut launched.groups, (device, self.range.group), REMEMBERED_GROUPS);
+            remember(&mut launched.ranges, (device, self.range, self.local_bytes()), REMEMBERED_RANGES);
         }
     }
 

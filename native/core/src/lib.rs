@@ -15,6 +15,7 @@ pub mod process;
 
 pub mod access;
 pub mod argument;
+mod assist;
 pub mod cache;
 pub mod command;
 pub mod context;
@@ -46,6 +47,8 @@ pub mod sampler;
 pub mod scalar;
 pub mod signature;
 mod source;
+mod spare;
+mod staging;
 pub mod tracker;
 pub mod transfer;
 pub mod user_event;

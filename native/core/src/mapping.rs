@@ -99,14 +99,9 @@ impl Mapping {
         self.open(|mapped| Ok((self.map.place.mapped_size(&self.map.region, mapped.pitches), mapped.pitches)))
     }
 
-    pub fn read(
-        &self,
-        offset: usize,
-        size: usize,
-        allocate: impl FnOnce(usize) -> Result<Sink>,
-    ) -> Result<Filled> {
+    pub fn read(&self, offset: usize, size: usize) -> Result<Filled> {
         self.access(CL_MAP_READ, offset, size, |mapped| {
-            mapped.window.read(offset, allocate(size)?, self.rows(mapped.pitches))
+            mapped.window.read(offset, Sink::on_heap(size)?, self.rows(mapped.pitches))
         })
     }
 

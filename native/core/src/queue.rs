@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::device::{Device, Feature};
 use crate::driver::{self, Owned, commands::Target};
 use crate::event::{self, Event, WaitList};
+use crate::staging::{self, Staging};
 use crate::sys::*;
 use crate::{Error, Result, first_use, held, pace, tracker, user_event, workers};
 use parking_lot::Mutex;
@@ -37,6 +38,9 @@ pub struct Queue {
     pub device: Arc<Device>,
     pub(crate) device_position: usize,
     pub(crate) in_order: bool,
+    /// Profiling must see when a command was really given.
+    pub(crate) may_stage: bool,
+    pub(crate) staging: Staging,
     limits: Limits,
     /// Never held across a driver call.
     flight: Mutex<Flight>,
@@ -82,6 +86,8 @@ impl Queue {
             device: device.clone(),
             device_position,
             in_order,
+            may_stage: in_order && properties & CL_QUEUE_PROFILING_ENABLE == 0,
+            staging: Staging::default(),
             limits,
             flight: Mutex::default(),
             unflushed: AtomicBool::new(false),
@@ -92,9 +98,27 @@ impl Queue {
     }
 
     /// Enqueues `command`, which is kept with all that it uses until it completes.
-    pub fn submit(self: &Arc<Self>, Command(action): Command, waits: WaitList) -> Result<Arc<Event>> {
+    pub fn submit(self: &Arc<Self>, command: Command, waits: WaitList) -> Result<Arc<Event>> {
+        self.accept(&command.0, &waits)?;
+        self.submit_unlimited(command.0, waits)
+    }
+
+    /// Whether `stage` can take this command.
+    pub fn can_stage(&self, command: &Command, waits: &WaitList) -> bool {
+        waits.is_empty() && self.holding.load(SeqCst) == 0 && staging::suits(self, &command.0)
+    }
+
+    /// Like `submit`, but it never calls the driver.
+    pub fn stage(self: &Arc<Self>, Command(action): Command) -> Result<Arc<Event>> {
+        self.accept(&action, &[])?;
+        let event = Event::of_command(self, &action);
+        staging::stage(self, &event, action);
+        Ok(event)
+    }
+
+    fn accept(&self, action: &Action, waits: &[Arc<Event>]) -> Result<()> {
         action.check_for(self)?;
-        for event in &waits {
+        for event in waits {
             self.context.check_owns("an event in the wait list", &event.context)?;
         }
         // An unmap only frees, and may come from the reaper, which cannot try again.
@@ -104,7 +128,7 @@ impl Queue {
         for memory in action.memories() {
             memory.storage().plain_uses.fetch_add(1, SeqCst);
         }
-        self.submit_unlimited(action, waits)
+        Ok(())
     }
 
     pub(crate) fn submit_unlimited(self: &Arc<Self>, action: Action, waits: WaitList) -> Result<Arc<Event>> {
@@ -120,6 +144,11 @@ impl Queue {
         waits: WaitList,
     ) -> Result<()> {
         let Some((action, waits)) = held::hold(self, event, action, waits)? else { return Ok(()) };
+
+        if event.task.is_some() && waits.is_empty() && staging::suits(self, &action) {
+            staging::stage(self, event, action);
+            return Ok(());
+        }
 
         let may_compile = action.may_compile(self);
         let is_slow =
@@ -165,30 +194,55 @@ impl Queue {
         action: Action,
         waits: &[Arc<Event>],
     ) -> Result<()> {
+        staging::hand_over(self)?;
+        if event.task.is_none() && matches!(action, Action::Read { .. } | Action::Map(_) | Action::Marker) {
+            self.staging.take_refusal()?;
+        }
         // In this order, so that no event is taken for complete when it has failed.
         let pending: WaitList = waits.iter().filter(|event| !event.is_settled()).cloned().collect();
-        event::check_none_failed(waits)?;
         // OpenCL requires this of an event that another queue waits for.
         for other in pending.iter().filter_map(|event| event.queue.as_ref()) {
             if !Arc::ptr_eq(other, self) {
                 other.flush()?;
             }
         }
-        let raw = Target::new(&self.raw, pending.iter().filter_map(|event| event.raw())).enqueue(&action)?;
-        self.unflushed.store(true, SeqCst);
+        event::check_none_failed(waits)?;
+        let raw = self.enqueue(&action, &pending)?;
         action.note_used_on(self);
-        event.start(raw, action);
-
-        let mut flight = self.flight.lock();
-        flight.events.push_back(event.clone());
-        if !std::mem::replace(&mut flight.tracked, true) {
-            drop(flight);
-            tracker::track(self.clone());
-        }
+        self.note_enqueued(event, raw, action, true);
         Ok(())
     }
 
+    pub(crate) fn enqueue(&self, action: &Action, waits: &[Arc<Event>]) -> Result<Owned<driver::Event>> {
+        Target::new(&self.raw, waits.iter().filter_map(|event| event.raw())).enqueue(action)
+    }
+
+    /// Without `call_back`, anyone who waits for the command is told along with a later one.
+    pub(crate) fn note_enqueued(
+        &self,
+        event: &Arc<Event>,
+        raw: Owned<driver::Event>,
+        action: Action,
+        call_back: bool,
+    ) {
+        self.unflushed.store(true, SeqCst);
+        event.start(raw, action, call_back);
+        let mut flight = self.flight.lock();
+        flight.events.push_back(event.clone());
+        if !flight.tracked {
+            drop(flight);
+            event.queue.iter().for_each(Self::track);
+        }
+    }
+
+    pub(crate) fn track(self: &Arc<Self>) {
+        if !std::mem::replace(&mut self.flight.lock().tracked, true) {
+            tracker::track(self.clone());
+        }
+    }
+
     pub fn flush(&self) -> Result<()> {
+        staging::hand_over(self)?;
         if !self.unflushed.swap(false, SeqCst) {
             return Ok(());
         }
@@ -247,7 +301,7 @@ impl Queue {
 
     pub(crate) fn untrack_if_idle(&self) -> bool {
         let mut flight = self.flight.lock();
-        flight.tracked = !flight.events.is_empty();
+        flight.tracked = !(flight.events.is_empty() && self.staging.is_empty());
         !flight.tracked
     }
 }

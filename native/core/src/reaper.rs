@@ -1,6 +1,6 @@
 //! The thread that releases driver objects, in the order they were dropped.
 
-use crate::{Result, workers};
+use crate::{Result, spare, workers};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use lazy_static::lazy_static;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -34,8 +34,10 @@ pub fn backlog() -> u64 {
 }
 
 fn run() {
-    while let Ok(first) = CHORES.1.recv() {
-        for chore in std::iter::once(first).chain(CHORES.1.try_iter()) {
+    loop {
+        let next =
+            if spare::expire() { CHORES.1.recv_timeout(spare::KEPT_FOR).ok() } else { CHORES.1.recv().ok() };
+        for chore in next.into_iter().chain(CHORES.1.try_iter()) {
             workers::survive(chore);
             DONE.fetch_add(1, SeqCst);
         }

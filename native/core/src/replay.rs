@@ -12,6 +12,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// A hurried thread keeps track of no more than this for one replay.
+const QUICK_MEMORIES: usize = 64;
+
 #[derive(Clone)]
 pub(crate) struct Replay {
     steps: Arc<Steps>,
@@ -27,9 +30,11 @@ impl Command {
         numbers: &[(u64, Vec<Number>)],
         inputs: &[(Arc<Memory>, Arc<Memory>)],
     ) -> Result<Self> {
-        // The steps cannot be left half enqueued, so none of them may be refused for being slow.
-        pace::needs_time()?;
         let steps = recording.steps.get().ok_or_else(|| Error::argument("the recording has not ended"))?;
+        let is_changed = !(numbers.is_empty() && inputs.is_empty());
+        if is_changed || steps.accesses.len() > QUICK_MEMORIES {
+            pace::needs_time()?;
+        }
         let mut replay =
             Replay { steps: steps.clone(), changed: BTreeMap::new(), accesses: steps.accesses.clone() };
         for (key, value) in numbers {
@@ -88,6 +93,10 @@ impl Replay {
     }
 
     pub fn substitute(&mut self, substitution: Substitution) -> Result<()> {
+        if !self.accesses.iter().any(|access| substitution(&access.storage).is_some()) {
+            return Ok(());
+        }
+        pace::needs_time()?;
         for access in &mut self.accesses {
             if let Some(other) = substitution(&access.storage) {
                 access.storage = other;
@@ -124,6 +133,8 @@ impl Replay {
     }
 
     pub fn enqueue(&self, first: &Target) -> Result<Owned<driver::Event>> {
+        // The steps cannot be left half enqueued, so none of them may be refused for being slow.
+        pace::needs_time()?;
         let Some(last) = self.steps.actions.len().checked_sub(1) else { return first.marker() };
         let (later, _turn) = (first.without_waits(), self.steps.turn.lock());
         let target = |position| if position == 0 { first } else { &later };

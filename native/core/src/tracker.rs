@@ -3,9 +3,9 @@
 //! Events with waiters get a driver callback, for latency. Everything else is found by a sweep,
 //! which costs a command nothing and also covers callbacks that a driver never fires.
 
-use crate::event::Event;
+use crate::event::{Event, RETIRED_IN_PASSING};
 use crate::queue::Queue;
-use crate::{Result, driver, workers};
+use crate::{Result, driver, staging, workers};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use lazy_static::lazy_static;
 use std::collections::HashMap;
@@ -21,6 +21,7 @@ const REST: u32 = 10;
 
 enum Notice {
     Busy(Arc<Queue>),
+    Staged(Arc<Queue>),
     Watch(Arc<Event>),
     /// The callback of the event at this address fired. The address is only ever a key.
     Fired(usize),
@@ -45,6 +46,10 @@ pub fn is_busy() -> bool {
 pub(crate) fn track(queue: Arc<Queue>) {
     BUSY_QUEUES.fetch_add(1, SeqCst);
     post(Notice::Busy(queue));
+}
+
+pub(crate) fn hand_over(queue: Arc<Queue>) {
+    post(Notice::Staged(queue));
 }
 
 /// Calls the waiters of `event` once it has ended.
@@ -109,6 +114,7 @@ impl Tracker {
                 self.queues.push(queue);
             }
             Some(Notice::Watch(event)) => drop(self.watched.insert(key(&event), event)),
+            Some(Notice::Staged(queue)) => staging::answer(&queue),
             Some(Notice::Fired(key)) => self.confirm(key),
             None => {}
         }
@@ -119,8 +125,13 @@ impl Tracker {
 
     fn confirm(&mut self, key: usize) {
         let Some(event) = self.watched.get(&key) else { return };
+        let is_news = !event.is_settled();
         // Some drivers call back just before they publish the status.
         if event.poll_briefly() {
+            // So that a waiter finds the memory of earlier commands free, and hears of those first.
+            if is_news && event.queue.as_ref().is_some_and(|queue| queue.retire(RETIRED_IN_PASSING) > 1) {
+                return fired(key);
+            }
             event.deliver();
             self.watched.remove(&key);
         } else {

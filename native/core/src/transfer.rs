@@ -123,13 +123,8 @@ fn is_empty(place: &Place, region: [usize; 3]) -> bool {
 }
 
 impl Command {
-    /// `allocate` gives room for the result. Padding in it is zero.
-    pub fn read(
-        from: Place,
-        region: [usize; 3],
-        host: Layout,
-        allocate: impl FnOnce(usize) -> Result<Sink>,
-    ) -> Result<Self> {
+    /// Padding in the result is zero.
+    pub fn read(from: Place, region: [usize; 3], host: Layout) -> Result<Self> {
         let from = from.checked(region)?;
         if is_empty(&from, region) {
             return Ok(Self(Action::Read { from, region, host, sink: Arc::new(Sink::on_heap(0)?) }));
@@ -138,8 +133,7 @@ impl Command {
         from.memory.context.check_size(span.padded_end, CL_INVALID_VALUE)?;
         pace::needs_time_to_copy(span.padded_end)?;
         ledger::check_pressure()?;
-        let mut sink = allocate(span.padded_end)?;
-        assert_eq!(sink.size(), span.padded_end);
+        let mut sink = Sink::on_heap(span.padded_end)?;
         if span.has_gaps {
             sink.zero();
         }

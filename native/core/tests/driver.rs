@@ -4,7 +4,6 @@ use opencl_core::argument::Given;
 use opencl_core::command::Command;
 use opencl_core::context::Context;
 use opencl_core::event::{Event, Outcome, WaitList};
-use opencl_core::host::Sink;
 use opencl_core::launch::Range;
 use opencl_core::layout::Layout;
 use opencl_core::mapping::Mapping;
@@ -43,7 +42,7 @@ fn write(queue: &Arc<Queue>, to: Place, bytes: &[u8], waits: WaitList) -> Arc<Ev
 }
 
 fn read_box(queue: &Arc<Queue>, from: Place, region: [usize; 3], host: Layout) -> Vec<u8> {
-    let event = queue.submit(Command::read(from, region, host, Sink::on_heap).unwrap(), smallvec![]);
+    let event = queue.submit(Command::read(from, region, host).unwrap(), smallvec![]);
     wait(&event.unwrap()).unwrap().unwrap().bytes().to_vec()
 }
 
@@ -95,9 +94,9 @@ fn a_mapping_reads_and_writes_only_its_range() {
     wait(mapping.event.as_ref().unwrap()).unwrap();
     mapping.write(1, &[7, 8]).unwrap();
     assert!(mapping.write(2, &[1, 1]).is_err());
-    assert_eq!(mapping.read(0, 3, Sink::on_heap).unwrap().bytes(), [0, 7, 8]);
+    assert_eq!(mapping.read(0, 3).unwrap().bytes(), [0, 7, 8]);
     mapping.unmap(&queue, smallvec![]).unwrap();
-    assert!(mapping.read(0, 1, Sink::on_heap).is_err());
+    assert!(mapping.read(0, 1).is_err());
     assert_eq!(read(&queue, &memory), [0, 0, 0, 7, 8, 0]);
 }
 

@@ -1,9 +1,7 @@
 //! Binaries that reach the driver and come back without being copied.
 
-use opencl_core::Result;
-use opencl_core::host::{self, Filled, Sink, Source};
-use rustler::{Binary, Encoder, Env, NewBinary, OwnedBinary, OwnedEnv, Resource, ResourceArc, Term, sys};
-use std::mem::MaybeUninit;
+use opencl_core::host::{Filled, Source};
+use rustler::{Binary, Encoder, Env, NewBinary, OwnedEnv, Resource, ResourceArc, Term};
 use std::ptr::NonNull;
 
 /// Copying this much is cheaper than keeping a reference.
@@ -20,24 +18,6 @@ pub fn source(binary: Binary) -> Source {
         .run(|env| NonNull::from(Binary::from_term(saved.load(env)).expect("it was a binary").as_slice()));
     // SAFETY: the bytes belong to a term in `owner`, which is never cleared.
     unsafe { Source::borrowed(bytes, Box::new(owner)) }
-}
-
-/// Room from the VM's allocator, which counts it as binary memory and reuses its pages.
-pub fn sink(size: usize) -> Result<Sink> {
-    if size <= SMALL {
-        return Sink::on_heap(size);
-    }
-    let mut raw = MaybeUninit::<sys::ErlNifBinary>::uninit();
-    // SAFETY: `OwnedBinary::new` would abort on failure. On success the binary is initialised,
-    // has `size` bytes that stay in place, and is ours alone.
-    unsafe {
-        if sys::enif_alloc_binary(size, raw.as_mut_ptr()) == 0 {
-            return Err(host::out_of_memory(size));
-        }
-        let raw = raw.assume_init();
-        let room = NonNull::slice_from_raw_parts(NonNull::new_unchecked(raw.data), size);
-        Ok(Sink::new(room, Box::new(OwnedBinary::from_raw(raw))))
-    }
 }
 
 struct Kept(Option<Filled>);

@@ -79,6 +79,9 @@ pub fn list<'a, T, C: FromIterator<T>>(
     whole: Term<'a>,
     mut item: impl FnMut(Term<'a>) -> Result<T>,
 ) -> Result<C> {
+    if whole.is_empty_list() {
+        return Ok(C::from_iter([]));
+    }
     let (mut rest, mut length) = (whole, 0);
     let next = || match rest.list_get_cell() {
         Ok(_) if length == QUICK_LIST && pace::is_hurried() => Some(Err(Error::WouldBlock)),
@@ -94,16 +97,20 @@ pub fn list<'a, T, C: FromIterator<T>>(
 
 /// A tuple that our own Erlang code made.
 pub fn fields<'a, const N: usize>(name: &str, term: Term<'a>) -> Result<[Term<'a>; N]> {
-    let elements = vm::tuple(term, N).and_then(|elements| elements.as_slice().try_into().ok());
+    let elements = vm::elements(term, N).filter(|elements| elements.len() == N);
+    let elements = elements.map(|mut elements| std::array::from_fn(|_| elements.next().unwrap_or(term)));
     elements.ok_or_else(|| wrong(name, &format!("a tuple of {N}"), term))
 }
 
 /// A size for each dimension: an integer, a tuple or a list.
 pub fn sizes(name: &str, term: Term) -> Result<SmallVec<[usize; 3]>> {
+    if term.is_empty_list() {
+        return Ok(SmallVec::new());
+    }
     let expected = "1 to 3 non-negative integers";
     let one = |part: Term| part.decode().map_err(|_| wrong(name, expected, part));
-    let sizes: SmallVec<_> = match vm::tuple(term, 3) {
-        Some(elements) if !elements.is_empty() => elements.into_iter().map(one).collect::<Result<_>>()?,
+    let sizes: SmallVec<_> = match vm::elements(term, 3) {
+        Some(elements) if elements.len() > 0 => elements.map(one).collect::<Result<_>>()?,
         _ if term.is_list() => list(name, term, one)?,
         _ => smallvec![one(term)?],
     };
@@ -137,16 +144,21 @@ pub fn bits(name: &str, term: Term, names: Names) -> Result<u64> {
 }
 
 fn number(term: Term) -> Option<Number> {
-    let integer = term.decode::<i64>().map(i128::from).or_else(|_| term.decode::<u64>().map(i128::from));
+    if let Ok(integer) = term.decode::<i64>() {
+        return Some(Number::Integer(integer.into()));
+    }
     let special = [
         (atoms::nan as fn() -> _, f64::NAN),
         (atoms::infinity, f64::INFINITY),
         (atoms::neg_infinity, f64::NEG_INFINITY),
     ];
-    match integer {
-        Ok(integer) => Some(Number::Integer(integer)),
-        Err(_) if term.is_float() => term.decode().ok().map(Number::Float),
-        Err(_) => special.iter().find(|(atom, _)| atom() == term).map(|&(_, float)| Number::Float(float)),
+    match term.get_type() {
+        TermType::Integer => term.decode::<u64>().ok().map(|integer| Number::Integer(integer.into())),
+        TermType::Float => term.decode().ok().map(Number::Float),
+        TermType::Atom => {
+            special.iter().find(|(atom, _)| atom() == term).map(|&(_, float)| Number::Float(float))
+        }
+        _ => None,
     }
 }
 

@@ -161,16 +161,21 @@ impl Handle {
 
     /// Where the resource would be, if `term` has the shape of a handle.
     pub fn resource_in(term: Term) -> Option<Term> {
+        Self::part(term, 2)
+    }
+
+    fn part(term: Term, index: usize) -> Option<Term> {
         let triple = if term.is_map() { term.map_get(atoms::reference()).ok()? } else { term };
-        vm::tuple(triple, 3)?.get(2).copied()
+        vm::elements(triple, 3)?.nth(index)
     }
 
     pub fn in_term<'a>(term: Term<'a>) -> Option<&'a Self> {
         Self::resource_in(term)?.try_get_resource()
     }
 
-    pub fn tag_in(term: Term) -> Option<Atom> {
-        Self::in_term(term).map(|handle| handle.tag)
+    /// What `term` claims to be.
+    pub fn tag_in(term: Term) -> Option<Term> {
+        Self::part(term, 0)
     }
 
     pub fn describe(&self) -> &'static str {

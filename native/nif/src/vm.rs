@@ -38,7 +38,7 @@ pub unsafe extern "C" fn enter<R: Registered>(
     // same terms, and its result is returned at once, as it must be.
     unsafe {
         let bound = Env::new(&lifetime, env);
-        let terms: SmallVec<[Term; 8]> =
+        let terms: SmallVec<[Term; 10]> =
             (0..count as usize).map(|index| Term::new(bound, *raw.add(index))).collect();
         match dispatch::run(entry, bound, &terms) {
             Some(result) => result.as_c_arg(),
@@ -68,16 +68,20 @@ pub fn thread() -> Thread {
 }
 
 /// The elements of a tuple, unless it has more than `most`. Rustler would copy them all first.
-pub fn tuple(term: Term, most: usize) -> Option<SmallVec<[Term; 4]>> {
+#[inline]
+pub fn elements(term: Term, most: usize) -> Option<impl ExactSizeIterator<Item = Term>> {
     let (env, mut count, mut elements) = (term.get_env(), 0, std::ptr::null());
-    // SAFETY: on success the VM points at `count` terms of the same environment.
+    // SAFETY: on success the VM points at `count` terms of the same environment, which stay while it does.
     unsafe {
         let is_tuple =
             sys::enif_get_tuple(env.as_c_arg(), term.as_c_arg(), &raw mut count, &raw mut elements) != 0;
         let count = count as usize;
-        (is_tuple && count <= most)
-            .then(|| (0..count).map(|index| Term::new(env, *elements.add(index))).collect())
+        (is_tuple && count <= most).then(|| (0..count).map(move |index| Term::new(env, *elements.add(index))))
     }
+}
+
+pub fn tuple(term: Term, most: usize) -> Option<SmallVec<[Term; 5]>> {
+    elements(term, most).map(Iterator::collect)
 }
 
 /// A local pid is one word, which no other live process has.

@@ -5,7 +5,7 @@ use super::ranges::Ranges;
 use super::schedule::{Schedule, Step};
 use crate::command::Command;
 use crate::event::Event;
-use crate::host::{Sink, Source};
+use crate::host::Source;
 use crate::layout::Layout;
 use crate::memory::Memory;
 use crate::scalar::Rules;
@@ -164,7 +164,7 @@ impl Data {
         let (region, host) = ([bytes.len(), 1, 1], Layout::default());
         let step = |place, name: String| Step { is_copy: true, ..Step::new(place, name.into()) };
 
-        let Command(read) = Command::read(source, region, host, Sink::on_heap)?;
+        let Command(read) = Command::read(source, region, host)?;
         let relayed = Source::relayed(read.sink().expect("a read has one").clone());
         let mut sending = step(from, format!("send {} bytes", bytes.len()));
         self.order(from, false, &mut sending);

@@ -4,7 +4,8 @@
 
 use super::flows;
 use super::prelude::*;
-use crate::{binary, vm};
+use crate::dispatch::{self, Policy};
+use crate::vm;
 use opencl_core::command::Command;
 use opencl_core::layout::Layout;
 use opencl_core::scalar::Rules;
@@ -27,18 +28,30 @@ pub fn submit<'a>(call: &Call<'a>, command: Command, [to, wait_for, mode]: [Term
             call.ok(Handle::new(event, Some(parent())).share())
         }
     };
-    let tag = Handle::tag_in(to);
-    if tag == Some(atoms::recording_t()) {
-        let recording = open::<Recording>("recording", to)?;
-        return reply(recording.submit(command, waits()?)?, &|| recording.handle());
+    match Handle::tag_in(to) {
+        Some(tag) if atoms::recording_t() == tag => {
+            let recording = open::<Recording>("recording", to)?;
+            reply(recording.submit(command, waits()?)?, &|| recording.handle())
+        }
+        tag if tag.map_or_else(
+            || vm::elements(to, 5).is_some_and(|it| it.len() == 5),
+            |tag| atoms::flow_t() == tag,
+        ) =>
+        {
+            let ((site, scope), waits) = (flows::scoped(to)?, waits()?);
+            let event = call.driver(Some(&site.base().device), || site.submit(command, waits, &scope))?;
+            reply(event, &|| site.handle())
+        }
+        _ => {
+            let (queue, waits) = (open::<Queue>("queue", to)?, waits()?);
+            let event = if dispatch::policy() == Policy::Auto && queue.can_stage(&command, &waits) {
+                queue.stage(command)?
+            } else {
+                call.driver(Some(&queue.device), || queue.submit(command, waits))?
+            };
+            reply(event, &|| queue.handle())
+        }
     }
-    if tag == Some(atoms::flow_t()) || (tag.is_none() && vm::tuple(to, 5).is_some_and(|it| it.len() == 5)) {
-        let ((site, scope), waits) = (flows::scoped(to)?, waits()?);
-        let event = call.driver(Some(&site.base().device), || site.submit(command, waits, &scope))?;
-        return reply(event, &|| site.handle());
-    }
-    let (queue, waits) = (open::<Queue>("queue", to)?, waits()?);
-    reply(call.driver(Some(&queue.device), || queue.submit(command, waits))?, &|| queue.handle())
 }
 
 /// `at` is `{offset, Bytes}`, `{rect, Layout}` or `{pixel, Origin}`.
@@ -80,7 +93,7 @@ pub fn region(term: Term, place: &Place) -> Result<[usize; 3]> {
 pub fn read<'a>(call: &Call<'a>, [memory, at, size, host, tail @ ..]: [Term<'a>; 7]) -> Reply<'a> {
     let from = place(memory, at)?;
     let region = region(size, &from)?;
-    submit(call, Command::read(from, region, layout(host)?, binary::sink)?, tail)
+    submit(call, Command::read(from, region, layout(host)?)?, tail)
 }
 
 pub fn write<'a>(call: &Call<'a>, [memory, at, size, host, data, tail @ ..]: [Term<'a>; 8]) -> Reply<'a> {
@@ -131,7 +144,7 @@ pub fn barrier<'a>(call: &Call<'a>, tail: [Term<'a>; 3]) -> Reply<'a> {
 }
 
 pub fn flush<'a>(call: &Call<'a>, [queue]: [Term<'a>; 1]) -> Reply<'a> {
-    if Handle::tag_in(queue) == Some(atoms::flow_t()) {
+    if Handle::tag_in(queue).is_some_and(|tag| atoms::flow_t() == tag) {
         let site = object::<Site>("flow", queue)?;
         call.driver(Some(&site.base().device), || site.flush())?;
     } else {

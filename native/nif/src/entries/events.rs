@@ -28,15 +28,16 @@ fn wait(
     if let Some(outcome) = event.outcome() {
         return Ok(Err(outcome));
     }
-    let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
-    call.driver(Some(device), || {
-        if let Some(outcome) = event.hasten(poll)? {
-            return Ok(Err(outcome));
-        }
+    let subscribe = || {
         let message = Message::new(address, to)?;
         let number = event.subscribe(Box::new(move |outcome| message.send_outcome(&outcome)));
         Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
-    })
+    };
+    if event.is_staged_behind_waiters() {
+        return subscribe();
+    }
+    let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
+    call.driver(Some(device), || event.hasten(poll)?.map_or_else(subscribe, |outcome| Ok(Err(outcome))))
 }
 
 pub fn await_event<'a>(call: &Call<'a>, [event, address]: [Term<'a>; 2]) -> Reply<'a> {

@@ -45,7 +45,7 @@ pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) 
         decode::size("size", size)?
     };
     // Touching mapped memory can fault into the driver, so it is measured like a call.
-    let result = call.driver(Some(&mapping.queue.device), || mapping.read(offset, size, binary::sink))?;
+    let result = call.driver(Some(&mapping.queue.device), || mapping.read(offset, size))?;
     call.ok(binary::of_result(call.env, &result))
 }
 

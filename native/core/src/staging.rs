@@ -1,0 +1,133 @@
+//! Launches that wait on the host for a moment, to reach the driver together.
+//!
+//! Waking a driver's threads costs more than the rest of an enqueue. So a launch that has already
+//! been accepted once, for a queue that has work anyway, is only noted. Whoever next needs the
+//! queue hands over all that are noted, or else the tracker does.
+
+use crate::command::Action;
+use crate::event::{Event, RETIRED_IN_PASSING};
+use crate::queue::Queue;
+use crate::{Error, Result, pace, tracker};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+/// A hurried thread hands over no more than this many, and with more the tracker is called.
+const BATCH: usize = 24;
+
+/// For each command, and far above what a busy machine alone explains.
+const SLUGGISH: Duration = Duration::from_millis(1);
+
+#[derive(Default)]
+pub(crate) struct Staging {
+    /// Never held across a driver call.
+    commands: Mutex<VecDeque<(Arc<Event>, Action)>>,
+    /// Held while they are handed over, which keeps their order.
+    turn: Mutex<()>,
+    /// It falls only once the driver has them.
+    count: AtomicUsize,
+    tracker_called: AtomicBool,
+    /// The last batch was slow, so hurried threads must stay clear of the next.
+    is_sluggish: AtomicBool,
+    /// What the driver said of one whose event may never be looked at.
+    refusal: Mutex<Option<Error>>,
+}
+
+impl Staging {
+    pub fn is_empty(&self) -> bool {
+        self.count.load(SeqCst) == 0
+    }
+
+    pub fn take_refusal(&self) -> Result<()> {
+        self.refusal.lock().take().map_or(Ok(()), |error| Err(error.about("an earlier command failed")))
+    }
+}
+
+/// Whether `action` can only be refused for lack of resources, and gains by waiting.
+pub(crate) fn suits(queue: &Queue, action: &Action) -> bool {
+    let is_proven = match action {
+        // Elsewhere a launch may be on trial for its speed, which needs the driver.
+        Action::Launch(launch) => pace::is_hurried() && queue.in_flight() > 0 && launch.is_proven_on(queue),
+        Action::Replay(replay) => !replay.is_first(),
+        _ => false,
+    };
+    queue.may_stage
+        && is_proven
+        && action.memories().all(|memory| memory.storage().contents.are_defined() && !memory.is_new_to(queue))
+}
+
+pub(crate) fn stage(queue: &Arc<Queue>, event: &Arc<Event>, action: Action) {
+    let is_large = matches!(action, Action::Replay(_));
+    event.note_staged();
+    let count = queue.staging.count.fetch_add(1, SeqCst) + 1;
+    queue.staging.commands.lock().push_back((event.clone(), action));
+    if count == 1 {
+        queue.track();
+    }
+    if is_large || count > BATCH {
+        call_tracker(queue);
+    }
+}
+
+pub(crate) fn call_tracker(queue: &Arc<Queue>) {
+    if !queue.staging.tracker_called.swap(true, SeqCst) {
+        tracker::hand_over(queue.clone());
+    }
+}
+
+/// Gives the driver everything that was staged before this call.
+pub(crate) fn hand_over(queue: &Queue) -> Result<()> {
+    let staging = &queue.staging;
+    if staging.is_empty() {
+        return Ok(());
+    }
+    let _turn = pace::lock(&staging.turn)?;
+    let _slow = pace::slow_if(staging.is_sluggish.load(SeqCst))?;
+    let mut batch = {
+        let mut commands = staging.commands.lock();
+        if commands.len() > BATCH || commands.iter().any(|(_, action)| matches!(action, Action::Replay(_))) {
+            pace::needs_time()?;
+        }
+        let room = VecDeque::with_capacity(commands.len().min(4 * BATCH));
+        std::mem::replace(&mut *commands, room)
+    };
+    let (began, length) = (Instant::now(), batch.len() as u32);
+    while let Some((event, action)) = batch.pop_front() {
+        match queue.enqueue(&action, &[]) {
+            Ok(raw) => {
+                // One callback settles several before it too.
+                let is_followed = batch.front().is_some_and(|(next, _)| next.is_watched());
+                queue.note_enqueued(
+                    &event,
+                    raw,
+                    action,
+                    !is_followed || batch.len() % RETIRED_IN_PASSING == 0,
+                );
+            }
+            Err(error @ Error::Failed(_)) => {
+                let error = error.because("command_failed");
+                if event.task.is_none() {
+                    staging.refusal.lock().get_or_insert(error.clone());
+                }
+                event.fail(error);
+            }
+            Err(not_now) => {
+                let mut commands = staging.commands.lock();
+                batch.into_iter().rev().chain([(event, action)]).for_each(|it| commands.push_front(it));
+                return Err(not_now);
+            }
+        }
+        staging.count.fetch_sub(1, SeqCst);
+    }
+    staging.is_sluggish.store(began.elapsed() > SLUGGISH * length.max(4), SeqCst);
+    Ok(())
+}
+
+/// The tracker's answer to `call_tracker`.
+pub(crate) fn answer(queue: &Queue) {
+    queue.staging.tracker_called.store(false, SeqCst);
+    // A flush that fails is tried again by the next sweep.
+    let _ = queue.flush();
+}
