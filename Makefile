@@ -1,6 +1,6 @@
 CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
 
-.PHONY: demo test lint test-drivers test-valgrind
+.PHONY: demo test lint test-drivers test-valgrind dist compare
 
 # Runs a kernel, checks its result, and measures the noops.
 demo:
@@ -33,3 +33,16 @@ test-drivers:
 test-valgrind:
 	@scripts/setup ci
 	scripts/valgrind
+
+# The source archive for Hex, and one with the NIF compiled for this system.
+dist:
+	escript native/build.escript
+	escript scripts/dist.escript dist
+
+# Our three APIs beside erlang-cl, PyOpenCL and C, on two drivers. It redraws the chart in the docs.
+compare:
+	@scripts/setup ci
+	mkdir -p tmp && rm -f tmp/compare.csv
+	scripts/toolchain --with pyopencl --system-otp pocl mix run bench/compare.exs --csv tmp/compare.csv
+	scripts/toolchain --system-otp intel mix run bench/compare.exs --csv tmp/compare.csv
+	mix run bench/chart.exs tmp/compare.csv docs/compare.svg

@@ -33,11 +33,19 @@ defmodule OpenCL.MixProject do
       compilers: [:opencl_nif | Mix.compilers()],
       elixirc_paths: elixirc_paths(Mix.env()),
       erlc_options: erlc_options(Mix.env()),
-      deps: []
+      deps: [],
+      package: package(app)
     ]
   end
 
   def application, do: [registered: [:opencl_collector]]
+
+  defp package(app) do
+    lists =
+      for key <- [:licenses, :build_tools, :files], do: {key, Enum.map(app[key], &to_string/1)}
+
+    [links: Map.new(app[:links], fn {name, url} -> {"#{name}", "#{url}"} end)] ++ lists
+  end
 
   # support/ serves both the tests and the benchmarks.
   defp elixirc_paths(:test), do: ["lib", "support", "test/support"]

@@ -21,6 +21,7 @@ defmodule Compare do
   @works [
     {"noop", :noop, 1_000_000, "erlang-cl", {1.1, 1.1}},
     {"enqueue", :enqueue, 2000, "erlang-cl", {0.8, 1.0}},
+    {"the same, until done", :drain, 2000, "erlang-cl", {nil, nil}},
     {"launch and wait", :round_trip, 2000, "erlang-cl", {0.75, 0.75}},
     {"write, launch, read", :small_transfer, 1000, "erlang-cl", {0.6, 0.6}},
     {"write 256 MiB", :write, 3, "native", {1 / 0.95, 1 / 0.95}},
@@ -61,7 +62,7 @@ defmodule Compare do
     end
 
     round.()
-    for {_, it} <- ours, do: Contender.slow_share(it)
+    for {_, it} <- ours, do: Contender.slow_calls(it)
     times = for _ <- 1..rounds, do: round.()
 
     ratios =
@@ -70,15 +71,22 @@ defmodule Compare do
          if(who == "classic", do: classic, else: modern)}
       end
 
-    slow = Enum.max(for {_, it} <- ours, do: Contender.slow_share(it))
-    # After a pause, the VM has given its spare memory back.
-    if work in [:write, :read], do: Process.sleep(3000)
+    {slow, calls} = Enum.unzip(for {_, it} <- ours, do: Contender.slow_calls(it))
+    # After a pause, spare memory has been given back.
+    if work in [:write, :read], do: Process.sleep(1500)
 
     growth =
       if work in [:write, :read],
         do: Enum.max(for {_, it} <- ours, do: Contender.growth(it, work))
 
-    %{name: name, times: times, peer: peer, ratios: ratios, slow: slow, growth: growth}
+    %{
+      name: name,
+      times: times,
+      peer: peer,
+      ratios: ratios,
+      slow: {Enum.sum(slow), Enum.sum(calls)},
+      growth: growth
+    }
   end
 
   defp report(results, names) do
@@ -93,10 +101,14 @@ defmodule Compare do
       for %{ratios: [{_, _, most} | _]} = one <- results do
         verdicts =
           for {_, ratio, most} <- one.ratios,
-              do: Bench.number(ratio, 2) <> if(ratio > most, do: " MISSED", else: "")
+              do: Bench.number(ratio, 2) <> if(most && ratio > most, do: " MISSED", else: "")
 
-        slow = Bench.number(100 * one.slow, 3) <> if(one.slow >= 0.001, do: "% MISSED", else: "%")
-        [one.name, one.peer, Bench.number(most, 2) | verdicts] ++ [slow, "#{one.growth}"]
+        slow =
+          with {slow, calls} <- one.slow,
+               do: "#{slow} of #{calls}" <> if(1000 * slow >= calls, do: " MISSED", else: "")
+
+        [one.name, one.peer, if(most, do: Bench.number(most, 2), else: "") | verdicts] ++
+          [slow, "#{one.growth}"]
       end
 
     Bench.table([

@@ -53,18 +53,24 @@ defmodule FlowBench do
     ]
 
     times = for _ <- 0..rounds, do: for({_, where, run} <- ways, do: submit(where, run))
-    [base | _] = medians = Enum.zip_with(tl(times), &Bench.median/1)
+    medians = Enum.zip_with(tl(times), fn pairs -> Enum.zip_with(pairs, &Bench.median/1) end)
 
-    Bench.table([
-      ["submitting #{@batch} kernels as", "µs", "of plain"]
-      | for(
-          {{name, _, _}, time} <- Enum.zip(ways, medians),
-          do: [name, Bench.number(time), Bench.number(time / base, 2)]
-        )
-    ])
+    rows =
+      for {{name, _, _}, [submitted, done]} <- Enum.zip(ways, medians),
+          do: [
+            name,
+            Bench.number(submitted),
+            Bench.number(submitted / hd(hd(medians)), 2),
+            Bench.number(done)
+          ]
+
+    Bench.table([["#{@batch} kernels as", "µs to submit", "of plain", "µs until done"] | rows])
   end
 
-  defp submit(where, run), do: tap(Bench.microseconds(run), fn _ -> Flow.sync!(where) end)
+  defp submit(where, run) do
+    submitted = Bench.microseconds(run)
+    [submitted, submitted + Bench.microseconds(fn -> Flow.sync!(where) end)]
+  end
 
   # Nothing waits between the batches, and one buffer is read by every task and never written.
   defp scaling(queue, kernel) do

@@ -7,12 +7,26 @@
 
 main(_) ->
     Native = filename:dirname(filename:absname(escript:script_name())),
+    Target = filename:join([filename:dirname(Native), "priv", "native",
+                            case os:type() of {win32, _} -> "opencl_nif.dll"; _ -> "opencl_nif.so" end]),
+    %% The precompiled archive has the library and no crate.
+    case {filelib:is_regular(filename:join(Native, "Cargo.toml")), filelib:is_regular(Target)} of
+        {true, IsBuilt} -> build(Native, Target, IsBuilt);
+        {false, true} -> ok;
+        {false, false} -> fail("this package has neither a NIF for this system nor its source; use the source one.", [])
+    end.
+
+build(Native, Target, IsBuilt) ->
     Cargo = find_cargo(Native),
-    Arguments = ["build", "--release", "--locked", "--package", "opencl_nif",
+    IsBuilt orelse io:format("Building the NIF of cl with cargo, which takes a minute or two~n"),
+    Arguments = ["build", "--quiet", "--release", "--locked", "--package", "opencl_nif",
                  "--message-format=json-render-diagnostics"],
     case run(Cargo, Arguments, Native) of
-        {0, Messages} -> install(library(Messages), filename:join([Native, "..", "priv", "native"]));
-        {_, _} -> fail("cargo could not build the NIF; its messages are above.", [])
+        {0, Messages} ->
+            binary:match(Messages, <<"\"fresh\":false">>) =:= nomatch orelse io:format("Compiled the NIF of cl~n"),
+            install(library(Messages), Target);
+        {_, _} ->
+            fail("cargo could not build the NIF; its messages are above.", [])
     end.
 
 find_cargo(Native) ->
@@ -49,8 +63,7 @@ library(Messages) ->
         nomatch -> fail("cargo built no shared library; is the target linked statically?", [])
     end.
 
-install(Library, Folder) ->
-    Target = filename:join(Folder, case os:type() of {win32, _} -> "opencl_nif.dll"; _ -> "opencl_nif.so" end),
+install(Library, Target) ->
     {ok, Bytes} = file:read_file(Library),
     case file:read_file(Target) of
         {ok, Bytes} ->

@@ -79,14 +79,12 @@ defmodule Compare.Contender do
     div(Bench.status("VmHWM", os_pid) - before, 1024)
   end
 
-  @doc "Since the last time, the share of our calls on normal schedulers that took 200 µs or more."
-  def slow_share({:vm, vm, _}) do
+  @doc "Since the last time: how many calls held a normal scheduler for 200 µs, and how many there were."
+  def slow_calls({:vm, vm, _}) do
     VM.call(vm, fn ->
       stats = Map.values(OpenCL.stats())
       OpenCL.reset_stats()
-
-      Enum.sum(Enum.map(stats, & &1.slow)) /
-        max(1, Enum.sum(Enum.map(stats, &(&1.normal + &1.dirty))))
+      {Enum.sum(Enum.map(stats, & &1.slow)), Enum.sum(Enum.map(stats, &(&1.normal + &1.dirty)))}
     end)
   end
 

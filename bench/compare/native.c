@@ -69,7 +69,8 @@ static const struct {
   const char *name;
   void (*once)(int);
 } WORKS[] = {{"enqueue", launch},    {"round_trip", round_trip}, {"small_transfer", small_transfer},
-             {"write", write_large}, {"read", read_large},       {"churn", churn}};
+             {"write", write_large}, {"read", read_large},       {"churn", churn},
+             {"drain", launch}};
 
 int main(int count, char **arguments) {
   cl_platform_id platform;
@@ -93,9 +94,9 @@ int main(int count, char **arguments) {
     while (strcmp(WORKS[work].name, name) != 0) check(++work == sizeof WORKS / sizeof *WORKS);
     const double began = now();
     for (int n = count; n > 0; n--) WORKS[work].once(n);
-    const double elapsed = now() - began;
+    const double submitted = now();
     check(clFinish(queue));
-    printf("%.9f\n", elapsed);
+    printf("%.9f\n", (strcmp(name, "drain") == 0 ? now() : submitted) - began);
     fflush(stdout);
   }
 }

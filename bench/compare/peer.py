@@ -19,6 +19,9 @@ def enqueue(n):
     return kernel(queue, (1,), (1,), small, n, n)
 
 
+drain = enqueue
+
+
 def round_trip(n):
     enqueue(n).wait()
 
@@ -49,6 +52,7 @@ for line in sys.stdin:
     began = time.perf_counter()
     for n in range(int(count), 0, -1):
         once(n)
-    elapsed = time.perf_counter() - began
+    submitted = time.perf_counter()
     queue.finish()
-    print(f"{elapsed:.9f}", flush=True)
+    ended = time.perf_counter() if name == "drain" else submitted
+    print(f"{ended - began:.9f}", flush=True)

@@ -21,6 +21,7 @@ defmodule Compare.Work do
 
   @doc "The seconds for `count` times the work."
   def run({:crowd, processes}, count), do: run(:shared_trip, count, &crowd(&1, &2, processes))
+  def run(:drain, count), do: seconds(fn -> run(:enqueue, count) end)
   def run(work, count), do: run(work, count, &repeat/2)
 
   defp run(work, count, how) do

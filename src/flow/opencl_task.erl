@@ -22,7 +22,7 @@ run(Where, Options, Fun) ->
         true ->
             Task = nest(#{name => Name, id => erlang:unique_integer([positive]), declared => Declared, waits => Waits},
                         Outer),
-            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, Fun) end);
+            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, map_get(id, Task), Fun) end);
         false ->
             %% A queue's own order has all that a declaration could ask for.
             Waits =:= [] orelse opencl_command:submit(barrier, [], #{queue => Where, wait_for => Waits}),
@@ -36,12 +36,13 @@ nest(#{name := Name, declared := Declared, waits := Waits} = Task, #{task := Out
 nest(Task, _) ->
     Task.
 
--spec perform(opencl_flow:t(), fun(() -> Value)) -> Value.
-perform(Flow, Fun) ->
+-spec perform(opencl_flow:t(), pos_integer(), fun(() -> Value)) -> Value.
+perform(Flow, Id, Fun) ->
+    _ = opencl_scope:take_last_task(),
     try Fun() of
         Value ->
             %% A task with no command still takes its turn.
-            is_map_key(is_used, opencl_scope:current(Flow)) orelse opencl_storage:command(Flow, marker, []),
+            opencl_scope:take_last_task() =:= Id orelse opencl_storage:command(Flow, marker, []),
             Value
     catch Class:Reason:Stack ->
         {To, _} = opencl_scope:route(Flow, []),

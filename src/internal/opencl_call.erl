@@ -62,7 +62,7 @@ address(Tag, Ref) ->
 -spec await(term(), timeout()) -> ok | {ok, binary()} | {error, opencl:error()} | timeout.
 await(Event, Timeout) ->
     Ref = make_ref(),
-    case run(await_event, [Event, address(opencl, Ref)]) of
+    case run(await_event, [Event, address(opencl, Ref), Timeout]) of
         {pending, Ticket} ->
             receive
                 {opencl, Ref, Result} -> Result

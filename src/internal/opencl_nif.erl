@@ -9,7 +9,7 @@
     set_argument/3, cancel/1, info_keys/1, dynamic_noop/0, default_queue/3, device_clocks/1,
     info/4, image_formats/3, read/7, write/8, copy/8, fill/7, migrate/5, marker/3, barrier/3,
     flush/1, launch/10, launch_staged/6, map/7, mapped_layout/1, unmap/3, read_mapped/3, write_mapped/3,
-    await_event/2, notify/3, create_user_event/2, dirty_noop/0, platforms/0, partition/2,
+    await_event/3, notify/3, create_user_event/2, dirty_noop/0, platforms/0, partition/2,
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
@@ -127,8 +127,8 @@ unmap(_, _, _) -> ?STUB.
 read_mapped(_, _, _) -> ?STUB.
 -spec write_mapped(_, _, _) -> term().
 write_mapped(_, _, _) -> ?STUB.
--spec await_event(_, _) -> term().
-await_event(_, _) -> ?STUB.
+-spec await_event(_, _, _) -> term().
+await_event(_, _, _) -> ?STUB.
 -spec notify(_, _, _) -> term().
 notify(_, _, _) -> ?STUB.
 -spec create_user_event(_, _) -> term().

@@ -3,14 +3,15 @@
 %% It lives in the process dictionary, so that users' code needs no extra argument to take part.
 -module(opencl_scope).
 
--export([route/2, within/3, outside_task/2, current/1, labelled/2, check_not_recording/2]).
+-export([route/2, within/3, outside_task/2, take_last_task/0, current/1, labelled/2, check_not_recording/2]).
 -export_type([t/0]).
 
 -type t() :: #{recording => {Place :: opencl_handle:native(), opencl_handle:native()},
                task => #{name := term(), id := pos_integer(), declared := [tuple()], waits := [term()]},
-               shares => [tuple()], is_used => true}.
+               shares => [tuple()]}.
 
 -define(LABEL, opencl_label).
+-define(LAST_TASK, opencl_last_task).
 
 %% What the NIF takes for the queue and the wait list of a command.
 -spec route(term(), term()) -> {term(), term()}.
@@ -21,11 +22,13 @@ route(#{ref := {flow_t, _, _} = Ref} = Flow, Waits) ->
         #{recording := _} ->
             opencl_error:fail(recording, "a recording stays on the device where it began", []);
         #{task := #{name := Name, id := Id, declared := Declared, waits := Own}} = Scope ->
-            is_map_key(is_used, Scope) orelse store(Flow, Scope#{is_used => true}),
+            put(?LAST_TASK, Id),
             {{Ref, if Name =:= undefined -> get(?LABEL); true -> Name end, Id, Declared, maps:get(shares, Scope, [])},
              Own ++ Waits};
-        Scope ->
-            {{Ref, get(?LABEL), undefined, [], maps:get(shares, Scope, [])}, Waits}
+        #{shares := Shares} ->
+            {{Ref, get(?LABEL), undefined, [], Shares}, Waits};
+        #{} ->
+            {case get(?LABEL) of undefined -> Ref; Label -> {Ref, Label, undefined, [], []} end, Waits}
     end;
 route(Queue, Waits) ->
     case current(Queue) of
@@ -42,24 +45,21 @@ current(Where) ->
 
 -spec within(opencl_flow:where(), t(), fun(() -> Value)) -> Value.
 within(Where, Scope, Fun) ->
-    Before = current(Where),
-    store(Where, Scope),
-    try Fun() after store(Where, Before) end.
+    Id = opencl_handle:identity(Where),
+    case get(?MODULE) of
+        undefined -> put(?MODULE, #{Id => Scope}), try Fun() after erase(?MODULE) end;
+        Scopes -> put(?MODULE, Scopes#{Id => Scope}), try Fun() after put(?MODULE, Scopes) end
+    end.
+
+%% The id of the latest task that was given a command, once.
+-spec take_last_task() -> pos_integer() | undefined.
+take_last_task() -> erase(?LAST_TASK).
 
 -spec outside_task(term(), fun(() -> Value)) -> Value.
 outside_task(Where, Fun) ->
     case current(Where) of
         #{task := _} -> within(Where, #{}, Fun);
         _ -> Fun()
-    end.
-
--spec store(opencl_flow:where(), t()) -> term().
-store(Where, Scope) ->
-    Id = opencl_handle:identity(Where),
-    Others = case get(?MODULE) of undefined -> #{}; Scopes -> maps:remove(Id, Scopes) end,
-    if map_size(Scope) > 0 -> put(?MODULE, Others#{Id => Scope});
-       map_size(Others) > 0 -> put(?MODULE, Others);
-       true -> erase(?MODULE)
     end.
 
 %% Names the commands of an operation, unless they are part of a larger one.

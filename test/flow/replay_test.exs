@@ -174,7 +174,8 @@ defmodule Flow.ReplayTest do
                )
 
       Layer.fail(:clEnqueueNDRangeKernel, -5, skip: 3)
-      assert_error(Flow.replay(recording), :command_failed, "after 3 commands")
+      assert_error(Event.await(Flow.replay!(recording)), :command_failed, "after 3 commands")
+      assert_error(Buffer.read(x), :command_failed, "an earlier command")
       assert read_ints(x) == [13]
     end)
   end

@@ -1,5 +1,6 @@
 //! Events: how a command ends, and who is told.
 
+use crate::brief::Brief;
 use crate::command::Action;
 use crate::context::Context;
 use crate::driver::{self, Owned};
@@ -45,7 +46,7 @@ pub struct Event {
     /// Set with `state` locked.
     ended: OnceLock<Result<()>>,
     /// Never held across a driver call.
-    state: Mutex<State>,
+    state: Brief<State>,
 }
 
 #[derive(Default)]
@@ -73,7 +74,7 @@ impl Event {
         node: Arc<Node>,
         earlier: WaitList,
     ) -> Arc<Self> {
-        let state = Mutex::new(State { earlier, ..State::default() });
+        let state = Brief::new(State { earlier, ..State::default() });
         Arc::new(Self { task: Some(node), state, ..Self::on(queue, action) })
     }
 
@@ -130,8 +131,8 @@ impl Event {
         self.state.lock().tickets_issued > 0
     }
 
-    pub(crate) fn note_staged(&self) {
-        self.charge(0);
+    pub(crate) fn note_staged(&self, action: &Action) {
+        self.charge(action.host_bytes());
         self.staged.store(true, SeqCst);
     }
 
@@ -170,27 +171,36 @@ impl Event {
     }
 
     fn ask_for_callback(self: &Arc<Self>, mut state: MutexGuard<State>) {
-        state.has_callback = true;
+        if self.is_settled() || std::mem::replace(&mut state.has_callback, true) {
+            return;
+        }
         drop(state);
         tracker::ask_for_callback(self);
         assist::wait_for(self);
     }
 
-    /// Whether the tracker may as well hand it to the driver, along with those that others wait for.
-    pub fn is_staged_behind_waiters(&self) -> bool {
-        self.raw().is_none()
-            && self.staged.load(SeqCst)
-            && self.queue.as_ref().is_some_and(|queue| queue.watched.load(SeqCst) > 0)
+    /// Then it is unlikely to be next, and the tracker may as well look after it along with the others.
+    pub fn is_behind_waiters(&self) -> bool {
+        self.queue.as_ref().is_some_and(|queue| queue.watched.load(SeqCst) > 0)
+    }
+
+    /// What the tracker does for a first waiter, so that the command runs and its end is heard of.
+    pub(crate) fn attend(self: &Arc<Self>) {
+        let Some(queue) = self.queue.as_ref().filter(|_| !self.is_settled()) else { return };
+        if self.raw().is_some() {
+            // A flush that fails is tried again by the next sweep.
+            let _ = queue.flush_enqueued();
+            self.ask_for_callback(self.state.lock());
+        } else if self.staged.load(SeqCst) {
+            staging::call_tracker(queue);
+        }
     }
 
     /// Flushes the command and, with `spin`, gives it a few microseconds to complete.
     pub fn hasten(&self, spin: bool) -> Result<Option<Outcome>> {
         if let Some(queue) = self.queue.as_ref().filter(|_| !self.is_held()) {
-            // Behind other waiters the command is unlikely to be next, and spinning slows them.
-            let is_alone = queue.watched.load(SeqCst) == 0;
-
             queue.flush()?;
-            let settled = if spin && is_alone { self.poll_briefly() } else { self.poll() };
+            let settled = if spin { self.poll_briefly() } else { self.poll() };
             if settled {
                 queue.retire(RETIRED_IN_PASSING);
             }
@@ -333,11 +343,6 @@ impl Event {
             }
             // Before unlocking, so that the tracker hears of the event before it hears of its end.
             tracker::watch(self.clone());
-            match &self.queue {
-                _ if self.raw().is_some() => self.ask_for_callback(state),
-                Some(queue) if self.staged.load(SeqCst) => staging::call_tracker(queue),
-                _ => {}
-            }
         }
         Ok(ticket)
     }

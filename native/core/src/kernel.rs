@@ -1,6 +1,7 @@
 //! Kernels, which any number of threads may launch at once.
 
 use crate::argument::{Argument, Given};
+use crate::brief::Brief;
 use crate::driver::{self, Owned, queries::Query};
 use crate::launch::Range;
 use crate::program::Program;
@@ -23,8 +24,8 @@ pub struct Kernel {
     pub signature: Signature,
     /// The local memory that the kernel declares, on each of the context's devices.
     pub(crate) declared_local: Vec<usize>,
-    pub(crate) launched: Mutex<Launched>,
-    staged: Mutex<Staged>,
+    pub(crate) launched: Brief<Launched>,
+    staged: Brief<Staged>,
 }
 
 /// What the driver has accepted, on the devices at these positions. The latest comes first.
@@ -96,10 +97,10 @@ impl Kernel {
             setup: Mutex::new(Setup { raw, current, has_indirect_memory: false }),
             program: program.clone(),
             name: name.into(),
-            staged: Mutex::new(Staged { latest: vec![None; signature.len()], by_caller: HashMap::new() }),
+            staged: Brief::new(Staged { latest: vec![None; signature.len()], by_caller: HashMap::new() }),
             signature,
             declared_local,
-            launched: Mutex::default(),
+            launched: Brief::default(),
         }))
     }
 

@@ -16,6 +16,7 @@ pub mod process;
 pub mod access;
 pub mod argument;
 mod assist;
+pub mod brief;
 pub mod cache;
 pub mod command;
 pub mod context;

@@ -1,5 +1,6 @@
 //! Queues, and the commands that each has in flight.
 
+use crate::brief::Brief;
 use crate::command::{Action, Command};
 use crate::context::Context;
 use crate::device::{Device, Feature};
@@ -43,7 +44,14 @@ pub struct Queue {
     pub(crate) staging: Staging,
     limits: Limits,
     /// Never held across a driver call.
-    flight: Mutex<Flight>,
+    flight: Brief<Flight>,
+    /// In flight, from their submission until they are settled.
+    commands: AtomicUsize,
+    /// The host memory of those.
+    bytes: AtomicUsize,
+    /// When it was first found full, and how many commands had been settled by then.
+    full_since: Mutex<Option<(Instant, usize)>>,
+    settled: AtomicUsize,
     unflushed: AtomicBool,
     /// Events that somebody is waiting for by message.
     pub(crate) watched: AtomicUsize,
@@ -57,9 +65,6 @@ pub struct Queue {
 struct Flight {
     events: VecDeque<Arc<Event>>,
     tracked: bool,
-    commands: usize,
-    bytes: usize,
-    full_since: Option<Instant>,
 }
 
 impl Queue {
@@ -89,7 +94,11 @@ impl Queue {
             may_stage: in_order && properties & CL_QUEUE_PROFILING_ENABLE == 0,
             staging: Staging::default(),
             limits,
-            flight: Mutex::default(),
+            flight: Brief::default(),
+            commands: AtomicUsize::new(0),
+            bytes: AtomicUsize::new(0),
+            full_since: Mutex::default(),
+            settled: AtomicUsize::new(0),
             unflushed: AtomicBool::new(false),
             watched: AtomicUsize::new(0),
             holding: AtomicUsize::new(0),
@@ -167,22 +176,23 @@ impl Queue {
     }
 
     pub(crate) fn in_flight(&self) -> usize {
-        self.flight.lock().commands
+        self.commands.load(SeqCst)
     }
 
     pub(crate) fn admit(&self) -> Result<()> {
-        let mut flight = self.flight.lock();
-        if flight.commands < self.limits.commands && flight.bytes < self.limits.bytes {
+        let (commands, bytes) = (self.in_flight(), self.bytes.load(SeqCst));
+        if commands < self.limits.commands && bytes < self.limits.bytes {
             return Ok(());
         }
-        let stalled = flight.full_since.get_or_insert_with(Instant::now).elapsed() > STALL;
+        let (mut full_since, settled) = (self.full_since.lock(), self.settled.load(SeqCst));
+        full_since.take_if(|(_, then)| *then != settled);
+        let stalled = full_since.get_or_insert_with(|| (Instant::now(), settled)).0.elapsed() > STALL;
         if !(stalled && self.holding.load(SeqCst) > 0 && user_event::any_is_open()) {
             return Err(Error::QueueBusy);
         }
         let message = format!(
-            "the queue is full, with {} commands and {} bytes in flight, and waits for a user \
-             event; complete that event or raise the queue's limits",
-            flight.commands, flight.bytes
+            "the queue is full, with {commands} commands and {bytes} bytes in flight, and waits for a user \
+             event; complete that event or raise the queue's limits"
         );
         Err(Error::new("queue_full", message))
     }
@@ -243,6 +253,10 @@ impl Queue {
 
     pub fn flush(&self) -> Result<()> {
         staging::hand_over(self)?;
+        self.flush_enqueued()
+    }
+
+    pub(crate) fn flush_enqueued(&self) -> Result<()> {
         if !self.unflushed.swap(false, SeqCst) {
             return Ok(());
         }
@@ -250,16 +264,14 @@ impl Queue {
     }
 
     pub(crate) fn charge(&self, bytes: usize) {
-        let mut flight = self.flight.lock();
-        flight.commands += 1;
-        flight.bytes += bytes;
+        self.commands.fetch_add(1, SeqCst);
+        self.bytes.fetch_add(bytes, SeqCst);
     }
 
     pub(crate) fn discharge(&self, bytes: usize) {
-        let mut flight = self.flight.lock();
-        flight.commands -= 1;
-        flight.bytes -= bytes;
-        flight.full_since = None;
+        self.commands.fetch_sub(1, SeqCst);
+        self.bytes.fetch_sub(bytes, SeqCst);
+        self.settled.fetch_add(1, SeqCst);
     }
 
     /// Settles up to `most` of the oldest commands, as far as they have completed.

@@ -1,12 +1,14 @@
-//! Launches that wait on the host for a moment, to reach the driver together.
+//! Commands that wait on the host for a moment, to reach the driver together.
 //!
-//! Waking a driver's threads costs more than the rest of an enqueue. So a launch that has already
-//! been accepted once, for a queue that has work anyway, is only noted. Whoever next needs the
-//! queue hands over all that are noted, or else the tracker does.
+//! Waking a driver's threads costs more than the rest of an enqueue. So a small write, or a launch
+//! that has been accepted before for a queue that has work anyway, is only noted. Whoever next
+//! needs the queue hands over all that are noted, or else the tracker does.
 
+use crate::brief::Brief;
 use crate::command::Action;
 use crate::event::{Event, RETIRED_IN_PASSING};
 use crate::queue::Queue;
+use crate::transfer::{At, Place};
 use crate::{Error, Result, pace, tracker};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -17,13 +19,15 @@ use std::time::{Duration, Instant};
 /// A hurried thread hands over no more than this many, and with more the tracker is called.
 const BATCH: usize = 24;
 
+/// Drivers may copy these at once, a whole batch of them.
+const SMALL_WRITE: usize = 8 << 10;
 /// For each command, and far above what a busy machine alone explains.
 const SLUGGISH: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(crate) struct Staging {
     /// Never held across a driver call.
-    commands: Mutex<VecDeque<(Arc<Event>, Action)>>,
+    commands: Brief<VecDeque<(Arc<Event>, Action)>>,
     /// Held while they are handed over, which keeps their order.
     turn: Mutex<()>,
     /// It falls only once the driver has them.
@@ -50,6 +54,13 @@ pub(crate) fn suits(queue: &Queue, action: &Action) -> bool {
     let is_proven = match action {
         // Elsewhere a launch may be on trial for its speed, which needs the driver.
         Action::Launch(launch) => pace::is_hurried() && queue.in_flight() > 0 && launch.is_proven_on(queue),
+        // Nothing can see it before a later command or a wait, so even an idle queue loses nothing.
+        Action::Write { to: Place { memory, at: At::Offset(_) }, source, .. } => {
+            pace::is_hurried()
+                && source.size() <= SMALL_WRITE
+                && memory.parent.is_none()
+                && !memory.limits_host
+        }
         Action::Replay(replay) => !replay.is_first(),
         _ => false,
     };
@@ -60,7 +71,7 @@ pub(crate) fn suits(queue: &Queue, action: &Action) -> bool {
 
 pub(crate) fn stage(queue: &Arc<Queue>, event: &Arc<Event>, action: Action) {
     let is_large = matches!(action, Action::Replay(_));
-    event.note_staged();
+    event.note_staged(&action);
     let count = queue.staging.count.fetch_add(1, SeqCst) + 1;
     queue.staging.commands.lock().push_back((event.clone(), action));
     if count == 1 {

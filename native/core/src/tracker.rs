@@ -113,7 +113,10 @@ impl Tracker {
                 self.next_sweep = if first { soon } else { self.next_sweep.min(soon) };
                 self.queues.push(queue);
             }
-            Some(Notice::Watch(event)) => drop(self.watched.insert(key(&event), event)),
+            Some(Notice::Watch(event)) => {
+                event.attend();
+                self.watched.insert(key(&event), event);
+            }
             Some(Notice::Staged(queue)) => staging::answer(&queue),
             Some(Notice::Fired(key)) => self.confirm(key),
             None => {}

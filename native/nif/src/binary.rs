@@ -5,7 +5,7 @@ use rustler::{Binary, Encoder, Env, NewBinary, OwnedEnv, Resource, ResourceArc, 
 use std::ptr::NonNull;
 
 /// Copying this much is cheaper than keeping a reference.
-const SMALL: usize = 1024;
+const SMALL: usize = 4096;
 
 pub fn source(binary: Binary) -> Source {
     if binary.len() <= SMALL {

@@ -5,6 +5,7 @@
 use crate::memo::Memo;
 use crate::{atoms, decode, vm};
 use opencl_core::argument::Given;
+use opencl_core::brief::Brief;
 use opencl_core::flow::Site;
 use opencl_core::info::Form;
 use opencl_core::ledger::{self, Charge};
@@ -16,7 +17,6 @@ use opencl_core::{
 use opencl_core::{
     platform::Platform, program::Program, queue::Queue, sampler::Sampler, user_event::UserEvent,
 };
-use parking_lot::Mutex;
 use rustler::{Atom, Encoder, Env, LocalPid, Monitor, Resource, ResourceArc, Term};
 use std::ops::Deref;
 use std::sync::Arc;
@@ -87,7 +87,7 @@ pub struct Handle {
     parent: Option<Shared>,
     devices: Vec<Shared>,
     /// `None` once released. Never held across a driver call.
-    held: Mutex<Option<Held>>,
+    held: Brief<Option<Held>>,
 }
 
 struct Held {
@@ -135,7 +135,7 @@ impl Handle {
             }
             _ => (noun, None),
         };
-        let held = Mutex::new(Some(Held { object, _charge: charge, attached: Vec::new(), memo: None }));
+        let held = Brief::new(Some(Held { object, _charge: charge, attached: Vec::new(), memo: None }));
         Self {
             tag,
             noun,

@@ -72,7 +72,7 @@ table! {
         commands::migrate/5, commands::marker/3, commands::barrier/3, commands::flush/1,
         launches::launch/10, launches::launch_staged/6,
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
-        events::await_event/2, events::notify/3,
+        events::await_event/3, events::notify/3,
         flows::fence/1, flows::adopt/3, flows::prefetch/4, flows::fail_task/2, flows::seal_recording/1,
         flows::finalize/1, flows::replay/6;
     Dirty:

@@ -11,8 +11,8 @@ use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::sys::*;
 use crate::{Error, Result, pace};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -24,8 +24,8 @@ pub(super) struct Graph {
     pub schedule: Schedule,
     bases: Vec<Arc<Queue>>,
     /// By the serial of its storage.
-    data: HashMap<u64, Data>,
-    tokens: HashMap<u64, Hazards>,
+    data: FxHashMap<u64, Data>,
+    tokens: FxHashMap<u64, Hazards>,
     prune_at: usize,
 }
 
@@ -39,7 +39,13 @@ pub(super) fn markers<'a>(queues: impl Iterator<Item = &'a Arc<Queue>>) -> Resul
 
 impl Graph {
     pub fn new(schedule: Schedule, bases: Vec<Arc<Queue>>) -> Self {
-        Self { schedule, bases, data: HashMap::new(), tokens: HashMap::new(), prune_at: QUICK_DATA / 2 }
+        Self {
+            schedule,
+            bases,
+            data: FxHashMap::default(),
+            tokens: FxHashMap::default(),
+            prune_at: QUICK_DATA / 2,
+        }
     }
 
     pub fn submit(&mut self, mut step: Step, mut action: Action, scope: &Scope) -> Result<Arc<Event>> {

@@ -33,15 +33,17 @@ fn wait(
         let number = event.subscribe(Box::new(move |outcome| message.send_outcome(&outcome)));
         Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
     };
-    if event.is_staged_behind_waiters() {
+    if event.is_behind_waiters() {
         return subscribe();
     }
     let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
     call.driver(Some(device), || event.hasten(poll)?.map_or_else(subscribe, |outcome| Ok(Err(outcome))))
 }
 
-pub fn await_event<'a>(call: &Call<'a>, [event, address]: [Term<'a>; 2]) -> Reply<'a> {
+/// Only a wait with a timeout needs a ticket.
+pub fn await_event<'a>(call: &Call<'a>, [event, address, timeout]: [Term<'a>; 3]) -> Reply<'a> {
     match wait(call, event, address, call.env.pid(), true)? {
+        Ok(_) if atoms::infinity() == timeout => call.give((atoms::pending(), atoms::none())),
         Ok(ticket) => call.give((atoms::pending(), ResourceArc::new(ticket))),
         Err(outcome) => Ok(encode::outcome(Term::map_new(call.env), &outcome)),
     }

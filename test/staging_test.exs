@@ -1,0 +1,90 @@
+defmodule StagingTest do
+  @moduledoc "Small writes and repeated launches reach the driver in batches, which must not show."
+  use Support.Case
+
+  @mix "kernel void blend(global uint *x, uint k) { x[0] = 31 * x[0] + k; }"
+
+  defp blended(start, ks), do: Enum.reduce(ks, start, &Bitwise.band(31 * &2 + &1, 0xFFFFFFFF))
+
+  defp launcher(queue, x) do
+    blend = kernel(queue, @mix)
+    launch = &OpenCL.launch!(queue, blend, [x, &1], global_size: 1)
+    # Calls run inline only once they have been seen to be fast.
+    for _ <- 1..1200, do: Event.await!(launch.(0) && Buffer.write!(x, ints([0])))
+    launch
+  end
+
+  test "commands keep their order, on their queue and for another", %{queue: queue} do
+    x = Buffer.new!(queue, 4)
+    {launch, other} = {launcher(queue, x), new_queue()}
+
+    for count <- [1, 2, 23, 24, 25, 26, 500] do
+      Buffer.write!(x, ints([count]))
+      last = List.last(Enum.map(1..count, launch))
+      where = if rem(count, 2) == 0, do: [], else: [queue: other, wait_for: [last]]
+      assert Buffer.read!(x, where) == ints([blended(count, 1..count)])
+    end
+  end
+
+  test "they run although nobody waits or flushes", %{queue: queue} do
+    x = Buffer.new!(queue, 4)
+    last = List.last(Enum.map(1..5, launcher(queue, x)))
+    eventually(fn -> assert OpenCL.info!(last, :execution_status) == :complete end)
+  end
+
+  test "a waiter is not kept by a long kernel behind its own", %{queue: queue} do
+    {x, spin} = {Buffer.new!(queue, 4), kernel(queue, spin_source())}
+    launch = &OpenCL.launch!(queue, spin, [x, &1], global_size: 1)
+    for _ <- 1..1200, do: Event.await!(launch.(1))
+
+    events = Enum.map([30_000_000, 1, 1, 4_000_000_000], launch)
+    [first, second, third, long] = Enum.map(events, &Event.notify!/1)
+    for ref <- [first, second, third], do: assert_receive({:opencl, ^ref, :ok})
+    refute_received {:opencl, ^long, _}
+    assert_receive {:opencl, ^long, :ok}, 60_000
+  end
+
+  test "small writes give back their share of the queue's bytes", %{device: device} do
+    queue = Queue.new!(device, max_bytes: 10_000)
+    x = Buffer.new!(queue, 4096)
+    for n <- 1..3000, do: Buffer.write!(x, ints(List.duplicate(n, 1024)))
+    assert read_ints(x) == List.duplicate(3000, 1024)
+  end
+
+  test "a batch leaves the scheduler, and the driver's refusal of a part is not lost" do
+    Layer.run(fn ->
+      queue = new_queue()
+      x = Buffer.new!(queue, 4)
+      launch = launcher(queue, x)
+      Layer.reset()
+      Enum.each(1..5000, launch)
+      assert Buffer.read!(x) == ints([blended(0, 1..5000)])
+      assert Layer.calls(:clEnqueueNDRangeKernel).other > 500
+
+      # It is not known which call stages, so this looks for a failure that came late.
+      eventually(fn ->
+        {:ok, _} = Buffer.read(x)
+        Layer.fail(:clEnqueueWriteBuffer, -59)
+        assert {:ok, event} = Buffer.write(x, ints([1]))
+        assert %{code: -59} = assert_error(Event.await(event), :command_failed)
+      end)
+
+      assert_error(Buffer.read(x), :command_failed, "an earlier command")
+      assert Buffer.read!(x) == ints([blended(0, 1..5000)])
+    end)
+  end
+
+  test "the memory of a large read is reused only when its binary has gone", %{queue: queue} do
+    size = 3_000_000
+    x = Buffer.new!(queue, size)
+
+    kept =
+      for n <- 1..12 do
+        Buffer.fill!(x, <<n>>)
+        in_process(fn -> assert Buffer.read!(x) == :binary.copy(<<n>>, size) end)
+        Buffer.read!(x)
+      end
+
+    assert kept == for(n <- 1..12, do: :binary.copy(<<n>>, size))
+  end
+end
