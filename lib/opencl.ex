@@ -22,8 +22,10 @@ defmodule OpenCL do
   @type result(value) :: {:ok, value} | {:error, OpenCL.Error.t()}
   @type result :: :ok | {:error, OpenCL.Error.t()}
   @type handle :: %{:__struct__ => module(), :ref => term(), optional(atom()) => term()}
-  @typedoc "One to three dimensions: `n`, `{x, y}` or `{x, y, z}`."
+  @typedoc "In OpenCL's order, where the first varies fastest: `n`, `{x, y}` or `{x, y, z}`."
   @type sizes :: :opencl.sizes()
+  @typedoc "In an array's order, where the last varies fastest: `n`, `{rows, columns}` or three."
+  @type range :: :opencl.range()
   @type policy :: :auto | :dirty | :inline
 
   @doc """
@@ -45,7 +47,7 @@ defmodule OpenCL do
 
   ## Options
 
-    * `:global_size` - the number of work-items in all; or
+    * `:global_size` - the number of work-items in all, as `{x, y}`, the reverse of a shape; or
     * `:groups` - the number of work-groups, which needs a `:group_size`
     * `:group_size` - the work-items in each group; by default the driver chooses
     * `:offset` - the first global index
@@ -54,6 +56,11 @@ defmodule OpenCL do
   """
   @spec launch(Flow.where(), OpenCL.Kernel.t(), [:opencl.argument()], keyword()) ::
           result(Event.t())
+  def launch(_, %OpenCL.Kernels{} = kernel, _, _) do
+    wanted = "one of a program; run an Elixir kernel with parallel_for"
+    result(:opencl_error.refusal(:kernel, wanted, kernel))
+  end
+
   def launch(queue, kernel, arguments, options),
     do: result(:opencl.launch(queue, kernel, arguments, options))
 
@@ -83,7 +90,7 @@ defmodule OpenCL do
     * `:device`, `:queue` - where to run if there is no array
     * `:split`, `:halo` - share the work among a flow's devices; see docs/flows.md
   """
-  @spec parallel_for(sizes(), Array.code(), :opencl.named() | [term()], keyword()) :: :ok
+  @spec parallel_for(range(), Array.code(), :opencl.named() | [term()], keyword()) :: :ok
   def parallel_for(range, body, arguments, options \\ []),
     do: Launch.parallel_for(range, body, arguments, options)
 
@@ -96,7 +103,7 @@ defmodule OpenCL do
   It takes the options of `parallel_for/4`, with integers for the sizes; `:operator`, by default
   `:sum`; and `:type`, `:commutative` and `:into` as `OpenCL.Array.reduce/3` does.
   """
-  @spec parallel_reduce(sizes(), Array.code(), :opencl.named() | [term()], keyword()) ::
+  @spec parallel_reduce(range(), Array.code(), :opencl.named() | [term()], keyword()) ::
           Array.value() | Array.t()
   def parallel_reduce(range, body, arguments, options \\ []),
     do: Launch.parallel_reduce(range, body, arguments, options)
@@ -196,4 +203,8 @@ defmodule OpenCL do
   @doc "The device bytes that this node has `:allocated`, the part that is `:pooled`, and the `:peak`."
   @spec memory() :: %{optional(:allocated | :pooled | :peak) => non_neg_integer()}
   defdelegate memory, to: :opencl
+
+  @doc "The devices with their filter strings and limits, or why there are none."
+  @spec describe_devices() :: String.t()
+  def describe_devices, do: bare(&:opencl.describe_devices/0)
 end

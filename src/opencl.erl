@@ -9,7 +9,8 @@
 -export([parallel_for/3, parallel_for/4, parallel_reduce/3, parallel_reduce/4]).
 -export([noop/0, dynamic_noop/0, dirty_noop/0, policy/0, set_policy/1, stats/0, reset_stats/0]).
 -export([memory/0, describe_devices/0, print_devices/0]).
--export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, argument/0, named/0, policy/0]).
+-export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, range/0, argument/0, named/0,
+              policy/0]).
 
 %% `code' is the OpenCL error code, `call' the function that gave it, and `log' a compiler's output.
 %% From a worker, `status' is how its node exited, and `cause' is the class, reason and stack of an exception.
@@ -19,8 +20,10 @@
 -type result() :: ok | {error, error()}.
 -type options() :: #{atom() => term()} | [{atom(), term()}].
 -type handle() :: #{ref := term(), atom() => term()}.
-%% One to three dimensions.
+%% One to three dimensions in OpenCL's order, where the first varies fastest: `{X, Y}'.
 -type sizes() :: non_neg_integer() | tuple() | [non_neg_integer()].
+%% The same in an array's order, where the last does: `{Rows, Columns}'.
+-type range() :: non_neg_integer() | tuple() | [non_neg_integer()].
 %% A tuple is a vector, `{Type, Value}' or `{local, Bytes}'. Iodata is a struct's bytes.
 -type argument() :: handle() | number() | nan | infinity | neg_infinity | tuple() | iodata() | null | nil.
 -type named() :: opencl_array:inputs() | [{atom(), term()}] | #{atom() => term()}.
@@ -37,7 +40,8 @@ launch(Queue, Kernel, Arguments, Options) ->
     try
         {Size, Group, Offset, Svm, Waits} = launch_options(Options),
         {To, After} = opencl_scope:route(opencl_handle:to_queue(Queue), Waits),
-        opencl_command:event(opencl_call:run(launch, [Kernel, Arguments, Size, Group, Offset, Svm, [], To, After, modern]))
+        Launch = [Kernel, Arguments, Size, Group, Offset, Svm, [], To, After, modern],
+        opencl_command:event(opencl_call:run(launch, Launch))
     catch
         throw:{opencl, Error} -> {error, Error}
     end.
@@ -55,7 +59,8 @@ launch_options(#{global_size := Size} = Map) when map_size(Map) =:= 1 ->
 launch_options(#{global_size := Size, group_size := Group} = Map) when map_size(Map) =:= 2 ->
     launch_options([{global_size, Size}, {group_size, Group}]);
 launch_options(Options) ->
-    Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [], svm => [], wait_for => []},
+    Defaults = #{global_size => undefined, groups => undefined, group_size => [], offset => [], svm => [],
+                 wait_for => []},
     #{group_size := Group, offset := Offset, svm := Svm, wait_for := Waits} = Given =
         opencl_options:parse(Options, Defaults),
     {size_of(Given), Group, Offset, Svm, Waits}.
@@ -66,7 +71,7 @@ size_of(#{global_size := undefined, groups := Counts}) when Counts =/= undefined
 size_of(_) -> opencl_error:fail(invalid_argument, "a launch takes either global_size or groups", []).
 
 %% @equiv parallel_for(Range, Body, Arguments, #{})
--spec parallel_for(sizes(), opencl_array:code(), named()) -> ok.
+-spec parallel_for(range(), opencl_array:code(), named()) -> ok.
 parallel_for(Range, Body, Arguments) -> parallel_for(Range, Body, Arguments, #{}).
 
 %% @doc Enqueues an OpenCL C body once for every index of a range, on the queue of its arrays.
@@ -79,21 +84,21 @@ parallel_for(Range, Body, Arguments) -> parallel_for(Range, Body, Arguments, #{}
 %% can use `barrier' if they cover the range exactly; `preamble' is functions and macros for the body; `device' or
 %% `queue' says where to run if there is no array; `split' and `halo' share the work among a flow's devices, as
 %% docs/flows.md describes.
--spec parallel_for(sizes(), opencl_array:code(), named(), options()) -> ok.
+-spec parallel_for(range(), opencl_array:code(), named(), options()) -> ok.
 parallel_for(Range, Body, Arguments, Options) ->
     opencl_error:raising(fun() ->
         opencl_scope:labelled(parallel_for, fun() -> opencl_parallel:for(Range, Body, Arguments, Options) end)
     end).
 
 %% @equiv parallel_reduce(Range, Body, Arguments, #{})
--spec parallel_reduce(sizes(), opencl_array:code(), named()) -> opencl_array:value() | opencl_array:t().
+-spec parallel_reduce(range(), opencl_array:code(), named()) -> opencl_array:value() | opencl_array:t().
 parallel_reduce(Range, Body, Arguments) -> parallel_reduce(Range, Body, Arguments, #{}).
 
 %% @doc Combines what the body gives for every index of a range into a number, which it waits for.
 %%
 %% It takes the options of parallel_for/4, with integers for the sizes; `operator', by default `sum'; and `type',
 %% `commutative' and `into' as {@link opencl_array:reduce/3} does.
--spec parallel_reduce(sizes(), opencl_array:code(), named(), options()) -> opencl_array:value() | opencl_array:t().
+-spec parallel_reduce(range(), opencl_array:code(), named(), options()) -> opencl_array:value() | opencl_array:t().
 parallel_reduce(Range, Body, Arguments, Options) ->
     opencl_error:raising(fun() ->
         opencl_scope:labelled(parallel_reduce, fun() -> opencl_parallel:reduce(Range, Body, Arguments, Options) end)

@@ -22,17 +22,21 @@
          unique/1]).
 -export([sort/1, sort/2, argsort/1, argsort/2, sort_by_key/2, sort_by_key/3, gather/2, gather/3, scatter/3,
          scatter/4, histogram/2, histogram/3, fft/1, fft/2, ifft/1, ifft/2]).
--export_type([t/0, type/0, shape/0, value/0, nested/0, operand/0, inputs/0, code/0, operator/0, cut/0]).
+-export_type([t/0, type/0, element_type/0, shape/0, real/0, value/0, nested/0, operand/0, inputs/0, code/0,
+              operator/0, cut/0]).
 
 -compile({no_auto_import, [abs/1, min/2, max/2, size/1]}).
 
--type t() :: #{ref := term(), type := opencl_type:t(), shape := tuple(), queue := opencl_queue:t(), atom() => term()}.
+-type t() :: #{ref := term(), type := element_type(), shape := tuple(), queue := opencl_queue:t() | opencl_flow:t(),
+               atom() => term()}.
+-type element_type() :: {s | u, 8 | 16 | 32 | 64} | {f, 16 | 32 | 64} | {c, 64 | 128}.
 %% `f32' or `{f, 32}', and likewise s8 to s64, u8 to u64, f16, f64, c64 and c128.
 -type type() :: atom() | {s | u | f | c, pos_integer()}.
 -type shape() :: non_neg_integer() | tuple() | [non_neg_integer() | auto].
+-type real() :: number() | nan | infinity | neg_infinity.
 %% A complex number is `{Re, Im}'.
--type value() :: opencl_values:value().
--type nested() :: opencl_values:nested().
+-type value() :: real() | {real(), real()}.
+-type nested() :: value() | [nested()].
 -type operand() :: t() | value() | {type(), value()}.
 %% By name. An array by itself is called `x'.
 -type inputs() :: t() | [{atom(), operand()}] | #{atom() => operand()}.
@@ -40,12 +44,13 @@
 -type code() :: unicode:chardata().
 %% Your own is an associative expression in `a' and `b', with the value that changes nothing.
 -type operator() :: sum | product | min | max | {code(), value()}.
+%% The map is Elixir's range.
 -type cut() :: all | integer() | {integer(), non_neg_integer()} | {integer(), non_neg_integer(), integer()} | map().
 
 -define(RAISING(Call), opencl_error:raising(fun() -> opencl_scope:labelled(?FUNCTION_NAME, fun() -> Call end) end)).
 
 %% @doc The type of the elements, such as `{f, 32}'.
--spec type(t()) -> opencl_type:t().
+-spec type(t()) -> element_type().
 type(Array) -> field(type, Array).
 
 %% @doc A tuple of sizes.
@@ -57,7 +62,7 @@ shape(Array) -> field(shape, Array).
 size(Array) -> ?RAISING(opencl_shape:count(opencl_shape:parse(shape(Array)))).
 
 %% @doc The queue that the array's work goes to. It also takes a buffer.
--spec queue(t() | opencl_buffer:t()) -> opencl_queue:t().
+-spec queue(t() | opencl_buffer:t()) -> opencl_queue:t() | opencl_flow:t().
 queue(Array) -> field(queue, Array).
 
 %% @doc The device of the array's queue. It also takes a buffer.

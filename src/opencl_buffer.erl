@@ -7,11 +7,12 @@
 
 -export([new/2, new/3, from_binary/2, from_binary/3, sub_buffer/3, sub_buffer/4, address/1]).
 -export([write/2, write/3, read/1, read/2, read_async/1, read_async/2, copy/2, copy/3, fill/2, fill/3]).
--export([write_rect/4, read_rect/3, read_rect_async/3, copy_rect/4]).
+-export([write_rect/3, write_rect/4, read_rect/2, read_rect/3, read_rect_async/2, read_rect_async/3]).
+-export([copy_rect/3, copy_rect/4]).
 -export_type([t/0]).
 
 -type t() :: #{ref := term(), size := pos_integer(), queue := opencl_queue:t(), atom() => term()}.
--type where() :: opencl_queue:t() | opencl_device:t().
+-type where() :: opencl_flow:where().
 -type event() :: opencl:result(opencl_event:t()).
 
 %% @equiv new(Queue, Size, #{})
@@ -156,6 +157,10 @@ fill(Buffer, Pattern, Options) ->
 -define(TRANSFER_LAYOUTS,
     ?LAYOUT(origin, row_pitch, slice_pitch), ?LAYOUT(host_origin, host_row_pitch, host_slice_pitch)).
 
+%% @equiv write_rect(Buffer, Data, Region, #{})
+-spec write_rect(t(), iodata(), opencl:sizes()) -> event().
+write_rect(Buffer, Data, Region) -> write_rect(Buffer, Data, Region, #{}).
+
 %% @doc Writes a box of `{Bytes, Rows, Slices}'. `origin', `row_pitch' and `slice_pitch' place it
 %% in the buffer, and `host_origin', `host_row_pitch' and `host_slice_pitch' in the data.
 %% Pitches are packed by default.
@@ -165,9 +170,17 @@ write_rect(Buffer, Data, Region, Options) ->
         opencl_command:submit(write, rect_transfer(Buffer, Region, Given) ++ [Data], Given)
     end).
 
+%% @equiv read_rect(Buffer, Region, #{})
+-spec read_rect(t(), opencl:sizes()) -> opencl:result(binary()).
+read_rect(Buffer, Region) -> read_rect(Buffer, Region, #{}).
+
 %% @doc Reads a box, with the options of write_rect/4. Padding in the result is zero.
 -spec read_rect(t(), opencl:sizes(), opencl:options()) -> opencl:result(binary()).
 read_rect(Buffer, Region, Options) -> read_rect(Buffer, Region, Options, #{timeout => infinity}).
+
+%% @equiv read_rect_async(Buffer, Region, #{})
+-spec read_rect_async(t(), opencl:sizes()) -> event().
+read_rect_async(Buffer, Region) -> read_rect_async(Buffer, Region, #{}).
 
 %% @doc Like read_rect/3, but awaiting the event gives the bytes.
 -spec read_rect_async(t(), opencl:sizes(), opencl:options()) -> event().
@@ -184,10 +197,15 @@ rect_transfer(Buffer, Region, Given) ->
     [Buffer, {rect, layout([origin, row_pitch, slice_pitch], Given)}, Region,
      layout([host_origin, host_row_pitch, host_slice_pitch], Given)].
 
+%% @equiv copy_rect(From, To, Region, #{})
+-spec copy_rect(t(), t(), opencl:sizes()) -> event().
+copy_rect(From, To, Region) -> copy_rect(From, To, Region, #{}).
+
 %% @doc Copies a box, placed by `from_origin', `from_row_pitch', `from_slice_pitch' and their `to_' twins.
 -spec copy_rect(t(), t(), opencl:sizes(), opencl:options()) -> event().
 copy_rect(From, To, Region, Options) ->
-    Defaults = #{?LAYOUT(from_origin, from_row_pitch, from_slice_pitch), ?LAYOUT(to_origin, to_row_pitch, to_slice_pitch)},
+    Defaults = #{?LAYOUT(from_origin, from_row_pitch, from_slice_pitch),
+                 ?LAYOUT(to_origin, to_row_pitch, to_slice_pitch)},
     opencl_command:with(From, Options, Defaults, fun(Given) ->
         Source = {rect, layout([from_origin, from_row_pitch, from_slice_pitch], Given)},
         Destination = {rect, layout([to_origin, to_row_pitch, to_slice_pitch], Given)},

@@ -5,8 +5,8 @@
 -export_type([t/0, like/0]).
 
 -type t() :: #{ref := term(), devices := [opencl_device:t()], atom() => term()}.
-%% A queue stands for its context, and a device for its default context.
--type like() :: t() | opencl_queue:t() | opencl_device:t().
+%% A queue or a flow stands for its context, and a device for its default context.
+-type like() :: t() | opencl_flow:where().
 
 %% @equiv new(Devices, #{})
 -spec new(opencl_device:t() | [opencl_device:t()]) -> opencl:result(t()).

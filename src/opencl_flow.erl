@@ -3,7 +3,7 @@
 %% A flow goes wherever a queue does, and what runs, waits or records here also takes a plain queue.
 -module(opencl_flow).
 
--export([new/1, new/2, run/2, run/3, on/2, task/3, token/0]).
+-export([new/1, new/2, run/2, run/3, on/2, task/2, task/3, token/0]).
 -export([fence/1, sync/1, sync/2, finalize/1, time/2]).
 -export([record/2, record/3, replay/1, replay/2, replay/3, to_dot/1, to_chrome_trace/1]).
 -export_type([t/0, where/0, start/0, token/0, recording/0, inputs/0]).
@@ -23,9 +23,9 @@ new(Queues) -> new(Queues, #{}).
 
 %% @doc A flow that follows the work of these queues, and runs on their devices: by default on the first.
 %%
-%% Options: `trace' keeps its history for to_dot/1 and to_chrome_trace/1; `queues' (4) is how many commands may run
-%% at once on each device; `max_commands' (2048) is how many may wait on each of those before callers are made to;
-%% and it is finalized when its `owner', by default the caller, exits.
+%% Options: `trace' keeps its history for to_dot/1 and to_chrome_trace/1; `concurrency' (4) is how many commands may
+%% run at once on each device; `max_commands' (2048) is how many may wait behind each of those before callers are made
+%% to; and it is finalized when its `owner', by default the caller, exits.
 -spec new(start(), opencl:options()) -> opencl:result(t()).
 new(Queues, Options) ->
     opencl_error:catching(fun() -> {ok, opencl_places:new(Queues, Options)} end).
@@ -52,7 +52,12 @@ run(Queues, Options, Fun) ->
 %% A plain queue has only itself to offer. It raises.
 -spec on(where(), opencl_device:t() | opencl_queue:t() | non_neg_integer()) -> where().
 on(Where, Device) ->
-    opencl_error:raising(fun() -> either(Where, fun(Flow) -> opencl_places:on(Flow, Device) end, fun(Q) -> Q end) end).
+    OfQueue = fun(Queue) -> _ = is_integer(Device) orelse opencl_handle:to_queue(Device), Queue end,
+    opencl_error:raising(fun() -> either(Where, fun(Flow) -> opencl_places:on(Flow, Device) end, OfQueue) end).
+
+%% @equiv task(Where, #{}, Fun)
+-spec task(where(), fun(() -> Value)) -> opencl:result(Value).
+task(Where, Fun) -> task(Where, #{}, Fun).
 
 %% @doc Calls `Fun' now, and makes one task of the commands that it gives to the flow.
 %%

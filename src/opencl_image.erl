@@ -16,7 +16,7 @@
 -type event() :: opencl:result(opencl_event:t()).
 
 %% @equiv new(Queue, Size, Format, #{})
--spec new(opencl_queue:t() | opencl_device:t(), tuple(), format()) -> opencl:result(t()).
+-spec new(opencl_flow:where(), tuple(), format()) -> opencl:result(t()).
 new(Queue, Size, Format) -> new(Queue, Size, Format, #{}).
 
 %% @doc An image of `{Width}', `{Width, Height}' or `{Width, Height, Depth}' that reads as zeros.
@@ -24,7 +24,7 @@ new(Queue, Size, Format) -> new(Queue, Size, Format, #{}).
 %% Options: `type', for arrays, whose last size is their number of layers; `data', or a `buffer'
 %% whose bytes the image shares, with `row_pitch' and `slice_pitch'; and `access', `host_access'
 %% and `pinned' as for a buffer.
--spec new(opencl_queue:t() | opencl_device:t(), tuple(), format(), opencl:options()) -> opencl:result(t()).
+-spec new(opencl_flow:where(), tuple(), format(), opencl:options()) -> opencl:result(t()).
 new(Where, Size, Format, Options) ->
     Own = #{type => undefined, data => undefined, buffer => undefined, row_pitch => 0, slice_pitch => 0},
     opencl_options:with(Options, maps:merge(opencl_memory:flag_defaults(), Own), fun(Given) ->

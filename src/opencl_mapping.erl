@@ -4,7 +4,7 @@
 %% error. A mapping that is dropped is unmapped.
 -module(opencl_mapping).
 
--export([new/1, new/2, open/3, read/1, read/2, write/2, write/3, unmap/1, unmap/2]).
+-export([new/1, new/2, open/2, open/3, read/1, read/2, write/2, write/3, unmap/1, unmap/2]).
 -export_type([t/0]).
 
 %% The pitches are those of a mapped image, as the driver chose them.
@@ -29,16 +29,22 @@ new(Memory, Options) ->
     end,
     Defaults = #{AtKey => 0, SizeKey => all, access => read_write, live => false, timeout => infinity},
     opencl_command:with(Memory, Options, Defaults, fun(Given) ->
-        #{AtKey := At, SizeKey := Size, live := Live, queue := Queue, wait_for := Waits} = Given,
+        #{AtKey := At, SizeKey := Size, live := Live, queue := Where, wait_for := Waits} = Given,
+        Queue = opencl_handle:unless_device(Where),
         opencl_scope:check_not_recording(Queue, "map memory"),
         Timeout = opencl_call:check_timeout(map_get(timeout, Given)),
-        Flags = opencl_options:choice(access, Given, [{read_write, [read, write]}, {read_only, [read]}, {write_only, [write]}]),
+        Flags = opencl_options:choice(access, Given,
+                                      [{read_write, [read, write]}, {read_only, [read]}, {write_only, [write]}]),
         {Ref, Event} = opencl_error:value(opencl_call:run(map, [Memory, {Tag, At}, Size, Flags, Live, Queue, Waits])),
         case Event =:= none orelse opencl_event:await(Event, Timeout) of
             {error, _} = Error -> ok = opencl_nif:release(Ref), Error;
             _ -> {ok, opencl_handle:mapping(Ref, Queue)}
         end
     end).
+
+%% @equiv open(Memory, #{}, Fun)
+-spec open(memory(), fun((t()) -> Value)) -> opencl:result(Value).
+open(Memory, Fun) -> open(Memory, #{}, Fun).
 
 %% @doc Calls `Fun' with a mapping, then unmaps and waits for that, even if `Fun' raises.
 -spec open(memory(), opencl:options(), fun((t()) -> Value)) -> opencl:result(Value).
@@ -86,7 +92,7 @@ unmap(Mapping) -> unmap(Mapping, #{}).
 -spec unmap(t(), opencl:options()) -> opencl:result(opencl_event:t()).
 unmap(Mapping, Options) ->
     opencl_command:with(Mapping, Options, #{}, fun(#{queue := Queue, wait_for := Waits}) ->
-        Event = opencl_error:value(opencl_call:run(unmap, [Mapping, Queue, Waits])),
+        Event = opencl_error:value(opencl_call:run(unmap, [Mapping, opencl_handle:unless_device(Queue), Waits])),
         ok = opencl_nif:release(Mapping),
         {ok, opencl_handle:event(Event)}
     end).

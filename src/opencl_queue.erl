@@ -39,16 +39,16 @@ default(Device) ->
     opencl_error:raising(fun() -> opencl_registry:default_queue(Device) end).
 
 %% @doc Sends the queue's commands to the device now. That happens within milliseconds anyway.
--spec flush(t()) -> opencl:result().
+-spec flush(opencl_flow:where()) -> opencl:result().
 flush(Queue) ->
-    opencl_call:run(flush, [Queue]).
+    opencl_error:catching(fun() -> opencl_call:run(flush, [opencl_handle:to_queue(Queue)]) end).
 
 %% @equiv finish(Queue, infinity)
--spec finish(t()) -> opencl:result().
+-spec finish(opencl_flow:where()) -> opencl:result().
 finish(Queue) -> finish(Queue, infinity).
 
 %% @doc Waits for every command enqueued so far.
--spec finish(t(), timeout()) -> opencl:result().
+-spec finish(opencl_flow:where(), timeout()) -> opencl:result().
 finish(Queue, Timeout) ->
     opencl_error:catching(fun() ->
         Marker = opencl_scope:outside_task(Queue, fun() -> marker(Queue) end),
@@ -56,33 +56,34 @@ finish(Queue, Timeout) ->
     end).
 
 %% @equiv marker(Queue, #{})
--spec marker(t()) -> opencl:result(opencl_event:t()).
+-spec marker(opencl_flow:where()) -> opencl:result(opencl_event:t()).
 marker(Queue) -> marker(Queue, #{}).
 
 %% @doc An event that completes after those in `wait_for', or else after all earlier commands.
--spec marker(t(), opencl:options()) -> opencl:result(opencl_event:t()).
+-spec marker(opencl_flow:where(), opencl:options()) -> opencl:result(opencl_event:t()).
 marker(Queue, Options) ->
     opencl_options:with(Options, #{wait_for => []}, fun(Given) ->
         opencl_command:submit(marker, [], Given#{queue => Queue})
     end).
 
 %% @equiv barrier(Queue, #{})
--spec barrier(t()) -> opencl:result(opencl_event:t()).
+-spec barrier(opencl_flow:where()) -> opencl:result(opencl_event:t()).
 barrier(Queue) -> barrier(Queue, #{}).
 
 %% @doc A marker that later commands wait for, even on an out-of-order queue.
--spec barrier(t(), opencl:options()) -> opencl:result(opencl_event:t()).
+-spec barrier(opencl_flow:where(), opencl:options()) -> opencl:result(opencl_event:t()).
 barrier(Queue, Options) ->
     opencl_options:with(Options, #{wait_for => []}, fun(Given) ->
         opencl_command:submit(barrier, [], Given#{queue => Queue})
     end).
 
 %% @equiv migrate(Queue, Memories, #{})
--spec migrate(t(), [opencl_buffer:t() | opencl_image:t()]) -> opencl:result(opencl_event:t()).
+-spec migrate(opencl_flow:where(), [opencl_buffer:t() | opencl_image:t()]) -> opencl:result(opencl_event:t()).
 migrate(Queue, Memories) -> migrate(Queue, Memories, #{}).
 
 %% @doc Moves memory ahead of its use. Options: `to', the queue's `device' or the `host'; `wait_for'.
--spec migrate(t(), [opencl_buffer:t() | opencl_image:t()], opencl:options()) -> opencl:result(opencl_event:t()).
+-spec migrate(opencl_flow:where(), [opencl_buffer:t() | opencl_image:t()], opencl:options()) ->
+    opencl:result(opencl_event:t()).
 migrate(Queue, Memories, Options) ->
     opencl_options:with(Options, #{to => device, wait_for => []}, fun(Given) ->
         Flags = opencl_options:choice(to, Given, [{device, []}, {host, [host]}]),

@@ -37,9 +37,9 @@ child_spec(Options) ->
     end,
     #{id => Id, start => {?MODULE, start_link, [Options]}, shutdown => 10000, modules => [opencl_worker_server]}.
 
-%% @doc Stops a worker that has no supervisor, and waits for its own node to end.
+%% @doc Stops a worker that has no supervisor, and waits for its own node to end. Stopping again does nothing.
 -spec stop(t()) -> ok.
-stop(Worker) -> gen_server:stop(Worker).
+stop(Worker) -> try gen_server:stop(Worker) catch exit:noproc -> ok end.
 
 %% @equiv run(Worker, Fun, [])
 -spec run(t(), fun(() -> term())) -> opencl:result(term()).

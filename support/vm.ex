@@ -60,7 +60,31 @@ defmodule Support.VM do
   @doc "Runs `fun` there. A function from a script needs its module to `use OpenCL.Worker`."
   def call(vm, fun) do
     load(vm, elem(Function.info(fun, :module), 1))
-    :peer.call(vm, :erlang, :apply, [fun, []], :infinity)
+
+    case :peer.call(vm, __MODULE__, :outcome, [fun], :infinity) do
+      {:returned, value} -> value
+      {:raised, kind, reason, stack} -> :erlang.raise(kind, reason, stack)
+      {error, [_ | _] = stack} when is_exception(error) -> reraise error, stack
+      signal -> exit(signal)
+    end
+  end
+
+  # When a linked process takes the function down, some versions of peer return that as its value.
+  @doc false
+  def outcome(fun) do
+    {caller, tag} = {self(), make_ref()}
+    {_, monitor} = spawn_monitor(fn -> send(caller, {tag, attempt(fun)}) end)
+
+    receive do
+      {^tag, outcome} -> outcome
+      {:DOWN, ^monitor, _, _, signal} -> signal
+    end
+  end
+
+  defp attempt(fun) do
+    {:returned, fun.()}
+  catch
+    kind, reason -> {:raised, kind, reason, __STACKTRACE__}
   end
 
   def load(vm, module) do

@@ -10,7 +10,8 @@ defmodule FuzzTest do
   alias Support.FuzzTerms
 
   @modern ~w(opencl opencl_platform opencl_device opencl_context opencl_queue opencl_buffer opencl_image
-             opencl_sampler opencl_pipe opencl_mapping opencl_program opencl_kernel opencl_event opencl_array)a
+             opencl_sampler opencl_pipe opencl_mapping opencl_program opencl_kernel opencl_event)a
+  @other ~w(opencl_array opencl_flow opencl_worker)a
   @classic ~w(cl clu cl10 cl11 cl12)a
   @elixir [
     OpenCL,
@@ -29,7 +30,8 @@ defmodule FuzzTest do
   ]
 
   # These print, take long on purpose, or change the node for the calls after them.
-  @skipped ~w(module_info __info__ __struct__ print_devices measure_noops set_policy)
+  @skipped ~w(module_info __info__ __struct__ print_devices measure_noops set_policy start_link stop
+              __after_compile__ MACRO-__using__)
 
   test "no term crashes, hangs or leaks, and every failure has the documented form" do
     Layer.run(fn ->
@@ -37,7 +39,7 @@ defmodule FuzzTest do
       objects = Layer.live()
 
       fuzz(
-        (@modern -- [:opencl_array]) ++ @classic ++ @elixir,
+        @modern ++ @classic ++ @elixir,
         &(not parallel?(&1)),
         &FuzzTerms.world/0,
         1000
@@ -69,6 +71,16 @@ defmodule FuzzTest do
     end)
   end
 
+  @tag needs: :debian_pocl
+  test "the same holds for flows and workers" do
+    VM.run(fn ->
+      OpenCL.Worker.start_link!(name: FuzzTerms)
+      modules = [:opencl_flow, OpenCL.Flow, :opencl_worker, OpenCL.Worker]
+      fuzz(modules, fn _ -> true end, &FuzzTerms.flow_world/0, 100)
+      assert OpenCL.Worker.run(FuzzTerms, fn -> 1 end) == {:ok, 1}
+    end)
+  end
+
   defp parallel?(function), do: function in [:parallel_for, :parallel_reduce]
 
   # At least `least` calls must be accepted, and as many refused.
@@ -80,7 +92,9 @@ defmodule FuzzTest do
       for module <- modules do
         in_process(fn ->
           :rand.seed(:exsss, {seed, :erlang.phash2(module), 0})
-          rounds = if module in [:cl, :clu | @modern], do: rounds, else: div(rounds, 8)
+
+          rounds =
+            if module in ([:cl, :clu] ++ @modern ++ @other), do: rounds, else: div(rounds, 8)
 
           for {function, types} <- functions(module),
               wanted?.(function),
@@ -135,7 +149,9 @@ defmodule FuzzTest do
   defp may_raise?(module, reason) when module in @classic,
     do: reason in [:badarg, :function_clause, :deprecated]
 
-  defp may_raise?(module, {:opencl, error}) when module in @modern, do: is_error?(module, error)
+  defp may_raise?(module, {:opencl, error}) when module in @modern or module in @other,
+    do: is_error?(module, error)
+
   defp may_raise?(module, reason), do: elixir?(module) and is_error?(module, reason)
 
   defp is_error?(:clu, _), do: true
@@ -148,5 +164,5 @@ defmodule FuzzTest do
       is_struct(error, Error) == elixir?(module)
   end
 
-  defp elixir?(module), do: module in [OpenCL.Array | @elixir]
+  defp elixir?(module), do: module in [OpenCL.Array, OpenCL.Flow, OpenCL.Worker | @elixir]
 end

@@ -56,7 +56,17 @@ defmodule WorkerTest do
     assert Worker.run!(worker, &(&1 |> Array.from_binary(:u8) |> Array.to_binary()), [data]) ==
              data
 
-    assert File.ls!(spool(worker)) == []
+    for _ <- 1..5,
+        do:
+          assert(
+            [_] =
+              Enum.take(
+                Worker.stream([worker], 1..9, fn _ -> pattern(4_000_000) end, concurrency: 4),
+                1
+              )
+          )
+
+    eventually(fn -> assert File.ls!(spool(worker)) == [] end)
   end
 
   test "values stay on the worker until they are released or their owner exits", %{worker: worker} do
@@ -140,6 +150,11 @@ defmodule WorkerTest do
     )
 
     assert Worker.run(worker, &(&1 + 1), [1], timeout: 60_000) == {:ok, 2}
+
+    :sys.suspend(worker)
+    assert_error(Worker.run(worker, fn -> 1 end, [], timeout: 20), :timeout, "not ready")
+    :sys.resume(worker)
+    assert :sys.get_state(worker).leases == %{}
     refute_received _
   end
 
@@ -208,6 +223,35 @@ defmodule WorkerTest do
     ])
 
     assert_error(typed.("Typed.Plain.f(1)"), :missing_code, ["Typed.Plain", "use OpenCL.Worker"])
+    define.("Typed.Plain", "use OpenCL.Worker", "fn -> x end")
+    assert typed.("fn -> hd(Enum.map([1], &Typed.Plain.f/1)).() end") == {:ok, 1}
+
+    define.("Typed.Inner", "", "0 * x")
+    assert_error(typed.("fn -> Typed.Outer.f(4) end"), :missing_code, "Typed.Inner")
+  end
+
+  test "a module on disk that is compiled again is not run in its old version" do
+    folder = scratch()
+    Code.prepend_path(folder)
+    on_exit(fn -> Code.delete_path(folder) end)
+
+    compile = fn module, body ->
+      :code.purge(module)
+      :code.delete(module)
+      [{_, code}] = Code.compile_string("defmodule #{inspect(module)}, do: def(f, do: #{body})")
+      File.write!(Path.join(folder, "#{module}.beam"), code)
+    end
+
+    compile.(OnDisk.Inner, ":old")
+    compile.(OnDisk.Outer, "OnDisk.Inner.f()")
+
+    {worker, outer} =
+      {start_supervised!(Worker, id: :later), Function.capture(OnDisk.Outer, :f, 0)}
+
+    assert Worker.run(worker, outer) == {:ok, :old}
+    File.rm!(Path.join(folder, "#{OnDisk.Inner}.beam"))
+    compile.(OnDisk.Inner, ":new")
+    assert Worker.run(worker, outer) == {:ok, :new}
   end
 
   test "what goes wrong in a function comes back as an error", %{worker: worker} do

@@ -37,7 +37,7 @@ defmodule OpenCL.Array do
   @typedoc "Your own is an associative expression in `a` and `b`, with the value that changes nothing."
   @type operator :: :sum | :product | :min | :max | {code(), value()}
   @typedoc "See `slice/2`."
-  @type cut :: :opencl_array.cut()
+  @type cut :: Range.t() | :opencl_array.cut()
 
   @doc "The type of the elements, such as `{:f, 32}`."
   @spec type(t()) :: type()
@@ -172,7 +172,8 @@ defmodule OpenCL.Array do
   defbare as_type(array, type, options \\ []), to: :opencl_array
 
   @doc """
-  Computes an expression for each element, in one kernel. Options: `:type`, `:with`, `:preamble`.
+  Computes an expression for each element, in one kernel. Options: `:type`; for C, `:with` and
+  `:preamble`; and for an Elixir kernel, `:checked`.
 
       iex> x = Array.from_list([1, 2, 3], :s32)
       iex> Array.to_list(Array.map([a: x, k: 3], "k * a + 1"))

@@ -7,7 +7,8 @@ defmodule OpenCL.Error do
   | `:invalid_argument` | a wrong term, range or kernel argument, caught before the driver |
   | `:device_not_found` | no device matches, or there is none |
   | `:unsupported` | the device lacks a feature |
-  | `:type_error`, `:index_out_of_range` | in an Elixir kernel, with its file and line |
+  | `:index_out_of_range` | an index or a slice outside its array |
+  | `:type_error` | in an Elixir kernel, with its file and line |
   | `:released` | the handle has been released |
   | `:timeout` | the command is still running |
   | `:command_failed` | a command failed after it was enqueued |

@@ -31,8 +31,9 @@ defmodule OpenCL.Flow do
   ## Options
 
     * `:trace` - keeps its history for `to_dot/1` and `to_chrome_trace/1`
-    * `:queues` - how many commands may run at once on each device; by default 4
-    * `:max_commands` - how many may wait on each of those before callers are made to; by default 2048
+    * `:concurrency` - how many commands may run at once on each device; by default 4
+    * `:max_commands` - how many may wait behind each of those before callers are made to; by
+      default 2048
     * `:owner` - the process whose exit finalizes it; by default the caller
   """
   @spec new(start(), keyword()) :: OpenCL.result(t())
@@ -66,8 +67,8 @@ defmodule OpenCL.Flow do
     * `:wait_for` - events that must complete first
   """
   @spec task(where(), keyword(), (() -> term())) :: OpenCL.result(term())
-  def task(where, options, fun), do: result(:opencl_flow.task(where, options, fun))
-  defbang task(where, options, fun)
+  def task(where, options \\ [], fun), do: result(:opencl_flow.task(where, options, fun))
+  defbang task(where, options \\ [], fun)
 
   @doc "Something for tasks to read and write that holds no data, and so only orders them."
   @spec token() :: Token.t()

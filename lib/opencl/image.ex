@@ -1,6 +1,7 @@
 defmodule OpenCL.Image do
   @moduledoc """
-  Images. Origins and regions are in pixels, and pitches in bytes.
+  Images. Sizes, origins and regions are `{x, y}` in pixels, and pitches are in bytes. See
+  docs/images.md.
 
   Commands work as in `OpenCL.Buffer`. Their `:origin` is by default the first pixel, and their
   `:region` the rest of the image.
@@ -69,8 +70,8 @@ defmodule OpenCL.Image do
   defbang fill(image, color, options \\ [])
 
   @doc """
-  Copies a `:region` between images of one format, or between an image and a buffer, which holds
-  the pixels packed. An image takes `:from_origin` or `:to_origin`, and a buffer `:from_offset` or
+  Copies a `:region` between images of one format, or between an image and a buffer or an array,
+  which holds the pixels packed. An image takes `:from_origin` or `:to_origin`, and a buffer `:from_offset` or
   `:to_offset`.
   """
   @spec copy(t() | Buffer.t(), t() | Buffer.t(), keyword()) :: OpenCL.result(Event.t())

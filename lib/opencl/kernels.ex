@@ -21,7 +21,7 @@ defmodule OpenCL.Kernels do
   @derive {Inspect, only: [:name]}
   defstruct [:name, :id, :code, captured: []]
 
-  @type t :: %__MODULE__{name: String.t(), id: binary(), code: binary(), captured: [term()]}
+  @type t :: %__MODULE__{name: String.t()}
 
   @doc "Imports `defkernel/2`, `defhelper/2` and `kernel/1`."
   defmacro __using__(_options) do

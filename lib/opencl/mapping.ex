@@ -42,8 +42,8 @@ defmodule OpenCL.Mapping do
 
   @doc "Calls `fun` with a mapping, then unmaps and waits for that, even if `fun` raises."
   @spec open(Buffer.t() | Image.t(), keyword(), (t() -> term())) :: OpenCL.result(term())
-  def open(memory, options, fun), do: result(:opencl_mapping.open(memory, options, fun))
-  defbang open(memory, options, fun)
+  def open(memory, options \\ [], fun), do: result(:opencl_mapping.open(memory, options, fun))
+  defbang open(memory, options \\ [], fun)
 
   @doc "Copies out `:size` bytes from `:offset` in the mapping, by default to its end."
   @spec read(t(), keyword()) :: OpenCL.result(binary())

@@ -28,22 +28,22 @@ defmodule OpenCL.Queue do
   defbare default(device), to: :opencl_queue
 
   @doc "Sends the queue's commands to the device now. That happens within milliseconds anyway."
-  @spec flush(t()) :: OpenCL.result()
+  @spec flush(OpenCL.Flow.where()) :: OpenCL.result()
   def flush(queue), do: result(:opencl_queue.flush(queue))
   defbang flush(queue)
 
   @doc "Waits for every command enqueued so far."
-  @spec finish(t(), timeout()) :: OpenCL.result()
+  @spec finish(OpenCL.Flow.where(), timeout()) :: OpenCL.result()
   def finish(queue, timeout \\ :infinity), do: result(:opencl_queue.finish(queue, timeout))
   defbang finish(queue, timeout \\ :infinity)
 
   @doc "An event that completes after those in `:wait_for`, or else after all earlier commands."
-  @spec marker(t(), keyword()) :: OpenCL.result(Event.t())
+  @spec marker(OpenCL.Flow.where(), keyword()) :: OpenCL.result(Event.t())
   def marker(queue, options \\ []), do: result(:opencl_queue.marker(queue, options))
   defbang marker(queue, options \\ [])
 
   @doc "A marker that later commands wait for, even on an out-of-order queue."
-  @spec barrier(t(), keyword()) :: OpenCL.result(Event.t())
+  @spec barrier(OpenCL.Flow.where(), keyword()) :: OpenCL.result(Event.t())
   def barrier(queue, options \\ []), do: result(:opencl_queue.barrier(queue, options))
   defbang barrier(queue, options \\ [])
 
@@ -51,7 +51,7 @@ defmodule OpenCL.Queue do
   Moves memory ahead of its use. Options: `:to`, the queue's `:device` or the `:host`;
   `:wait_for`.
   """
-  @spec migrate(t(), [OpenCL.Buffer.t() | OpenCL.Image.t()], keyword()) ::
+  @spec migrate(OpenCL.Flow.where(), [OpenCL.Buffer.t() | OpenCL.Image.t()], keyword()) ::
           OpenCL.result(Event.t())
   def migrate(queue, memories, options \\ []),
     do: result(:opencl_queue.migrate(queue, memories, options))

@@ -47,7 +47,7 @@ defmodule OpenCL.Worker do
   @spec child_spec(keyword()) :: Supervisor.child_spec()
   defdelegate child_spec(options), to: :opencl_worker
 
-  @doc "Stops a worker that has no supervisor, and waits for its own node to end."
+  @doc "Stops a worker that has no supervisor, and waits for its own node to end. It can be repeated."
   @spec stop(t()) :: :ok
   defdelegate stop(worker), to: :opencl_worker
 

@@ -11,7 +11,8 @@ place_defaults() -> #{device => undefined, queue => undefined}.
 %% The queue that the options `device' and `queue' choose.
 -spec queue(map()) -> opencl_queue:t().
 queue(#{device := undefined, queue := undefined}) -> opencl_registry:default_queue(opencl_registry:default_device());
-queue(#{device := Device, queue := undefined}) -> opencl_handle:to_queue(Device);
+queue(#{device := #{} = Device, queue := undefined}) -> opencl_handle:to_queue(Device);
+queue(#{device := Other, queue := undefined}) -> opencl_error:invalid(device, "a device, such as select gives", Other);
 queue(#{device := undefined, queue := Queue}) -> opencl_handle:to_queue(Queue);
 queue(_) -> opencl_error:fail(invalid_argument, "give either device or queue, not both", []).
 
@@ -110,7 +111,8 @@ to_list(#{type := Type, shape := Shape} = Array) ->
 
 -spec to_device(term(), term()) -> opencl_array:t().
 to_device(Term, Where) ->
-    {#{queue := From, type := Type} = Array, To} = {opencl_storage:check("the input", Term), opencl_handle:to_queue(Where)},
+    #{queue := From, type := Type} = Array = opencl_storage:check("the input", Term),
+    To = opencl_handle:to_queue(Where),
     opencl_target:check_type(To, Type),
     case {opencl_handle:identity(From) =:= opencl_handle:identity(To), opencl_places:is_flow(From),
           opencl_places:is_flow(To)} of

@@ -32,7 +32,7 @@ check(#{shape := Shape} = Array, Indices, Given) ->
         Position when is_integer(Position) ->
             {Place, 0} = lists:mapfoldr(fun(Size, Rest) -> {Rest rem Size, Rest div Size} end, Position,
                                         tuple_to_list(map_get(shape, Indices))),
-            opencl_error:fail(invalid_argument,
+            opencl_error:fail(index_out_of_range,
                               "the index ~w at ~w of indices is out of range: the first axis of the shape ~ts has ~b",
                               [opencl_view:at(Indices, list_to_tuple(Place)), Place, opencl_shape:format(Shape),
                                element(1, Shape)]);

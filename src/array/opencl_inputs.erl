@@ -31,6 +31,7 @@ value(Name, Term) ->
         {{ok, Number}, _} -> {number, Number};
         {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 ->
             {local, opencl_type:parse(Type), Count};
+        {_, {local, _}} -> opencl_error:invalid(Name, "{local, Type, Count}, since here local memory has a type", Term);
         {_, {read, Array}} -> {read, opencl_storage:check(Name, Array)};
         {_, {Type, Number}} -> {typed, opencl_type:parse(Type), Number};
         {_, #{}} -> {array, opencl_storage:check(Name, Term)};

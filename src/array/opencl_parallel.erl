@@ -41,8 +41,8 @@ reduce(Extents, Body, Arguments, Options) ->
         Common = Sizes#{axis => none, cost => unknown, preamble => opencl_user_code:preamble(Given),
                         operator => opencl_operator:new(Name, Type, Operands, Given)},
         Task = fun({_, First, Own}) ->
-            Common#{shape => Own,
-                    value => [{function, 'VALUE', opencl_type:c_value(Type), [], indices(First, Own) ++ Operands, Text}]}
+            Value = {function, 'VALUE', opencl_type:c_value(Type), [], indices(First, Own) ++ Operands, Text},
+            Common#{shape => Own, value => [Value]}
         end,
         case Shares of
             [{Place, _, _} = Only] ->

@@ -91,5 +91,6 @@ key(Term) ->
 
 -spec describe(opencl_queue:t()) -> unicode:chardata().
 describe(#{ref := {Tag, _, _}, device := #{name := Name, filter := Filter}} = Queue) ->
-    io_lib:format("~ts ~w on ~ts (~ts)", [if Tag =:= flow_t -> "flow"; true -> "queue" end, opencl_handle:identity(Queue),
-                                          if Filter =:= nil -> "a sub-device"; true -> Filter end, Name]).
+    Noun = if Tag =:= flow_t -> "flow"; true -> "queue" end,
+    Device = if Filter =:= nil -> "a sub-device"; true -> Filter end,
+    io_lib:format("~ts ~w on ~ts (~ts)", [Noun, opencl_handle:identity(Queue), Device, Name]).

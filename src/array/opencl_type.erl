@@ -6,7 +6,7 @@
 -export([value/1, bits/1, has_bits_of/2, wrapping/1, total/1, c_name/1, c_value/1, convert/3, load/3, store/1]).
 -export_type([t/0]).
 
--type t() :: {s | u, 8 | 16 | 32 | 64} | {f, 16 | 32 | 64} | {c, 64 | 128}.
+-type t() :: opencl_array:element_type().
 
 -define(TYPES, [
     {s8, {s, 8}, <<"char">>}, {s16, {s, 16}, <<"short">>}, {s32, {s, 32}, <<"int">>}, {s64, {s, 64}, <<"long">>},

@@ -66,7 +66,8 @@ explain(#{log := Log} = Error, Parts) ->
     Errors = [Line || Line <- binary:split(Log, <<"\n">>, [global]), re:run(Line, "(?i)error") =/= nomatch],
     Shown = lists:sublist(if Errors =:= [] -> [Log]; true -> lists:uniq(Errors) end, ?SHOWN_ERRORS),
     Advice = ["\nGive the option type for a float result, or cast to an integer."
-              || mentions(hd(Shown), "floating-point")],
+              || mentions(hd(Shown), "floating-point")] ++
+        ["\nIndices are long, so the other operands must be too: write 0L, or cast." || mentions(hd(Shown), "ambiguous")],
     Blamed = [Own || {Word, _} = Own <- texts(Parts),
               binary:match(hd(Shown), <<(atom_to_binary(Word))/binary, ":">>) =/= nomatch],
     case Blamed ++ lists:reverse(texts(Parts)) of

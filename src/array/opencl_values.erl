@@ -5,11 +5,10 @@
 -export([number/1, current/1, encode/3, nearest/3, from_list/2, decode/2, nest/2]).
 -export_type([value/0, nested/0, scalar/0]).
 
--type real() :: number() | nan | infinity | neg_infinity.
--type value() :: real() | {real(), real()}.
+-type value() :: opencl_array:value().
 %% While recording, a number that a replay can change is a placeholder with a key.
 -type scalar() :: value() | {parameter, pos_integer(), value()}.
--type nested() :: value() | [nested()].
+-type nested() :: opencl_array:nested().
 
 -define(IS_REAL(Term), (is_number(Term) orelse Term =:= nan orelse Term =:= infinity orelse Term =:= neg_infinity)).
 
@@ -20,7 +19,8 @@ number({Re, Im}) when ?IS_REAL(Re), ?IS_REAL(Im) -> {ok, {Re, Im}};
 number(#{re := Re, im := Im}) -> number({Re, Im});
 number(_) -> error.
 
--spec current(scalar()) -> value().
+%% What a placeholder stood for while recording. Anything else is itself.
+-spec current(term()) -> term().
 current({parameter, _, Value}) -> Value;
 current(Value) -> Value.
 
@@ -120,7 +120,7 @@ decode({u, Bits}, Bytes) -> [N || <<N:Bits/native>> <= Bytes];
 decode({f, Bits}, Bytes) -> decode_floats(Bytes, Bits, []);
 decode({c, Bits}, Bytes) -> [list_to_tuple(Pair) || Pair <- chunks(decode({f, Bits div 2}, Bytes), 2)].
 
--spec decode_floats(binary(), 16 | 32 | 64, [real()]) -> [real()].
+-spec decode_floats(binary(), 16 | 32 | 64, [opencl_array:real()]) -> [opencl_array:real()].
 decode_floats(Bytes, Bits, Done) ->
     case Bytes of
         <<N:Bits/float-native, Rest/binary>> ->

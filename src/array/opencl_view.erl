@@ -66,7 +66,7 @@ cut(Cut, Axis, Shape) ->
     end,
     Reached = case Length of dropped -> [Start]; 0 -> []; _ -> [Start, Start + (Length - 1) * Step] end,
     lists:all(fun(Index) -> Index >= 0 andalso Index < Size end, Reached) orelse opencl_error:fail(
-        invalid_argument, "~ts reaches outside axis ~b of the shape ~ts",
+        index_out_of_range, "~ts reaches outside axis ~b of the shape ~ts",
         [describe(Cut), Axis, opencl_shape:format(Shape)]),
     {Start, Length, if Length =:= 1 -> 1; true -> Step end}.
 

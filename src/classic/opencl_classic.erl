@@ -45,7 +45,7 @@ badarg(Message) ->
 -spec format_error(term(), erlang:stacktrace()) -> #{general := unicode:chardata()}.
 format_error(_, [{_, _, _, Details} | _]) ->
     #{cause := Message} = proplists:get_value(error_info, Details),
-    #{general => Message}.
+    #{general => unicode:characters_to_binary(Message)}.
 
 -spec mode(term()) -> classic | nowait.
 mode(true) -> classic;

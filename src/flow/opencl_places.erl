@@ -8,8 +8,9 @@
 
 -spec new(term(), term()) -> opencl_flow:t().
 new(Wheres, Options) when length(Wheres) >= 0 ->
-    Defaults = #{queues => 4, max_commands => 2048, trace => false, owner => self()},
-    #{queues := Count, max_commands := Most, trace := Trace, owner := Owner} = opencl_options:parse(Options, Defaults),
+    Defaults = #{concurrency => 4, max_commands => 2048, trace => false, owner => self()},
+    #{concurrency := Count, max_commands := Most, trace := Trace, owner := Owner} =
+        opencl_options:parse(Options, Defaults),
     Bases = [opencl_handle:to_queue(Where) || Where <- Wheres],
     _ = [opencl_scope:check_not_recording(Base, "start a flow") || Base <- Bases],
     [{_, Id, _} | _] = Refs = opencl_error:value(opencl_call:dirty(create_flow, [Bases, Count, Most, Trace, Owner])),

@@ -32,6 +32,16 @@ describe(#{'__struct__' := Module, ref := _}) when is_atom(Module) ->
     ["a handle of type ", lists:last(string:split(atom_to_list(Module), ".", trailing))];
 describe(#{'__struct__' := 'Elixir.OpenCL.Kernels'}) ->
     "an Elixir kernel";
+describe(#{'__struct__' := 'Elixir.Range'}) ->
+    "a range";
+describe({ok, Value}) ->
+    ["{ok, _} around ", describe(if is_tuple(Value) -> '...'; true -> Value end)];
+describe({Key, #{'__struct__' := _} = Value}) when is_atom(Key) ->
+    io_lib:format("{~tw, _} with ~ts", [Key, describe(Value)]);
+describe([#{'__struct__' := _} = First | _]) ->
+    ["a list that begins with ", describe(First)];
+describe([{_, #{'__struct__' := _}} = First | _]) ->
+    ["a list that begins with ", describe(First)];
 describe({parameter, _, _}) ->
     "a recording's placeholder, which only kernels and arithmetic take";
 describe(Term) when is_integer(Term), abs(Term) >= 1 bsl 64 ->

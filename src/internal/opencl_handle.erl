@@ -5,7 +5,7 @@
 -module(opencl_handle).
 
 -export([wrap/2, platform/1, device/2, context/2, queue/3, buffer/3, mapping/2, event/1, kind/1]).
--export([to_queue/1, to_context/1, home/1, base/1, identity/1]).
+-export([to_queue/1, unless_device/1, to_context/1, home/1, base/1, identity/1]).
 -export_type([native/0]).
 
 -type native() :: {atom(), non_neg_integer(), reference()}.
@@ -96,6 +96,11 @@ to_queue(#{ref := {device_t, _, _}} = Device) ->
     opencl_registry:default_queue(Device);
 to_queue(Other) ->
     opencl_error:invalid(queue, "a queue, a flow or a device", Other).
+
+%% The same, leaving whatever is no queue for the NIF to refuse in its turn.
+-spec unless_device(term()) -> term().
+unless_device(#{ref := {device_t, _, _}} = Device) -> to_queue(Device);
+unless_device(Other) -> Other.
 
 %% The plain queue that a flow has for its device.
 -spec base(opencl_queue:t()) -> opencl_queue:t().

@@ -30,7 +30,8 @@ route(#{ref := {flow_t, _, _} = Ref} = Flow, Waits) ->
         #{} ->
             {case get(?LABEL) of undefined -> Ref; Label -> {Ref, Label, undefined, [], []} end, Waits}
     end;
-route(Queue, Waits) ->
+route(Where, Waits) ->
+    Queue = opencl_handle:unless_device(Where),
     case current(Queue) of
         #{recording := {_, Recording}} -> {Recording, Waits};
         _ -> {Queue, Waits}

@@ -55,7 +55,8 @@ job(Table, Id, Mode, Fun, Arguments) ->
     catch
         _:{opencl, #{reason := _, message := _} = Error} -> {error, Error};
         error:#{'__struct__' := 'Elixir.OpenCL.Error'} = Error ->
-            {error, maps:filter(fun(_, Field) -> Field =/= nil end, maps:without(['__struct__', '__exception__'], Error))};
+            Fields = maps:without(['__struct__', '__exception__'], Error),
+            {error, maps:filter(fun(_, Field) -> Field =/= nil end, Fields)};
         Class:Reason:Stack -> raised(Class, Reason, lists:takewhile(fun(At) -> element(1, At) =/= ?MODULE end, Stack))
     end.
 

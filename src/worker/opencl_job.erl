@@ -14,29 +14,40 @@ check(#{timeout := Timeout} = Options) ->
     _ = opencl_call:check_timeout(Timeout),
     opencl_options:choice(on_timeout, Options, [{cancel, ok}, {kill, ok}]).
 
-%% The job is stopped, and what it keeps is freed, when the option `owner' exits.
+%% The job is stopped if the caller exits, and what it keeps is freed when the option `owner' does.
 -spec run(term(), give | keep, term(), term(), map()) -> opencl:result(term()) | {unstarted, opencl:error()}.
-run(Worker, Mode, Fun, Arguments, #{owner := Owner} = Options) ->
+run(Worker, Mode, Fun, Arguments, #{owner := Owner, timeout := Timeout} = Options) ->
     check(Options),
     is_pid(Owner) orelse opencl_error:invalid(owner, "a pid", Owner),
     check_call(Fun, Arguments),
-    case ask(Worker, {lease, Owner}) of
-        {ok, Lease} -> leased(Lease, Mode, Fun, Arguments, Options);
+    Deadline = case Timeout of infinity -> infinity; _ -> erlang:monotonic_time(millisecond) + Timeout end,
+    Id = erlang:unique_integer([positive]),
+    case ask(Worker, {lease, Id, self()}, Timeout) of
+        {ok, {Server, Session}} -> leased({Server, Id, Session}, Mode, Fun, Arguments, Options#{deadline => Deadline});
+        {error, #{reason := timeout}} = Late -> gen_server:cast(Worker, {finish, Id}), Late;
         {error, Error} -> {unstarted, Error}
     end.
 
 -spec leased(tuple(), give | keep, function(), [term()], map()) -> opencl:result(term()).
-leased({Server, Id, #{id := Life} = Session}, Mode, Fun, Arguments, Options) ->
-    Outcome = try
-        _ = opencl_terms:map_refs(fun(Ref) -> check_ref(Ref, Server, Life) end, Arguments),
-        within(Options, fun() -> perform(Server, Session, Id, Mode, Fun, Arguments) end)
-    catch throw:{opencl, Refusal} -> {error, Refusal}
-    end,
+leased({Server, Id, #{id := Life} = Session}, Mode, Fun, Arguments, #{owner := Owner, deadline := Deadline} = Options) ->
+    Outcome = until(Deadline, fun() ->
+        opencl_error:catching(fun() ->
+            _ = opencl_terms:map_refs(fun(Ref) -> check_ref(Ref, Server, Life) end, Arguments),
+            perform(Server, Session, Id, Mode, Fun, Arguments)
+        end)
+    end),
     case Outcome of
-        {ok, kept} when Mode =:= keep -> {ok, #{'__struct__' => ?REF, worker => Server, life => Life, id => Id}};
-        lost -> {error, case ask(Server, {why_lost, Life}) of {error, _} -> stopped(); Why -> Why end};
-        timeout -> time_out(Server, Life, Id, Options);
-        _ -> gen_server:cast(Server, {finish, Id}), explain(Outcome)
+        {ok, kept} when Mode =:= keep ->
+            Owner =:= self() orelse gen_server:cast(Server, {give, Id, Owner}),
+            {ok, #{'__struct__' => ?REF, worker => Server, life => Life, id => Id}};
+        lost ->
+            {error, case ask(Server, {why_lost, Life}, infinity) of {error, _} -> stopped(); Why -> Why end};
+        timeout ->
+            time_out(Server, Life, Id, Options);
+        _ ->
+            gen_server:cast(Server, {finish, Id}),
+            _ = [opencl_code:explain(Cause) || {error, #{reason := raised, cause := Cause}} <- [Outcome]],
+            Outcome
     end.
 
 -spec check_call(term(), term()) -> ok.
@@ -65,10 +76,11 @@ check_ref(#{worker := Server}, Server, _) ->
 check_ref(_, _, _) ->
     opencl_error:fail(stale_reference, "the reference is another worker's, or from before this one was started", []).
 
--spec ask(term(), term()) -> term().
-ask(Worker, Request) ->
-    try gen_server:call(Worker, Request, infinity)
+-spec ask(term(), term(), timeout()) -> term().
+ask(Worker, Request, Timeout) ->
+    try gen_server:call(Worker, Request, Timeout)
     catch
+        exit:{timeout, _} -> {error, #{reason => timeout, message => <<"the worker was not ready in time">>}};
         exit:{{Bad, _}, _} when Bad =:= function_clause; Bad =:= badarg ->
             opencl_error:refusal("the worker", "a pid or a name", Worker);
         exit:_ -> {error, #{reason => worker_unavailable, message => <<"no such worker is running">>}}
@@ -81,7 +93,7 @@ stopped() -> #{reason => worker_lost, message => <<"the worker stopped during th
     opencl:result(term()) | lost.
 perform(Server, #{id := Life, link := Link, table := Table, versions := Known}, Id, Mode, Fun, Arguments) ->
     try
-        New = opencl_code:ship(Link, opencl_code:modules_in({Fun, Arguments}) ++ opencl_code:changed(Known), Known),
+        New = opencl_code:ship(Link, opencl_code:modules_in({Fun, Arguments}), Known),
         map_size(New) > 0 andalso gen_server:cast(Server, {shipped, Life, New}),
         opencl_link:call(Link, opencl_host, run, [Table, Id, Mode, Fun, Arguments])
     catch
@@ -90,18 +102,16 @@ perform(Server, #{id := Life, link := Link, table := Table, versions := Known}, 
         error:{exception, badarg, _} -> lost
     end.
 
-%% Even sending can block, if the node has stopped reading, so a process of its own does all of it.
--spec within(map(), fun(() -> Outcome)) -> Outcome | timeout.
-within(#{timeout := infinity}, Fun) ->
-    Fun();
-within(#{timeout := Timeout}, Fun) ->
+%% In a process of its own: even sending can block, and the answer's file must be removed whatever becomes of the caller.
+-spec until(integer() | infinity, fun(() -> Outcome)) -> Outcome | timeout.
+until(Deadline, Fun) ->
     Alias = alias([reply]),
     {_, Monitor} = spawn_monitor(fun() -> Alias ! {Alias, Fun()} end),
+    Left = case Deadline of infinity -> infinity; _ -> max(0, Deadline - erlang:monotonic_time(millisecond)) end,
     receive
         {Alias, Outcome} -> demonitor(Monitor, [flush]), Outcome;
         {'DOWN', Monitor, _, _, Reason} -> unalias(Alias), exit(Reason)
-    after Timeout ->
-        %% It is left to finish, so that it removes any file that the answer comes in.
+    after Left ->
         demonitor(Monitor, [flush]),
         unalias(Alias),
         receive {Alias, Outcome} -> Outcome after 0 -> timeout end
@@ -109,21 +119,12 @@ within(#{timeout := Timeout}, Fun) ->
 
 -spec time_out(pid(), pos_integer(), pos_integer(), map()) -> no_return().
 time_out(Server, Life, _, #{on_timeout := kill, timeout := Timeout}) ->
-    _ = ask(Server, {kill, Life}),
+    _ = ask(Server, {kill, Life}, infinity),
     opencl_error:fail(timeout, "the function did not return within ~b ms, so the worker's node was killed", [Timeout]);
 time_out(Server, _, Id, #{timeout := Timeout}) ->
     gen_server:cast(Server, {cancel, Id}),
     opencl_error:fail(timeout, "the function did not return within ~b ms, and was stopped; only on_timeout as kill "
                       "stops its kernels too", [Timeout]).
-
--spec explain(opencl:result(term())) -> opencl:result(term()).
-explain({error, #{reason := raised, cause := Cause}} = Error) ->
-    case opencl_code:advice(Cause) of
-        {ok, Advice} -> opencl_error:fail(missing_code, "~ts", [Advice]);
-        none -> Error
-    end;
-explain(Result) ->
-    Result.
 
 -spec release(term()) -> opencl:result().
 release(#{'__struct__' := ?REF, worker := Server, id := Id}) when is_pid(Server) ->

@@ -20,7 +20,7 @@ fold(_, Acc, _) -> Acc.
 map_refs(Fun, #{'__struct__' := ?REF} = Ref) -> Fun(Ref);
 map_refs(Fun, [Head | Tail]) -> [map_refs(Fun, Head) | map_refs(Fun, Tail)];
 map_refs(Fun, Tuple) when is_tuple(Tuple) -> list_to_tuple(map_refs(Fun, tuple_to_list(Tuple)));
-map_refs(Fun, Map) when is_map(Map) -> maps:map(fun(_, Value) -> map_refs(Fun, Value) end, Map);
+map_refs(Fun, Map) when is_map(Map) -> maps:from_list(map_refs(Fun, maps:to_list(Map)));
 map_refs(_, Other) -> Other.
 
 %% A handle means nothing on another node.

@@ -72,6 +72,8 @@ settle(#{waiting := Waiting, idle := Idle} = Pool, Worker, {Index, Input, Retrie
 settle(#{done := Done, idle := Idle} = Pool, Worker, {Index, _, _}, Result) ->
     Pool#{done := Done#{Index => Result}, idle := Idle ++ [Worker]}.
 
+%% A job gives its result as the reason of its exit.
+-dialyzer({no_return, dispatch/1}).
 -spec dispatch(t()) -> t().
 dispatch(#{waiting := [{_, Input, _} = Job | Waiting], idle := [Worker | Idle], running := Running, function := Fun,
            options := Options} = Pool) ->

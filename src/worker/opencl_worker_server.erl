@@ -31,7 +31,7 @@ start_link(Options) ->
             undefined -> gen_server:start_link(?MODULE, {Parsed, self()}, []);
             _ when is_atom(Name) -> gen_server:start_link({local, Name}, ?MODULE, {Parsed, self()}, []);
             _ when element(1, Name) =:= global; element(1, Name) =:= via ->
-                gen_server:start_link(Name, ?MODULE, {Parsed, self()}, []);
+                try gen_server:start_link(Name, ?MODULE, {Parsed, self()}, []) catch _:Refusal -> {error, Refusal} end;
             _ -> opencl_error:invalid(name, "an atom, {global, Name} or {via, Module, Name}", Name)
         end,
         case Started of
@@ -117,12 +117,10 @@ open_table(Link, Worker) ->
     end.
 
 -spec handle_call(term(), gen_server:from(), state()) -> {reply, term(), state()} | {reply, term(), state(), 0}.
-handle_call({lease, Owner}, _, Before) ->
+handle_call({lease, Id, Owner}, _, Before) ->
     case connect(Before) of
-        {ok, #{session := Session, leases := Leases} = State} ->
-            Id = erlang:unique_integer([positive]),
-            Monitor = monitor(process, Owner, [{tag, {owner_down, Id}}]),
-            {reply, {ok, {self(), Id, Session}}, State#{leases := Leases#{Id => Monitor}}};
+        {ok, #{session := Session} = State} ->
+            {reply, {ok, {self(), Session}}, lease(Id, Owner, State)};
         Error ->
             {reply, Error, Before}
     end;
@@ -150,6 +148,9 @@ handle_cast({cancel, Id}, #{leases := Leases, session := #{link := Link, table :
   when is_map_key(Id, Leases) ->
     opencl_link:cast(Link, opencl_host, cancel, [Table, Id]),
     handle_cast({finish, Id}, State);
+handle_cast({give, Id, Owner}, #{leases := Leases} = State) when is_map_key(Id, Leases) ->
+    demonitor(map_get(Id, Leases), [flush]),
+    {noreply, lease(Id, Owner, State)};
 handle_cast({shipped, Id, New}, #{session := #{id := Id, versions := Versions} = Session} = State) ->
     {noreply, State#{session := Session#{versions := maps:merge(Versions, New)}}};
 handle_cast(_, State) ->
@@ -169,6 +170,10 @@ handle_info({'DOWN', Monitor, _, _, _}, #{session := #{watch := Monitor}} = Stat
     {noreply, ended(State)};
 handle_info(_, State) ->
     {noreply, State}.
+
+-spec lease(pos_integer(), pid(), state()) -> state().
+lease(Id, Owner, #{leases := Leases} = State) ->
+    State#{leases := Leases#{Id => monitor(process, Owner, [{tag, {owner_down, Id}}])}}.
 
 -spec await_end(state()) -> state().
 await_end(#{session := #{watch := Watch}} = State) ->

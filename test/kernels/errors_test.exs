@@ -89,6 +89,15 @@ defmodule Kernels.ErrorsTest do
     end
   end
 
+  test "a rebinding that a loop would lose is warned of" do
+    lost = "s = 0\nfor d <- 0..2, do: s = s + d\nx[i] = s + n"
+
+    assert ExUnit.CaptureIO.capture_io(:stderr, fn -> compile(lost) end) =~
+             ~r/"s" is never used.*reduce:.*mine.ex:5/s
+
+    assert ExUnit.CaptureIO.capture_io(:stderr, fn -> compile("n = n + 1\nx[i] = n") end) == ""
+  end
+
   test "what C could not take is refused in Elixir's terms" do
     arguments = [Array.zeros(1, :s64), 1]
     run = &fn -> OpenCL.parallel_for(1, &1, arguments) end

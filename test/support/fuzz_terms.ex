@@ -3,7 +3,7 @@ defmodule Support.FuzzTerms do
 
   import Support.Case, only: [pattern: 1]
 
-  alias OpenCL.{Array, Buffer, Device, Image, Mapping, Program, Queue, Sampler}
+  alias OpenCL.{Array, Buffer, Device, Flow, Image, Mapping, Program, Queue, Sampler}
 
   @option_keys ~w(offset size origin region row_pitch slice_pitch host_origin host_row_pitch host_slice_pitch
                   from_offset to_offset from_origin to_origin from_row_pitch to_row_pitch to_slice_pitch
@@ -14,7 +14,7 @@ defmodule Support.FuzzTerms do
   @source "kernel void k(global int *x, int n, local int *l, float2 v) {}"
 
   @array_option_keys ~w(shape type into axis axes seed range mean std_dev with preamble commutative exclusive
-                        segments direction out_of_range operator group_size groups device queue)a
+                        segments direction out_of_range operator group_size groups device queue length split halo)a
 
   def world do
     device = Device.default!()
@@ -60,6 +60,25 @@ defmodule Support.FuzzTerms do
     }
   end
 
+  @flow_option_keys ~w(name read write read_write wait_for max_commands trace owner timeout on_timeout
+                       concurrency retries x k)a
+
+  @doc "For flows and for the worker that is registered under this module's name."
+  def flow_world do
+    queue = Queue.new!(Device.default!())
+    flow = Flow.new!([queue, Queue.new!(queue)], trace: true, concurrency: 1)
+    x = Array.zeros(3, :s32, queue: flow)
+
+    %{
+      device: queue.device,
+      queue: queue,
+      flow: flow,
+      x: x,
+      event: Queue.marker!(queue),
+      recording: Flow.record!(flow, [x: x, k: 1], &Array.add(&1.x, &1.k))
+    }
+  end
+
   @doc "Arguments for `{module, type}` pairs, of which at most one is junk."
   def arguments(types, world) do
     wrong = :rand.uniform(length(types) + 1) - 1
@@ -70,6 +89,13 @@ defmodule Support.FuzzTerms do
 
   defp suitable({module, {:user_type, _, :t, []}}, world) when module in [:opencl_array, Array],
     do: named(:array, world)
+
+  defp suitable({module, {:user_type, _, :t, []}}, _)
+       when module in [:opencl_worker, OpenCL.Worker],
+       do: __MODULE__
+
+  defp suitable({_, {:type, _, :fun, [{:type, _, :product, parameters}, _]}}, _),
+    do: Enum.at([fn -> [] end, & &1, &[&1, &2]], length(parameters))
 
   defp suitable({module, {:user_type, line, :t, []}}, world),
     do: suitable({module, {:remote_type, line, [{:atom, 0, module}, nil, []]}}, world)
@@ -119,6 +145,17 @@ defmodule Support.FuzzTerms do
     value = fn -> Enum.random([junk(world), junk(world), 0, -1, true, named(:array, world)]) end
     for key <- Enum.take_random(@array_option_keys, Enum.random([0, 1, 1])), do: {key, value.()}
   end
+
+  defp named(name, %{flow: _} = world) when name in [:options, :keyword, :inputs] do
+    value = fn -> Enum.random([junk(world), junk(world), 1, world.x, Flow.token()]) end
+    for key <- Enum.take_random(@flow_option_keys, Enum.random([0, 1, 1])), do: {key, value.()}
+  end
+
+  defp named(:where, %{flow: flow} = world), do: Enum.random([flow, flow, world.queue])
+  defp named(:start, world), do: Enum.random([world.queue, [world.queue, junk(world)]])
+  defp named(:recording, world), do: world.recording
+  defp named(:function, _), do: fn -> 1 end
+  defp named(:pool, _), do: [__MODULE__]
 
   defp named(name, world) when name in [:array, :operand],
     do: world[Enum.random(~w(array array array matrix matrix slice empty scalar)a)]
@@ -209,7 +246,13 @@ defmodule Support.FuzzTerms do
       number,
       handle,
       fn -> handle.().ref end,
-      fn -> Map.put(handle.(), Enum.random([:ref, :type, :shape, :queue]), junk(world)) end,
+      fn ->
+        Map.put(
+          handle.(),
+          Enum.random(~w(ref type shape queue id base places inputs)a),
+          junk(world)
+        )
+      end,
       fn -> [handle.()] end,
       fn -> %{handle.() | ref: handle.().ref} end,
       fn -> put_elem(handle.().ref, 2, Enum.random([make_ref(), elem(handle.().ref, 2), 1])) end,

@@ -8,6 +8,6 @@ defmodule Mix.Tasks.Opencl.Info do
 
   @impl true
   @spec run([String.t()]) :: :ok
-  def run([]), do: IO.write(OpenCL.Result.bare(&:opencl.describe_devices/0))
+  def run([]), do: IO.write(OpenCL.describe_devices())
   def run(_), do: Mix.raise("mix opencl.info takes no arguments")
 end

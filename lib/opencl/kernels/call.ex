@@ -31,7 +31,7 @@ defmodule OpenCL.Kernels.Call do
            do:
              :opencl_error.invalid(
                "the arguments of an Elixir kernel",
-               "a list in order, without names",
+               "a list in order, without names or {:read, _}",
                arguments
              )
 

@@ -44,6 +44,7 @@ defmodule OpenCL.Kernels.Definitions do
         )
 
     {clause, _} = Parser.clause(parameters, body, scope)
+    warn_of_lost_values(clause, env)
 
     new = %{
       name: "#{inspect(env.module)}.#{name}",
@@ -60,6 +61,19 @@ defmodule OpenCL.Kernels.Definitions do
 
     put(env.module, key, %{earlier | clauses: earlier.clauses ++ [clause]})
     {name, earlier == new}
+  end
+
+  # `total = total + x` in a loop or a branch changes nothing outside, and Elixir would say so.
+  defp warn_of_lost_values(tree, env) do
+    nodes = Tree.nodes(tree)
+    mentions = Enum.frequencies(nodes)
+
+    for {:match, site, {:bind, {name, _} = id}, value} <- nodes,
+        mentions[id] == 1 and
+          Enum.any?(Tree.nodes(value), &match?({:variable, _, {^name, _}}, &1)) do
+      advice = "return it from its branch, or carry it through its loop with reduce:"
+      IO.warn(~s(the new value of "#{name}" is never used; #{advice}), %{env | line: site.line})
+    end
   end
 
   defp split_head({:when, meta, [call, guard]}, site) do
@@ -85,6 +99,7 @@ defmodule OpenCL.Kernels.Definitions do
     {clauses, scope} =
       Enum.map_reduce(heads, scope, fn {head, body}, scope -> Parser.clause(head, body, scope) end)
 
+    warn_of_lost_values(clauses, env)
     {ids, variables} = Enum.unzip(scope.captured)
     [{{:tuple, _, parameters}, _, _} | _] = clauses
 

@@ -142,6 +142,9 @@ defmodule OpenCL.Kernels.Launch do
 
   defp run(codes, options, in_c, in_elixir) do
     Result.throwing(fn ->
+      if Enum.any?(codes, &is_struct(&1, OpenCL.Kernel)),
+        do: :opencl_error.fail(:invalid_argument, "a program's kernel is run with launch", [])
+
       if Enum.any?(codes, &is_function/1), do: refuse_function()
 
       if Enum.any?(codes, &is_struct(&1, Kernels)) do

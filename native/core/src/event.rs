@@ -180,8 +180,9 @@ impl Event {
     }
 
     /// Then it is unlikely to be next, and the tracker may as well look after it along with the others.
-    pub fn is_behind_waiters(&self) -> bool {
-        self.queue.as_ref().is_some_and(|queue| queue.watched.load(SeqCst) > 0)
+    pub fn is_behind_others(&self) -> bool {
+        let is_in_batch = |queue: &Queue| self.raw().is_none() && queue.staging.are_taken_care_of();
+        self.queue.as_ref().is_some_and(|queue| queue.watched.load(SeqCst) > 0 || is_in_batch(queue))
     }
 
     /// What the tracker does for a first waiter, so that the command runs and its end is heard of.
@@ -192,7 +193,7 @@ impl Event {
             let _ = queue.flush_enqueued();
             self.ask_for_callback(self.state.lock());
         } else if self.staged.load(SeqCst) {
-            staging::call_tracker(queue);
+            staging::request(queue);
         }
     }
 

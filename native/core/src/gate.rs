@@ -17,7 +17,7 @@ pub(crate) fn bridge(context: &Arc<Context>, awaited: Arc<Event>) -> Arc<Event> 
 pub(crate) fn when_all(mut events: Vec<Arc<Event>>, then: impl FnOnce() + Send + 'static) {
     // The latest is likely to end last, so one callback usually does for all.
     while let Some(event) = events.pop() {
-        if !matches!(event.hasten(false), Ok(Some(_))) {
+        if !event.poll() {
             return event.then(move || when_all(events, then));
         }
     }

@@ -222,9 +222,11 @@ fn check_format(context: &Context, flags: u64, format: Format, kind: u32) -> Res
 fn unsupported_format(context: &Context, format: Format) -> Error {
     let order = names::CHANNEL_ORDERS.name(format.order.into()).unwrap_or("?");
     let channel = names::CHANNEL_TYPES.name(format.channel.into()).unwrap_or("?");
-    context.devices[0]
-        .lacks(&format!("the image format {order}, {channel}"))
-        .with_code(CL_IMAGE_FORMAT_NOT_SUPPORTED)
+    let message = format!(
+        "the device \"{}\" does not support the image format {order}, {channel}; every device has rgba, and formats lists the rest",
+        context.devices[0].name
+    );
+    Error::new("unsupported", message).with_code(CL_IMAGE_FORMAT_NOT_SUPPORTED)
 }
 
 pub fn formats(context: &Context, flags: u64, kind: u32) -> Result<Vec<Format>> {

@@ -294,8 +294,11 @@ impl Launch {
             // Some drivers refuse an empty list; those look a pointer up when it is set.
             let _ = driver::programs::set_indirect_memory(&mut setup.raw, &[]);
         }
-        target
-            .launch(&mut setup.raw, &self.range)
-            .map_err(|error| error.about(format_args!("kernel {}", self.kernel.name)))
+        target.launch(&mut setup.raw, &self.range).map_err(|error| {
+            let Range { dimensions, global, group, .. } = &self.range;
+            let used = ..*dimensions as usize;
+            let groups = group.map_or(String::new(), |group| format!(" in groups of {:?}", &group[used]));
+            error.about(format_args!("kernel {} over {:?}{groups}", self.kernel.name, &global[used]))
+        })
     }
 }

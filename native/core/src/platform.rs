@@ -22,7 +22,7 @@ pub struct Installed {
 lazy_static! {
     /// Drivers lose devices when several threads enumerate them for the first time.
     static ref DISCOVERING: Mutex<()> = Mutex::default();
-    static ref SERVICES: Result<()> = reaper::start().and_then(|()| tracker::start());
+    static ref SERVICES: Result<()> = reaper::start().and_then(|()| tracker::start()).and_then(|()| crate::staging::start());
 }
 static INSTALLED: OnceLock<Vec<Installed>> = OnceLock::new();
 

@@ -291,9 +291,12 @@ impl Queue {
     }
 
     /// The tracker's visit. Returns how many commands had completed.
-    pub(crate) fn sweep(&self) -> usize {
+    pub(crate) fn sweep(self: &Arc<Self>) -> usize {
+        if !self.staging.is_empty() {
+            staging::request(self);
+        }
         // A flush that fails is tried again by the next sweep.
-        let _ = self.flush();
+        let _ = self.flush_enqueued();
         let length = self.flight.lock().events.len();
         if self.in_order {
             return self.retire(length);

@@ -2,27 +2,33 @@
 //!
 //! Waking a driver's threads costs more than the rest of an enqueue. So a small write, or a launch
 //! that has been accepted before for a queue that has work anyway, is only noted. Whoever next
-//! needs the queue hands over all that are noted, or else the tracker does.
+//! needs the queue hands over all that are noted, or else a thread of our own does.
 
 use crate::brief::Brief;
 use crate::command::Action;
 use crate::event::{Event, RETIRED_IN_PASSING};
 use crate::queue::Queue;
 use crate::transfer::{At, Place};
-use crate::{Error, Result, pace, tracker};
+use crate::{Error, Result, pace, workers};
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use lazy_static::lazy_static;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-/// A hurried thread hands over no more than this many, and with more the tracker is called.
+/// A hurried thread hands over no more than this many, and with more the submitter is asked to.
 const BATCH: usize = 24;
 
 /// Drivers may copy these at once, a whole batch of them.
 const SMALL_WRITE: usize = 8 << 10;
 /// For each command, and far above what a busy machine alone explains.
 const SLUGGISH: Duration = Duration::from_millis(1);
+
+lazy_static! {
+    static ref REQUESTS: (Sender<Arc<Queue>>, Receiver<Arc<Queue>>) = unbounded();
+}
 
 #[derive(Default)]
 pub(crate) struct Staging {
@@ -32,7 +38,7 @@ pub(crate) struct Staging {
     turn: Mutex<()>,
     /// It falls only once the driver has them.
     count: AtomicUsize,
-    tracker_called: AtomicBool,
+    is_requested: AtomicBool,
     /// The last batch was slow, so hurried threads must stay clear of the next.
     is_sluggish: AtomicBool,
     /// What the driver said of one whose event may never be looked at.
@@ -42,6 +48,11 @@ pub(crate) struct Staging {
 impl Staging {
     pub fn is_empty(&self) -> bool {
         self.count.load(SeqCst) == 0
+    }
+
+    /// Whether a waiter had better leave them to the submitter.
+    pub fn are_taken_care_of(&self) -> bool {
+        self.is_requested.load(SeqCst) || self.turn.is_locked()
     }
 
     pub fn take_refusal(&self) -> Result<()> {
@@ -78,13 +89,14 @@ pub(crate) fn stage(queue: &Arc<Queue>, event: &Arc<Event>, action: Action) {
         queue.track();
     }
     if is_large || count > BATCH {
-        call_tracker(queue);
+        request(queue);
     }
 }
 
-pub(crate) fn call_tracker(queue: &Arc<Queue>) {
-    if !queue.staging.tracker_called.swap(true, SeqCst) {
-        tracker::hand_over(queue.clone());
+pub(crate) fn request(queue: &Arc<Queue>) {
+    if !queue.staging.is_requested.swap(true, SeqCst) {
+        // The receiver is static, so sending cannot fail.
+        let _ = REQUESTS.0.send(queue.clone());
     }
 }
 
@@ -136,9 +148,13 @@ pub(crate) fn hand_over(queue: &Queue) -> Result<()> {
     Ok(())
 }
 
-/// The tracker's answer to `call_tracker`.
-pub(crate) fn answer(queue: &Queue) {
-    queue.staging.tracker_called.store(false, SeqCst);
-    // A flush that fails is tried again by the next sweep.
-    let _ = queue.flush();
+/// The submitter is not the tracker, whose waiters a long batch would keep.
+pub(crate) fn start() -> Result<()> {
+    let answer = |queue: Arc<Queue>| {
+        queue.staging.is_requested.store(false, SeqCst);
+        // A flush that fails is tried again by the next sweep.
+        workers::survive(|| drop(queue.flush()));
+    };
+    let thread = workers::large_thread("opencl_submitter").spawn(move || REQUESTS.1.iter().for_each(answer));
+    thread.map(drop).map_err(workers::no_thread)
 }

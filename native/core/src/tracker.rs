@@ -5,7 +5,7 @@
 
 use crate::event::{Event, RETIRED_IN_PASSING};
 use crate::queue::Queue;
-use crate::{Result, driver, staging, workers};
+use crate::{Result, driver, workers};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use lazy_static::lazy_static;
 use std::collections::HashMap;
@@ -21,7 +21,7 @@ const REST: u32 = 10;
 
 enum Notice {
     Busy(Arc<Queue>),
-    Staged(Arc<Queue>),
+
     Watch(Arc<Event>),
     /// The callback of the event at this address fired. The address is only ever a key.
     Fired(usize),
@@ -46,10 +46,6 @@ pub fn is_busy() -> bool {
 pub(crate) fn track(queue: Arc<Queue>) {
     BUSY_QUEUES.fetch_add(1, SeqCst);
     post(Notice::Busy(queue));
-}
-
-pub(crate) fn hand_over(queue: Arc<Queue>) {
-    post(Notice::Staged(queue));
 }
 
 /// Calls the waiters of `event` once it has ended.
@@ -117,7 +113,7 @@ impl Tracker {
                 event.attend();
                 self.watched.insert(key(&event), event);
             }
-            Some(Notice::Staged(queue)) => staging::answer(&queue),
+
             Some(Notice::Fired(key)) => self.confirm(key),
             None => {}
         }

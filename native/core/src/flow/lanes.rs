@@ -17,7 +17,7 @@ impl Lanes {
     pub fn new(base: &Queue, count: usize, limits: Limits, profiling: bool) -> Result<Self> {
         let properties = if profiling { CL_QUEUE_PROFILING_ENABLE } else { 0 };
         let queues = (0..=count).map(|_| Queue::new(&base.context, &base.device, properties, limits));
-        Ok(Self { queues: queues.collect::<Result<_>>()?, tails: vec![Weak::new(); count] })
+        Ok(Self { queues: queues.collect::<Result<_>>()?, tails: (0..count).map(|_| Weak::new()).collect() })
     }
 
     pub fn for_copies(&self) -> usize {

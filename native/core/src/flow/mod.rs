@@ -58,7 +58,7 @@ impl Site {
     pub fn of_new_flow(bases: Vec<Arc<Queue>>, options: Options) -> Result<Vec<Arc<Self>>> {
         if bases.is_empty() || !(1..=MAX_QUEUES).contains(&options.queues) {
             return Err(Error::argument(format!(
-                "a flow needs a device, and 1 to {MAX_QUEUES} queues on each"
+                "a flow needs a device, and a concurrency of 1 to {MAX_QUEUES}"
             )));
         }
         let lanes = bases.iter().map(|base| Lanes::new(base, options.queues, options.limits, options.trace));

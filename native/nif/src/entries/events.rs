@@ -33,7 +33,7 @@ fn wait(
         let number = event.subscribe(Box::new(move |outcome| message.send_outcome(&outcome)));
         Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
     };
-    if event.is_behind_waiters() {
+    if event.is_behind_others() {
         return subscribe();
     }
     let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);

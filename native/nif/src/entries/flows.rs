@@ -54,7 +54,7 @@ pub fn create_flow<'a>(call: &Call<'a>, [bases, queues, commands, trace, owner]:
     let bases: Vec<Opened<Queue>> = decode::list("the queues", bases, |base| open("queue", base))?;
     let owner = decode::pid("owner", owner)?;
     let options = Options {
-        queues: decode::count("queues", queues)?,
+        queues: decode::count("concurrency", queues)?,
         limits: Limits { commands: decode::count("max_commands", commands)?, ..Limits::default() },
         trace: decode::flag("trace", trace)?,
     };
