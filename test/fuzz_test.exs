@@ -30,7 +30,7 @@ defmodule FuzzTest do
   ]
 
   # These print, take long on purpose, or change the node for the calls after them.
-  @skipped ~w(module_info __info__ __struct__ print_devices measure_noops set_policy start_link stop
+  @skipped ~w(module_info __info__ __struct__ print_devices measure_noops set_policy start_link stop stream
               __after_compile__ MACRO-__using__)
 
   test "no term crashes, hangs or leaks, and every failure has the documented form" do
@@ -115,11 +115,16 @@ defmodule FuzzTest do
 
     for {function, arity} <- module.module_info(:exports),
         String.trim_trailing("#{function}", "!") not in @skipped do
-      # An Elixir function with defaults has a spec only for its longest form.
+      # An Elixir function with defaults has a spec only for its longest form. A function comes last in both.
       [{:type, _, :fun, [{:type, _, :product, types}, _]} | _] =
-        Enum.find_value(arity..(arity + 1), &specs[{function, &1}])
+        Enum.find_value(arity..(arity + 2), &specs[{function, &1}])
 
-      {function, Enum.map(Enum.take(types, arity), &{module, &1})}
+      kept =
+        if match?({:type, _, :fun, _}, List.last(types)),
+          do: Enum.take(types, arity - 1) ++ [List.last(types)],
+          else: Enum.take(types, arity)
+
+      {function, Enum.map(kept, &{module, &1})}
     end
   end
 

@@ -23,7 +23,10 @@ start(Env, Flags) ->
         ok = peer:call(Peer, code, add_pathsa, [lists:reverse([filename:absname(Path) || Path <- code:get_path()])],
                        ?BOOT_MS),
         Started = [Application || {elixir = Application, _, _} <- application:which_applications()],
+        %% Elixir sets the options of its terminal, which the caller's output may not be.
+        _ = [group_leader(User, Peer) || User <- [whereis(user)], is_pid(User)],
         OsPid = peer:call(Peer, opencl_host, boot, [opencl_config:all(), Started], ?BOOT_MS),
+        group_leader(group_leader(), Peer),
         {peer, Peer, OsPid, Spool}
     catch _:Reason ->
         _ = file:del_dir_r(Spool),

@@ -32,7 +32,7 @@ defmodule OpenCL.Kernels.Launch do
     operator =
       if Keyword.keyword?(options),
         do: options[:operator],
-        else: is_map(options) && options[:operator]
+        else: is_map(options) && Map.get(options, :operator)
 
     run(
       [body, code_of(operator)],
