@@ -45,14 +45,29 @@ defmodule Array.IndexingTest do
 
     for bad <- [3, -1, 2 ** 40, -(2 ** 63)] do
       at = Array.from_list([0, bad, 9], :s64)
-      assert_refused(fn -> Array.gather(x, at) end, ["index #{bad} at [1]", "{3}"])
-      assert_refused(fn -> Array.scatter(x, at, 7, into: x) end, "index #{bad} at [1]")
+
+      assert_refused(
+        fn -> Array.gather(x, at) end,
+        ["index #{bad} at [1]", "{3}"],
+        :index_out_of_range
+      )
+
+      assert_refused(
+        fn -> Array.scatter(x, at, 7, into: x) end,
+        "index #{bad} at [1]",
+        :index_out_of_range
+      )
+
       assert list(x) == [1, 2, 3]
       assert list(Array.gather(x, at, out_of_range: :skip)) == [1, 0, 0]
       assert list(Array.scatter(x, at, 7, out_of_range: :skip)) == [7, 2, 3]
     end
 
-    assert_refused(fn -> Array.gather(Array.zeros(0, :s32), Array.zeros(1, :s64)) end, "has 0")
+    assert_refused(
+      fn -> Array.gather(Array.zeros(0, :s32), Array.zeros(1, :s64)) end,
+      "has 0",
+      :index_out_of_range
+    )
   end
 
   test "a histogram's range includes both ends, and nothing else" do

@@ -20,7 +20,12 @@ defmodule Array.ViewTest do
           {[3], ["3 reaches outside axis 0", "{3, 4}"]},
           {[0, -5], ["-5 reaches outside axis 1"]},
           {[:all, 2..4], ["2..4 reaches outside axis 1"]},
-          {[{1, 3, -1}], ["axis 0"]},
+          {[{1, 3, -1}], ["axis 0"]}
+        ] do
+      assert_refused(fn -> Array.slice(x, cuts) end, words, :index_out_of_range)
+    end
+
+    for {cuts, words} <- [
           {[Range.new(1, -1, -1)], ["1..-1//1"]},
           {[0, 0, 0], ["fewer than 3 axes"]},
           {[{0, 1, 0}], ["a slice must be"]}

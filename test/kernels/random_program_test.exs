@@ -88,5 +88,9 @@ defmodule Kernels.RandomProgramTest do
     )
   end
 
-  defp evaluate(code), do: elem(Code.eval_quoted(code), 0)
+  # Random programs compute values that they never use, and are warned of it.
+  defp evaluate(code) do
+    {{value, _}, _} = ExUnit.CaptureIO.with_io(:stderr, fn -> Code.eval_quoted(code) end)
+    value
+  end
 end
