@@ -57,12 +57,12 @@ defmodule FuzzTest do
   end
 
   # Most of its time goes to compiling, and the checks that it is after come before any driver.
-  @tag needs: :debian_pocl, timeout: :infinity
+  @tag needs: :quick_compiler, timeout: :infinity
   test "the same holds for arrays" do
     Layer.run(fn ->
       Application.put_env(:cl, :memory_limit, 64 * 1024 * 1024)
       fuzz([:opencl_array, OpenCL.Array], fn _ -> true end, &FuzzTerms.array_world/0, 300)
-      fuzz([:opencl, OpenCL], &parallel?/1, &FuzzTerms.array_world/0, 5)
+      fuzz([:opencl, OpenCL], &parallel?/1, &FuzzTerms.array_world/0, 10)
 
       eventually(fn ->
         Context.trim!(Device.default!())
@@ -71,7 +71,6 @@ defmodule FuzzTest do
     end)
   end
 
-  @tag needs: :debian_pocl
   test "the same holds for flows and workers" do
     VM.run(fn ->
       OpenCL.Worker.start_link!(name: FuzzTerms)
@@ -106,7 +105,8 @@ defmodule FuzzTest do
       end
 
     %{accepted: accepted, refused: refused} = Enum.frequencies(List.flatten(tallies))
-    assert accepted > least and refused > least
+    assert accepted > least
+    assert refused > least
   end
 
   defp functions(module) do

@@ -38,7 +38,8 @@ defmodule MemoryTest do
         min_heap_size: 5_000_000
       )
 
-    fn -> send(sink, Buffer.from_binary!(Device.default!(), :binary.copy(<<1>>, 16 * @mib))) end
+    data = :binary.copy(<<1>>, 16 * @mib)
+    fn -> send(sink, Buffer.from_binary!(Device.default!(), data)) end
   end
 
   for api <- [:elixir, :erlang, :classic, :another_process] do

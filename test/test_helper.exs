@@ -28,6 +28,8 @@ features = [
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
   out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
   pocl: pocl?,
+  # PoCL takes half a second for each program.
+  quick_compiler: not pocl?,
   two_platforms: length(OpenCL.Platform.list()) > 1,
   # A loader beside the VM comes before LD_LIBRARY_PATH, so it cannot be hidden.
   system_loader: not File.exists?(Path.join(:code.root_dir(), "../libOpenCL.so.1")),

@@ -163,6 +163,7 @@ defmodule Support.FuzzTerms do
   defp named(name, world) when name in [:inputs, :named],
     do: [x: named(:array, world)] ++ Enum.random([[], [], [k: junk(world)]])
 
+  defp named(:range, _), do: Enum.random([3, {3}, {1, 3}, 0])
   defp named(:shape, _), do: Enum.random([3, {3, 3}, {0}, {}])
   defp named(:type, _), do: Enum.random([:s32, :s32, {:f, 32}])
   defp named(name, _) when name in [:value, :integer], do: Enum.random(-1..3)
