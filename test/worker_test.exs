@@ -165,6 +165,23 @@ defmodule WorkerTest do
     eventually(fn -> assert jobs(worker) == 0 end)
   end
 
+  test "what a worker prints arrives whole, on either stream" do
+    script = ~S"""
+    {ok, W} = opencl_worker:start_link(#{}),
+    Print = fun(To, Text) -> opencl_worker:run(W, fun file:write/2, [To, Text]) end,
+    [{ok, ok} = Print(standard_error, <<195, 188, 226, 134, 146>>) || _ <- [1, 2]],
+    {ok, ok} = Print(standard_io, <<"out">>),
+    timer:sleep(500),
+    halt().
+    """
+
+    erl = Path.join(:code.root_dir(), "bin/erl")
+    arguments = ["-noshell", "-pa", Path.dirname(:code.which(:opencl)), "-eval", script]
+    {printed, 0} = System.cmd(erl, arguments, stderr_to_stdout: true, env: [{"LC_ALL", "C"}])
+    assert String.replace(printed, "out", "") =~ "ü→ü→"
+    assert printed =~ "out"
+  end
+
   test "no process or file outlives its worker, or a VM that is killed", %{worker: worker} do
     {node, folder} = {os_pid(worker), spool(worker)}
     stop_supervised!(:opencl_worker)

@@ -14,11 +14,11 @@ defmodule OpenCL.Summary do
   defp details(%{id: id, device: device}), do: "#{id} on #{where(device)}"
   defp details(%{device: device} = queue), do: "#{id(queue)} on #{where(device)}"
 
-  defp details(%{format: {order, channel}, size: size, type: type, queue: queue}) do
-    "#{type} #{size |> Tuple.to_list() |> Enum.join("x")} #{order} #{channel} on #{where(queue.device)}"
+  defp details(%{format: {order, channel}, size: size, type: type, queue: %{device: device}}) do
+    "#{type} #{size |> Tuple.to_list() |> Enum.join("x")} #{order} #{channel} on #{where(device)}"
   end
 
-  defp details(%{size: size, queue: queue}), do: "#{size} bytes on #{where(queue.device)}"
+  defp details(%{size: size, queue: %{device: device}}), do: "#{size} bytes on #{where(device)}"
   defp details(handle), do: id(handle)
 
   @spec where(OpenCL.Device.t()) :: String.t()

@@ -87,12 +87,12 @@ kind(_) -> none.
 
 %% A device stands for its default queue, and a flow passes for a queue.
 -spec to_queue(term()) -> opencl_queue:t().
-to_queue(#{ref := {command_queue_t, _, _}, context := _, device := _} = Queue) ->
+to_queue(#{ref := {command_queue_t, _, _}, context := _, device := #{name := _}} = Queue) ->
     Queue;
 to_queue(#{ref := {flow_t, _, _}, id := Id, context := _, device := _, base := #{ref := _}, places := Places} = Flow)
   when is_integer(Id), length(Places) > 0 ->
     Flow;
-to_queue(#{ref := {device_t, _, _}} = Device) ->
+to_queue(#{ref := {device_t, _, _}, name := _, filter := _} = Device) ->
     opencl_registry:default_queue(Device);
 to_queue(Other) ->
     opencl_error:invalid(queue, "a queue, a flow or a device", Other).

@@ -7,8 +7,11 @@
 -define(BOOT_MS, 60000).
 %% The shell outlives the node, to remove its spool and to keep its input open. A write to a closed input would
 %% break the port before it had reported the exit status.
--define(WRAPPER, "spool=$1; shift; exec 3<&0 4>&2 2>/dev/null; (exec \"$@\" 2>&4 3<&- 4>&-); status=$?; "
+-define(WRAPPER, "spool=$1; shift; exec 3<&0 4>\"$spool/errors\" 2>/dev/null; rm -- \"$spool/errors\"; "
+                 "(exec \"$@\" 2>&4 3<&- 4>&-); status=$?; "
                  "rm -rf -- \"$spool\"; cat <&3 >/dev/null 4>&- & exit $status").
+%% Copies a named pipe to our standard error until the node ends. If none came to open it, the shell does.
+-define(RELAY, "mkfifo -- \"$1\" || exit; cat -- \"$1\" >&2 & echo; read -r _; [ -p \"$1\" ] && : <>\"$1\"; wait").
 
 %% The caller is linked to the result's process, and gets `{exit_status, Pid, Status}' before its exit.
 -spec start([{string(), string() | false}], [string()]) -> opencl_link:t().
@@ -17,7 +20,7 @@ start(Env, Flags) ->
     Options = #{connection => standard_io, exec => executable(Spool), args => boot_flags() ++ Flags,
                 env => lists:ukeysort(1, Env ++ own_env()), wait_boot => ?BOOT_MS},
     try
-        {ok, Peer, _} = peer:start_link(Options),
+        {ok, Peer, _} = relaying_errors(os:type(), Spool, fun() -> peer:start_link(Options) end),
         report_exit_status(Peer, self()),
         %% After ours, since Debian's erlang-cl puts another `cl' among OTP's own.
         ok = peer:call(Peer, code, add_pathsa, [lists:reverse([filename:absname(Path) || Path <- code:get_path()])],
@@ -31,6 +34,23 @@ start(Env, Flags) ->
     catch _:Reason ->
         _ = file:del_dir_r(Spool),
         opencl_error:fail(worker_unavailable, "the worker's node did not start: ~0tP", [Reason, 12])
+    end.
+
+%% Newer versions of peer mix the node's standard error into their protocol, which text beyond ASCII then breaks.
+-spec relaying_errors({atom(), atom()}, file:filename(), fun(() -> Started)) -> Started.
+relaying_errors({win32, _}, _, Start) ->
+    Start();
+relaying_errors(_, Spool, Start) ->
+    Arguments = ["-c", ?RELAY, "opencl_worker", filename:join(Spool, "errors")],
+    Relay = open_port({spawn_executable, "/bin/sh"}, [{args, Arguments}, eof]),
+    try
+        receive
+            {Relay, {data, _}} -> Start();
+            {Relay, eof} -> error(no_named_pipe)
+        end
+    after
+        unlink(Relay),
+        port_close(Relay)
     end.
 
 %% peer itself gives the status only in a crash report.

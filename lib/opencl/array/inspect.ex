@@ -5,10 +5,10 @@ defimpl Inspect, for: OpenCL.Array do
   @timeout 1000
 
   @spec inspect(OpenCL.Array.t(), Inspect.Opts.t()) :: Inspect.Algebra.t()
-  def inspect(%{type: type, shape: shape, queue: queue} = array, options) do
+  def inspect(%{type: type, shape: shape, queue: %{device: device}} = array, options) do
     sizes = Tuple.to_list(shape)
     kind = "#{:opencl_type.name(type)}#{Enum.map_join(sizes, &"[#{&1}]")}"
-    heading = "#OpenCL.Array<#{kind} on #{OpenCL.Summary.where(queue.device)}"
+    heading = "#OpenCL.Array<#{kind} on #{OpenCL.Summary.where(device)}"
     group(concat([nest(glue(heading, values(array, sizes, options)), 2), ">"]))
   end
 
