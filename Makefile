@@ -1,6 +1,9 @@
 CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
+# With --jobs, cargo would look for a job server that it is not given.
+unexport MAKEFLAGS MFLAGS
 
 .PHONY: demo test lint test-drivers test-valgrind dist compare
+.PHONY: test-suite test-rust test-install test-pocl test-intel test-oclgrind test-tools ci-tools toolchain
 
 # Runs a kernel, checks its result, and measures the noops.
 demo:
@@ -8,14 +11,18 @@ demo:
 	mix run examples/saxpy.exs
 	mix run bench/noop.exs
 
-test:
-	@scripts/setup test
-	cargo test $(CARGO_FLAGS) --package opencl_core
+test: test-suite test-rust test-install
+
+test-suite: test-tools
 	MIX_ENV=test mix do compile --warnings-as-errors + test --warnings-as-errors
+
+test-rust: test-tools
+	cargo test $(CARGO_FLAGS) --package opencl_core
+
+test-install: test-tools
 	scripts/check-install
 
-lint:
-	@scripts/setup ci
+lint: ci-tools
 	cargo fmt --manifest-path native/Cargo.toml --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	mix format --check-formatted
@@ -23,16 +30,30 @@ lint:
 	scripts/dialyze
 
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.
-test-drivers:
-	@scripts/setup ci
+test-drivers: test-pocl test-intel test-oclgrind
+
+test-pocl: toolchain
 	scripts/toolchain pocl mix test --warnings-as-errors
+
+test-intel: toolchain
 	scripts/toolchain intel mix test
 	scripts/toolchain both mix test --only needs:two_platforms
-	scripts/oclgrind
 
-test-valgrind:
-	@scripts/setup ci
+# Its own build, because two runs of mix must not compile into one folder at once.
+test-oclgrind: ci-tools
+	MIX_BUILD_ROOT=_build/oclgrind scripts/oclgrind
+
+test-valgrind: ci-tools
 	scripts/valgrind
+
+test-tools:
+	@scripts/setup test
+
+ci-tools: test-tools
+	@scripts/setup ci
+
+toolchain: ci-tools
+	MIX_ENV=test scripts/toolchain pocl mix compile --warnings-as-errors
 
 # The source archive for Hex, and one with the NIF compiled for this system.
 dist:
@@ -40,8 +61,7 @@ dist:
 	escript scripts/dist.escript dist
 
 # Our three APIs beside erlang-cl, PyOpenCL and C, on two drivers. It redraws the chart in the docs.
-compare:
-	@scripts/setup ci
+compare: ci-tools
 	mkdir -p tmp && rm -f tmp/compare.csv
 	scripts/toolchain --with pyopencl --system-otp pocl mix run bench/compare.exs --csv tmp/compare.csv
 	scripts/toolchain --system-otp intel mix run bench/compare.exs --csv tmp/compare.csv
