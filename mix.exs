@@ -33,6 +33,7 @@ defmodule OpenCL.MixProject do
       compilers: [:opencl_nif | Mix.compilers()],
       elixirc_paths: elixirc_paths(Mix.env()),
       erlc_options: erlc_options(Mix.env()),
+      test_ignore_filters: [&String.starts_with?(&1, "test/fixtures/")],
       deps: [],
       package: package(app)
     ]
