@@ -25,7 +25,8 @@ defmodule Compare do
     {"launch and wait", :round_trip, 2000, "erlang-cl", {0.75, 0.75}},
     {"write, launch, read", :small_transfer, 1000, "erlang-cl", {0.6, 0.6}},
     {"write 256 MiB", :write, 3, "native", {1 / 0.95, 1 / 0.95}},
-    {"read 256 MiB", :read, 3, "native", {1 / 0.95, 1 / 0.95}},
+    {"read 256 MiB", {:in_a_row, :read}, 3, "native", {1 / 0.95, 1 / 0.95}},
+    {"the first after a pause", {:after_a_pause, :read}, 1, "native", {1 / 0.95, 1 / 0.95}},
     {"allocate 64 MiB", :churn, 16, "erlang-cl", {0.25, 0.25}},
     {"1,000 processes", {:crowd, 1000}, 20_000, "erlang-cl", {0.5, 0.5}},
     {"10,000 processes", {:crowd, 10_000}, 30_000, "erlang-cl", {0.5, 0.5}}
@@ -72,11 +73,9 @@ defmodule Compare do
       end
 
     {slow, calls} = Enum.unzip(for {_, it} <- ours, do: Contender.slow_calls(it))
-    # After a pause, spare memory has been given back.
-    if work in [:write, :read], do: Process.sleep(1500)
 
     growth =
-      if work in [:write, :read],
+      if work in [:write, {:after_a_pause, :read}],
         do: Enum.max(for {_, it} <- ours, do: Contender.growth(it, work))
 
     %{
@@ -105,7 +104,7 @@ defmodule Compare do
 
         slow =
           with {slow, calls} <- one.slow,
-               do: "#{slow} of #{calls}" <> if(1000 * slow >= calls, do: " MISSED", else: "")
+               do: "#{slow} of #{calls}" <> if(slow > calls / 1000, do: " MISSED", else: "")
 
         [one.name, one.peer, if(most, do: Bench.number(most, 2), else: "") | verdicts] ++
           [slow, "#{one.growth}"]

@@ -5,6 +5,9 @@ defmodule Compare.Contender do
   alias Compare.Work
   alias Support.VM
 
+  # Long enough for the memory of earlier reads to be given back.
+  @pause 1000
+
   def ours, do: ["Elixir", "Erlang", "classic"]
 
   @doc "Those that can run here, by name."
@@ -59,6 +62,16 @@ defmodule Compare.Contender do
   end
 
   @doc "The seconds for each of `count`, or nil for work that only a VM can do."
+  def time(contender, {:in_a_row, work}, count) do
+    time(contender, work, 1)
+    time(contender, work, count)
+  end
+
+  def time(contender, {:after_a_pause, work}, count) do
+    Process.sleep(@pause)
+    time(contender, work, count)
+  end
+
   def time({:vm, vm, _}, work, count), do: VM.call(vm, fn -> Work.run(work, count) end) / count
   def time(_, work, _) when work == :noop or is_tuple(work), do: nil
 
@@ -73,6 +86,7 @@ defmodule Compare.Contender do
 
   @doc "By how many MiB it grows at most, while it does the work once."
   def growth({_, _, os_pid} = contender, work) do
+    Process.sleep(@pause)
     File.write!("/proc/#{os_pid}/clear_refs", "5")
     before = Bench.status("VmRSS", os_pid)
     time(contender, work, 1)
@@ -82,7 +96,7 @@ defmodule Compare.Contender do
   @doc "Since the last time: how many calls held a normal scheduler for 200 µs, and how many there were."
   def slow_calls({:vm, vm, _}) do
     VM.call(vm, fn ->
-      stats = Map.values(OpenCL.stats())
+      stats = Map.values(Map.drop(OpenCL.stats(), [:stats, :reset_stats]))
       OpenCL.reset_stats()
       {Enum.sum(Enum.map(stats, & &1.slow)), Enum.sum(Enum.map(stats, &(&1.normal + &1.dirty)))}
     end)

@@ -10,8 +10,8 @@ use crate::signature::{Parameter, Signature};
 use crate::sys::*;
 use crate::{Error, Result};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) type Arguments = SmallVec<[Argument; 4]>;
@@ -56,7 +56,7 @@ enum Setting {
 /// Arguments set ahead of a launch, for the classic API.
 struct Staged {
     latest: Vec<Option<Argument>>,
-    by_caller: HashMap<usize, Vec<Option<Argument>>>,
+    by_caller: FxHashMap<usize, Vec<Option<Argument>>>,
 }
 
 impl Setup {
@@ -97,7 +97,10 @@ impl Kernel {
             setup: Mutex::new(Setup { raw, current, has_indirect_memory: false }),
             program: program.clone(),
             name: name.into(),
-            staged: Brief::new(Staged { latest: vec![None; signature.len()], by_caller: HashMap::new() }),
+            staged: Brief::new(Staged {
+                latest: vec![None; signature.len()],
+                by_caller: FxHashMap::default(),
+            }),
             signature,
             declared_local,
             launched: Brief::default(),

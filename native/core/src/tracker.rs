@@ -8,7 +8,7 @@ use crate::queue::Queue;
 use crate::{Result, driver, workers};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use lazy_static::lazy_static;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -76,7 +76,7 @@ fn post(notice: Notice) {
 
 struct Tracker {
     queues: Vec<Arc<Queue>>,
-    watched: HashMap<usize, Arc<Event>>,
+    watched: FxHashMap<usize, Arc<Event>>,
     pause: Duration,
     next_sweep: Instant,
     next_watched_sweep: Instant,
@@ -85,7 +85,7 @@ struct Tracker {
 fn run() {
     let mut tracker = Tracker {
         queues: Vec::new(),
-        watched: HashMap::new(),
+        watched: FxHashMap::default(),
         pause: SHORTEST_PAUSE,
         next_sweep: Instant::now(),
         next_watched_sweep: Instant::now(),
