@@ -104,7 +104,9 @@ defmodule Compare do
 
         slow =
           with {slow, calls} <- one.slow,
-               do: "#{slow} of #{calls}" <> if(slow > calls / 1000, do: " MISSED", else: "")
+               do:
+                 "#{slow} of #{calls}" <>
+                   if(calls >= 1000 and slow > calls / 1000, do: " MISSED", else: "")
 
         [one.name, one.peer, if(most, do: Bench.number(most, 2), else: "") | verdicts] ++
           [slow, "#{one.growth}"]

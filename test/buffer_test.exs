@@ -13,6 +13,30 @@ defmodule BufferTest do
     assert inspect(a) == "#OpenCL.Buffer<12 bytes on #{queue.device.filter}>"
   end
 
+  test "a fill of any size sets its range and no more", %{device: device} do
+    properties = OpenCL.info!(device, :queue_properties)
+
+    for options <- [[], [profiling: true], [out_of_order: true]],
+        options != [out_of_order: true] or :out_of_order_exec_mode_enable in properties,
+        queue = new_queue(options),
+        unit <- ["a", "ab", "aaaa", "abcd", pattern(16), pattern(128)],
+        width = byte_size(unit),
+        {offset, size} <- [
+          {0, 256},
+          {width, 3 * width},
+          {128, 1_048_576},
+          {width, 1_500_032 + width}
+        ] do
+      buffer = Buffer.new!(queue, offset + size + 5)
+      filled = Buffer.fill!(buffer, unit, offset: offset, size: size)
+
+      assert Buffer.read!(buffer, wait_for: [filled]) ==
+               <<0::size(8 * offset), :binary.copy(unit, div(size, width))::binary, 0::40>>
+
+      assert OpenCL.info!(filled, :command_type) == :fill_buffer
+    end
+  end
+
   test "every size around the thresholds comes back whole", %{queue: queue} do
     for size <- [1, 63, 64, 65, 1024, 1025, 65_536, 65_537, 3_000_001] do
       <<_::3, unaligned::binary-size(size), _::5>> = <<0::3, pattern(size)::binary, 0::5>>

@@ -2,6 +2,17 @@ defmodule FaultTest do
   @moduledoc "Fails each driver call of a whole program in turn."
   use Support.Case
 
+  @tag needs: :intel_cpu
+  test "a large fill that is refused halfway is an error, and can be made again" do
+    Layer.run(fn ->
+      buffer = Buffer.from_binary!(new_queue(), pattern(4_000_000))
+      Layer.fail(:clEnqueueCopyBuffer, -59, skip: 2)
+      assert {:error, %Error{code: -59}} = Buffer.fill(buffer, "ab")
+      Buffer.fill!(buffer, "cd")
+      assert Buffer.read!(buffer) == :binary.copy("cd", 2_000_000)
+    end)
+  end
+
   @code -59
 
   # Failures of these are absorbed: nobody is there to hear of them, or there is another way.

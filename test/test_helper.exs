@@ -28,6 +28,7 @@ features = [
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
   out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
   pocl: pocl?,
+  intel_cpu: info.platform.name =~ "Intel" and device.type == :cpu,
   # PoCL takes half a second for each program.
   quick_compiler: not pocl?,
   two_platforms: length(OpenCL.Platform.list()) > 1,

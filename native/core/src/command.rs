@@ -53,7 +53,7 @@ impl Command {
 impl Action {
     pub fn zero(memory: &Arc<Memory>) -> Self {
         let (to, region) = Place::whole(memory);
-        // Drivers fill faster with a wider pattern.
+        // Most drivers fill faster with a wider pattern.
         let width = match memory.kind {
             Kind::Image(_) => 16,
             _ => 1 << memory.size.trailing_zeros().min(3),

@@ -4,7 +4,7 @@ use crate::driver::{self, Owned, queries::Query};
 use crate::info::Value;
 use crate::platform::Platform;
 use crate::sys::*;
-use crate::{Error, Result, pace};
+use crate::{Error, Result, fill, pace};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,6 +20,7 @@ pub struct Device {
     pub type_bits: u64,
     /// See [`crate::assist`].
     pub(crate) works_in_waits: bool,
+    pub(crate) fills: fill::Method,
     pub version: (u32, u32),
     /// Everything that decides whether a binary built for one device suits another.
     pub(crate) identity: String,
@@ -101,6 +102,7 @@ impl Device {
         let size = |key| query.number(key).map(|n| usize::try_from(n).unwrap_or(usize::MAX));
         let (name, version_text) = (query.text(CL_DEVICE_NAME)?, query.text(CL_DEVICE_VERSION)?);
         let (version, type_bits) = (parse_version(&version_text), query.number(CL_DEVICE_TYPE)?);
+        let is_cpu_of = |maker| type_bits & CL_DEVICE_TYPE_CPU != 0 && platform.name.starts_with(maker);
         let identity =
             [&platform.name, &platform.version, &name, &version_text, &query.text(CL_DRIVER_VERSION)?];
         Ok(Self {
@@ -110,7 +112,12 @@ impl Device {
             is_platform_default: false,
             name: name.trim().into(),
             type_bits,
-            works_in_waits: type_bits & CL_DEVICE_TYPE_CPU != 0 && platform.name.starts_with("Intel"),
+            works_in_waits: is_cpu_of("Intel"),
+            fills: match () {
+                () if is_cpu_of("Intel") => fill::Method::Doubling,
+                () if is_cpu_of("Portable") => fill::Method::BestPattern,
+                () => fill::Method::AsGiven,
+            },
             version,
             identity: identity.map(String::as_str).join("\n"),
             max_allocation: size(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 /// Freeing more than this can take long enough to be the reaper's work.
 const LARGE: usize = 1 << 20;
+const PAGE: usize = 4096;
 
 /// Bytes, and whatever keeps them allocated.
 struct Region {
@@ -94,13 +95,15 @@ impl Sink {
     pub fn on_heap(len: usize) -> Result<Self> {
         let start = |room: &mut Vec<u8>| NonNull::from(room.spare_capacity_mut()).cast();
         let (start, owner): (_, Box<dyn Any + Send>) = if len > LARGE {
-            let mut room = Room::new(len)?;
-            (start(&mut room.0), Box::new(room))
+            // Some processors copy three times slower to an address just past that of the source in its page.
+            let mut room = Room::new(len.saturating_add(PAGE))?;
+            let start: NonNull<u8> = start(&mut room.0);
+            (start.map_addr(|at| at.saturating_add(at.get().wrapping_neg() % PAGE)), Box::new(room))
         } else {
             let mut room = with_capacity(len)?;
             (start(&mut room), Box::new(room))
         };
-        // SAFETY: the vector has room for `len` bytes, and is not touched again while it is the owner.
+        // SAFETY: the vector has room for `len` bytes from there, and is not touched again while it is the owner.
         Ok(unsafe { Self::new(NonNull::slice_from_raw_parts(start, len), owner) })
     }
 

@@ -23,6 +23,7 @@ pub mod context;
 pub mod device;
 pub mod error;
 pub mod event;
+mod fill;
 mod first_use;
 pub mod flow;
 mod gate;

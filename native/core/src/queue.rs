@@ -8,7 +8,7 @@ use crate::driver::{self, Owned, commands::Target};
 use crate::event::{self, Event, WaitList};
 use crate::staging::{self, Staging};
 use crate::sys::*;
-use crate::{Error, Result, first_use, held, pace, tracker, user_event, workers};
+use crate::{Error, Result, fill, first_use, held, pace, tracker, user_event, workers};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -42,6 +42,7 @@ pub struct Queue {
     /// Profiling must see when a command was really given.
     pub(crate) may_stage: bool,
     pub(crate) staging: Staging,
+    fills: fill::Method,
     limits: Limits,
     /// Never held across a driver call.
     flight: Brief<Flight>,
@@ -84,6 +85,7 @@ impl Queue {
         if properties & (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT) != 0 {
             return Err(Error::argument("queues on the device are not supported"));
         }
+        let is_profiled = properties & CL_QUEUE_PROFILING_ENABLE != 0;
         let _slow = pace::slow()?;
         Ok(Arc::new(Self {
             raw: driver::objects::queue(&context.raw, &device.raw, properties)?,
@@ -91,7 +93,13 @@ impl Queue {
             device: device.clone(),
             device_position,
             in_order,
-            may_stage: in_order && properties & CL_QUEUE_PROFILING_ENABLE == 0,
+            may_stage: in_order && !is_profiled,
+            // The last of several commands would not tell the time of all.
+            fills: if is_profiled && device.fills == fill::Method::Doubling {
+                fill::Method::AsGiven
+            } else {
+                device.fills
+            },
             staging: Staging::default(),
             limits,
             flight: Brief::default(),
@@ -224,7 +232,7 @@ impl Queue {
     }
 
     pub(crate) fn enqueue(&self, action: &Action, waits: &[Arc<Event>]) -> Result<Owned<driver::Event>> {
-        Target::new(&self.raw, waits.iter().filter_map(|event| event.raw())).enqueue(action)
+        Target::new(&self.raw, waits.iter().filter_map(|event| event.raw()), self.fills).enqueue(action)
     }
 
     /// Without `call_back`, anyone who waits for the command is told along with a later one.

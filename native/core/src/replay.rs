@@ -152,7 +152,7 @@ impl Replay {
 
     /// No event will keep the memory of the steps that are enqueued, so they must finish first.
     fn abandon(&self, target: &Target, position: usize, error: Error) -> Error {
-        if target.watched().marker().and_then(|event| driver::events::wait(&event)).is_err() {
+        if target.with_event().marker().and_then(|event| driver::events::wait(&event)).is_err() {
             std::mem::forget(self.clone());
         }
         // Under its own reason, a lack of memory would have the caller run those steps again.

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::command::Action;
+use crate::fill;
 use crate::host::Window;
 use crate::launch::Range;
 use crate::layout::Layout;
@@ -14,6 +15,7 @@ pub struct Target<'a> {
     waits: SmallVec<[cl_event; 4]>,
     /// Otherwise the driver makes no event, and what comes back is a null one.
     wants_event: bool,
+    fills: fill::Method,
 }
 
 /// Calls an enqueue function, given its arguments between the queue and the wait list.
@@ -44,12 +46,20 @@ pub struct Mapped {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(queue: &'a Owned<Queue>, waits: impl Iterator<Item = &'a Owned<Event>>) -> Self {
-        Self { queue, waits: waits.map(Owned::get).collect(), wants_event: true }
+    pub(crate) fn new(
+        queue: &'a Owned<Queue>,
+        waits: impl Iterator<Item = &'a Owned<Event>>,
+        fills: fill::Method,
+    ) -> Self {
+        Self { queue, waits: waits.map(Owned::get).collect(), wants_event: true, fills }
     }
 
-    pub fn watched(&self) -> Self {
-        Self { wants_event: true, ..self.without_waits() }
+    pub fn with_event(&self) -> Self {
+        Self { wants_event: true, waits: self.waits.clone(), ..*self }
+    }
+
+    pub fn behind(&self, event: &'a Owned<Event>) -> Self {
+        Self::new(self.queue, std::iter::once(event), self.fills)
     }
 
     pub fn without_waits(&self) -> Self {
@@ -58,7 +68,7 @@ impl<'a> Target<'a> {
 
     /// The caller keeps `action` until a later command of the queue completes.
     pub(crate) fn enqueue_unwatched(&self, action: &Action) -> Result<()> {
-        Self { queue: self.queue, waits: self.waits.clone(), wants_event: false }.enqueue(action).map(drop)
+        Self { wants_event: false, ..self.with_event() }.enqueue(action).map(drop)
     }
 
     pub fn marker(&self) -> Result<Owned<Event>> {
@@ -75,7 +85,7 @@ impl<'a> Target<'a> {
             Action::Read { from, region, host, sink } => self.read(from, region, host, sink.start().cast()),
             Action::Write { to, region, host, source } => self.write(to, region, host, source.start().cast()),
             Action::Copy { from, to, region } => self.copy(from, to, region),
-            Action::Fill { to, region, pattern } => self.fill(to, region, pattern),
+            Action::Fill { to, region, pattern } => self.fills.enqueue(self, to, region, pattern),
             Action::Migrate { memories, flags } => {
                 let objects: Vec<_> = memories.iter().map(|memory| memory.raw().get()).collect();
                 let (count, objects) = list(&objects);
@@ -179,7 +189,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn copy(&self, from: &Place, to: &Place, region: &[usize; 3]) -> Result<Owned<Event>> {
+    pub(crate) fn copy(&self, from: &Place, to: &Place, region: &[usize; 3]) -> Result<Owned<Event>> {
         let (source, destination) = (from.memory.raw().get(), to.memory.raw().get());
         let (size, region) = (region[0], region.as_ptr());
         // SAFETY: origins and regions have three sizes, and `Command::copy` checked both ranges.
@@ -219,7 +229,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn fill(&self, to: &Place, region: &[usize; 3], pattern: &[u8]) -> Result<Owned<Event>> {
+    pub(crate) fn fill(&self, to: &Place, region: &[usize; 3], pattern: &[u8]) -> Result<Owned<Event>> {
         #[repr(align(128))]
         struct Aligned([u8; 128]);
         let mut aligned = Aligned([0; 128]);
