@@ -50,7 +50,7 @@ defmodule Chart do
         10,
         bottom + 38,
         "start",
-        "Filled: busy waiting on. Hollow: off. Red bars: targets. Both drivers run on the CPU."
+        "Filled: busy waiting on. Hollow: off. Red bars: targets. Beyond the scale, a dot stays at its edge."
       ),
       Enum.with_index(labels, fn label, index ->
         work(label, @top + @row * index, Enum.filter(rows, &(&1.label == label)), drivers)

@@ -53,7 +53,7 @@ defmodule Bench.Soak do
     {memory, threads} = {most.(second, 1) / most.(first, 1), most.(second, 4) - most.(first, 4)}
 
     IO.puts(
-      "\nSecond half beside the first: #{Bench.number(memory, 2)}x the resident memory, #{threads} more threads."
+      "\nSecond half beside the first: #{Bench.number(memory, 2)}x the resident memory, and threads differ by #{threads}."
     )
 
     # Workers for builds come and go with demand, up to one for each process.
