@@ -3,7 +3,8 @@ CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
 unexport MAKEFLAGS MFLAGS
 
 .PHONY: demo test lint test-drivers test-valgrind dist compare
-.PHONY: test-suite test-rust test-install test-pocl test-intel test-oclgrind test-tools ci-tools toolchain
+.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-oclgrind
+.PHONY: test-build test-tools ci-tools toolchain
 
 # Runs a kernel, checks its result, and measures the noops.
 demo:
@@ -11,10 +12,14 @@ demo:
 	mix run examples/saxpy.exs
 	mix run bench/noop.exs
 
-test: test-suite test-rust test-install
+test: test-half-1 test-half-2 test-rust test-install
 
-test-suite: test-tools
-	MIX_ENV=test mix do compile --warnings-as-errors + test --warnings-as-errors
+# In halves, so that --jobs can run them side by side.
+test-half-1 test-half-2: test-half-%: test-build
+	MIX_TEST_PARTITION=$* mix test --warnings-as-errors --partitions 2
+
+test-build: test-tools
+	MIX_ENV=test mix compile --warnings-as-errors
 
 test-rust: test-tools
 	cargo test $(CARGO_FLAGS) --package opencl_core

@@ -13,6 +13,7 @@ defmodule BufferTest do
     assert inspect(a) == "#OpenCL.Buffer<12 bytes on #{queue.device.filter}>"
   end
 
+  @tag oclgrind: false
   test "a fill of any size sets its range and no more", %{device: device} do
     properties = OpenCL.info!(device, :queue_properties)
 
