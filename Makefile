@@ -35,7 +35,7 @@ lint: ci-tools
 	scripts/dialyze
 
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.
-test-drivers: test-pocl test-intel test-oclgrind
+test-drivers: test-intel test-pocl test-oclgrind
 
 # For time's sake, this leaves the layers above the binding to the examples, and to the other drivers.
 test-pocl: toolchain
@@ -45,9 +45,8 @@ test-intel: toolchain
 	scripts/toolchain intel mix test --warnings-as-errors
 	scripts/toolchain both mix test --only needs:two_platforms
 
-# Its own build, because two runs of mix must not compile into one folder at once.
-test-oclgrind: ci-tools
-	MIX_BUILD_ROOT=_build/oclgrind scripts/oclgrind
+test-oclgrind: ci-tools test-build
+	scripts/oclgrind
 
 test-valgrind: ci-tools
 	scripts/valgrind

@@ -194,8 +194,16 @@ defmodule BufferTest do
       buffer = Buffer.new!(queue, 4)
       in_process(fn -> Mapping.write!(Mapping.new!(buffer), "left") end)
       eventually(fn -> assert OpenCL.info!(buffer, :map_count) == 0 end)
-      assert_raise RuntimeError, fn -> Mapping.open(buffer, [], fn _ -> raise "inside" end) end
-      assert {OpenCL.info!(buffer, :map_count), Buffer.read!(buffer)} == {0, "left"}
+
+      assert_raise RuntimeError, fn ->
+        Mapping.open(buffer, [], &(send(self(), &1) && raise("inside")))
+      end
+
+      # Drivers lower the count a moment after the unmap has completed.
+      eventually(fn -> assert OpenCL.info!(buffer, :map_count) == 0 end)
+      assert_received %Mapping{} = mapping
+      assert_error(Mapping.read(mapping), :released)
+      assert Buffer.read!(buffer) == "left"
     end
   end
 end

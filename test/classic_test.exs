@@ -133,7 +133,7 @@ defmodule ClassicTest do
     assert :cl.wait(ok(:cl.enqueue_map_buffer(q, buffer, [:read], 1, 3, []))) == {:ok, "app"}
     assert :cl.get_mem_object_info(buffer, :map_count) == {:ok, 1}
     assert :cl.wait(ok(:cl.enqueue_unmap_mem_object(q, buffer, []))) == {:ok, :completed}
-    assert :cl.get_mem_object_info(buffer, :map_count) == {:ok, 0}
+    eventually(fn -> assert :cl.get_mem_object_info(buffer, :map_count) == {:ok, 0} end)
     assert :cl.enqueue_unmap_mem_object(q, buffer, []) == {:error, :invalid_value}
   end
 
