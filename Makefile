@@ -37,9 +37,11 @@ lint: ci-tools
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.
 test-drivers: test-intel test-pocl test-oclgrind
 
-# For time's sake, this leaves the layers above the binding to the examples, and to the other drivers.
+# For time's sake, only the tests of what differs between drivers, and the examples.
+POCL_TESTS = buffer device event examples image info launch program storage svm flow/devices
+
 test-pocl: toolchain
-	scripts/toolchain pocl mix test test/flow $(filter-out test/docs% test/fuzz% test/worker%,$(wildcard test/*_test.exs))
+	scripts/toolchain pocl mix test $(POCL_TESTS:%=test/%_test.exs)
 
 test-intel: toolchain
 	scripts/toolchain intel mix test --warnings-as-errors
