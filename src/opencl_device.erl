@@ -21,7 +21,7 @@ list() ->
 %% `"gpu"', `"opencl:cpu:0"', `"gpu,cpu"', `"1"'. The index counts matching devices from zero.
 -spec select(unicode:chardata() | atom() | non_neg_integer() | fun((t()) -> term())) -> opencl:result(t()).
 select(Filter) ->
-    opencl_error:catching(fun() -> {ok, opencl_filter:select(Filter)} end).
+    opencl_error:catching(fun() -> {ok, opencl_device_selector:select(Filter)} end).
 
 %% @doc The device that the filter in `OPENCL_DEVICE' or the `device' setting selects; without
 %% either, a GPU if there is one. It is chosen once.

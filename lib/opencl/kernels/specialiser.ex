@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Specialiser do
   @moduledoc false
   # Makes a kernel's C for one set of argument types, once for the node.
 
-  alias OpenCL.Kernels.{Builder, Emitter, Memory, Site, Tree, Tuning, Typer, Value}
+  alias OpenCL.Kernels.{Builder, Emitter, Memory, Optimiser, Site, Tree, Typer, Value}
 
   # Compilers give up at 256.
   @deepest 240
@@ -84,7 +84,7 @@ defmodule OpenCL.Kernels.Specialiser do
 
     used = used_types(arguments ++ captured, parameters, builder)
     {type, builder} = finish(role, value, used, last_site(definition.clauses, site), builder)
-    text = builder.statements |> Enum.reverse() |> Tuning.apply() |> Emitter.statements()
+    text = builder.statements |> Enum.reverse() |> Optimiser.apply() |> Emitter.statements()
     check_text(text, site)
 
     parameters =

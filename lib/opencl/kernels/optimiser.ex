@@ -1,4 +1,4 @@
-defmodule OpenCL.Kernels.Tuning do
+defmodule OpenCL.Kernels.Optimiser do
   @moduledoc false
   # Wins back what 64-bit integers cost beside the ints that one would write in C. It changes no result.
 

@@ -58,7 +58,7 @@ guard_exit(Scheduler) ->
 -spec add_entry({opencl_platform:t(), {opencl_handle:native(), boolean()}}, [entry()]) -> [entry()].
 add_entry({Platform, {Ref, IsDefault}}, Earlier) ->
     Types = [default || IsDefault] ++ opencl_error:value(opencl_info:native(device, Ref, none, type)),
-    Device = opencl_handle:device(Ref, opencl_filter:string_after(Earlier, Types)),
+    Device = opencl_handle:device(Ref, opencl_device_selector:string_after(Earlier, Types)),
     Earlier ++ [#{device => Device, platform => Platform, types => Types}].
 
 %% Why there is no device, and what to install.
@@ -81,7 +81,7 @@ advice() ->
 -spec default_device() -> opencl_device:t().
 default_device() ->
     cached(opencl_default_device, fun() ->
-        opencl_filter:select(opencl_config:get("OPENCL_DEVICE", device, "gpu,accelerator,cpu,0"))
+        opencl_device_selector:select(opencl_config:get("OPENCL_DEVICE", device, "gpu,accelerator,cpu,0"))
     end).
 
 -spec default_queue(term()) -> opencl_queue:t().

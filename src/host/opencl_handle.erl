@@ -55,7 +55,7 @@ platform(Ref) ->
 -spec device(native(), binary() | nil) -> opencl_device:t().
 device(Ref, Filter) ->
     #{'__struct__' => 'Elixir.OpenCL.Device', ref => Ref, filter => Filter,
-      name => string:trim(ask(device, Ref, name)), type => opencl_filter:main_type(ask(device, Ref, type))}.
+      name => string:trim(ask(device, Ref, name)), type => opencl_device_selector:main_type(ask(device, Ref, type))}.
 
 -spec context(native(), [opencl_device:t()]) -> opencl_context:t().
 context(Ref, Devices) ->

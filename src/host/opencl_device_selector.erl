@@ -1,6 +1,6 @@
 %% @private
 %% Chooses a device by a filter: alternatives of `backend:type:index', separated by commas.
--module(opencl_filter).
+-module(opencl_device_selector).
 
 -export([select/1, string_after/2, main_type/1]).
 
