@@ -1,20 +1,60 @@
-//! An OpenCL loader layer that makes a real driver slow or faulty, and counts what it is asked.
+//! An OpenCL loader layer that makes a real driver slow, faulty or like a GPU's, and counts what it
+//! is asked.
 //!
-//! Load it with `OPENCL_LAYERS`, and steer it over the Unix socket named by
-//! `OPENCL_TEST_LAYER_SOCKET`: see [`control`].
+//! Load it with `OPENCL_LAYERS`. Give it commands in `OPENCL_TEST_LAYER`, or over the Unix socket
+//! named by `OPENCL_TEST_LAYER_SOCKET`: see [`control`]. Each call passes through [`STAGES`].
 
-#![cfg(unix)]
+#![cfg(all(unix, target_pointer_width = "64"))]
 #![allow(non_snake_case)]
 
+mod allocation;
+mod blocking;
+mod call;
+mod callbacks;
+mod command_type;
+mod compiler;
 mod control;
-mod hooks;
+mod corruption;
+mod fault;
+mod functions;
+mod identity;
+mod injection;
+mod lazy_flush;
+mod memory;
+mod queues;
+mod raw;
+mod separate_memory;
+mod settings;
 mod stall;
 mod state;
+mod traffic;
+mod transfer;
+mod version;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100};
 use opencl_sys::{CL_INVALID_VALUE, CL_SUCCESS};
 use std::ffi::c_void;
+
+/// From the application to the driver. A call that one stage makes up is seen only by those after
+/// it, so the stages that count come first.
+const STAGES: &[call::Stage] = &[
+    injection::stage,
+    version::stage,
+    identity::stage,
+    compiler::stage,
+    memory::stage,
+    traffic::stage,
+    allocation::stage,
+    blocking::stage,
+    fault::stage,
+    separate_memory::stage,
+    corruption::stage,
+    callbacks::stage,
+    command_type::stage,
+    lazy_flush::stage,
+    queues::stage,
+];
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
 
@@ -52,10 +92,10 @@ pub unsafe extern "C" fn clInitLayer(
     unsafe {
         let table: &mut cl_icd_dispatch = Box::leak(Box::new(std::mem::zeroed()));
         target.cast::<usize>().copy_to((&raw mut *table).cast(), count);
-        hooks::install(table);
+        functions::install(table);
         *count_out = count as u32;
         *table_out = table;
     }
-    control::serve();
+    control::start();
     CL_SUCCESS
 }

@@ -1,8 +1,11 @@
 //! What the layer has been told to do, and what it has seen.
 
+use crate::functions::Function;
+use crate::settings::Settings;
 use lazy_static::lazy_static;
 use parking_lot::{Mutex, ReentrantMutex};
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 lazy_static! {
@@ -17,7 +20,7 @@ pub struct Delay {
     pub delayed: Option<HashSet<usize>>,
 }
 
-pub struct Fault {
+pub struct Failure {
     pub code: i32,
     pub skip: u64,
     pub times: u64,
@@ -25,8 +28,9 @@ pub struct Fault {
 
 #[derive(Default)]
 pub struct State {
-    pub delays: HashMap<String, Delay>,
-    pub faults: HashMap<String, Fault>,
+    pub settings: Arc<Settings>,
+    pub delays: BTreeMap<Function, Delay>,
+    pub failures: BTreeMap<Function, Failure>,
     pub one_lock: bool,
     /// What completed commands report as their status.
     pub final_status: i32,
@@ -36,26 +40,26 @@ pub struct State {
     /// The state of a generator, and the longest stall.
     pub jitter: Option<(u64, Duration)>,
     /// By function and by the kind of thread that called it.
-    pub calls: BTreeMap<(&'static str, &'static str), u64>,
+    pub calls: BTreeMap<(Function, &'static str), u64>,
     /// The references that the application holds, by kind of object and address.
     pub live: HashMap<(&'static str, usize), u64>,
 }
 
 pub struct Plan {
     pub delay: Duration,
-    pub fault: Option<i32>,
+    pub failure: Option<i32>,
     pub one_lock: bool,
 }
 
 impl State {
-    pub fn begin(&mut self, name: &'static str, thread: &'static str, object: usize) -> Plan {
-        *self.calls.entry((name, thread)).or_default() += 1;
-        let delay = self.delays.get_mut(name).and_then(|Delay { time, delayed }| {
+    pub fn begin(&mut self, function: Function, thread: &'static str, object: usize) -> Plan {
+        *self.calls.entry((function, thread)).or_default() += 1;
+        let delay = self.delays.get_mut(&function).and_then(|Delay { time, delayed }| {
             delayed.as_mut().is_none_or(|delayed| delayed.insert(object)).then_some(*time)
         });
         Plan {
             delay: delay.unwrap_or_default(),
-            fault: self.faults.get_mut(name).and_then(Fault::next),
+            failure: self.failures.get_mut(&function).and_then(Failure::next),
             one_lock: self.one_lock,
         }
     }
@@ -75,7 +79,8 @@ impl State {
         self.spoiled.get(&event).copied().unwrap_or(self.final_status)
     }
 
-    pub fn release(&mut self, kind: &'static str, object: usize) {
+    /// Whether that was the application's last reference.
+    pub fn release(&mut self, kind: &'static str, object: usize) -> bool {
         match self.live.get_mut(&(kind, object)) {
             Some(1) => {
                 self.live.remove(&(kind, object));
@@ -84,16 +89,18 @@ impl State {
                 for delayed in self.delays.values_mut().filter_map(|delay| delay.delayed.as_mut()) {
                     delayed.remove(&object);
                 }
+                return true;
             }
             Some(count) => *count -= 1,
             // Root devices are never created.
             None if kind == "device" => {}
             None => self.acquire("released_twice", object),
         }
+        false
     }
 }
 
-impl Fault {
+impl Failure {
     fn next(&mut self) -> Option<i32> {
         if self.skip > 0 {
             self.skip -= 1;
