@@ -246,10 +246,13 @@ defmodule Support.Layer do
   defp ask(command) do
     # The loader starts the layer when it first looks for platforms.
     {:ok, _} = :cl.get_platform_ids()
-    address = {:local, System.fetch_env!("OPENCL_TEST_LAYER_SOCKET")}
+    ask(System.fetch_env!("OPENCL_TEST_LAYER_SOCKET"), command)
+  end
 
+  @doc "Gives a command to the layer of any process, by the path of its socket, and gets the answer."
+  def ask(path, command) do
     {:ok, socket} =
-      :gen_tcp.connect(address, 0, [:binary, active: false, packet: :line, buffer: 65_536])
+      :gen_tcp.connect({:local, path}, 0, [:binary, active: false, packet: :line, buffer: 65_536])
 
     :ok = :gen_tcp.send(socket, [command, ?\n])
     {:ok, answer} = :gen_tcp.recv(socket, 0)
