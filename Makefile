@@ -32,6 +32,7 @@ lint: ci-tools
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	mix format --check-formatted
 	mix compile --force --warnings-as-errors
+	escript scripts/layers.escript _build/dev/lib/cl/ebin
 	scripts/dialyze
 
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.

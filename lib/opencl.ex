@@ -58,7 +58,7 @@ defmodule OpenCL do
           result(Event.t())
   def launch(_, %OpenCL.Kernels{} = kernel, _, _) do
     wanted = "one of a program; run an Elixir kernel with parallel_for"
-    result(:opencl_error.refusal(:kernel, wanted, kernel))
+    result(:opencl_elixir.invalid_result(:kernel, wanted, kernel))
   end
 
   def launch(queue, kernel, arguments, options),
@@ -160,15 +160,15 @@ defmodule OpenCL do
 
   @doc "Enters the NIF on a normal scheduler and does nothing."
   @spec noop() :: :ok
-  defdelegate noop, to: :opencl_nif
+  defdelegate noop, to: :opencl
 
   @doc "Enters on a normal scheduler, then moves itself to a dirty one."
   @spec dynamic_noop() :: :ok
-  defdelegate dynamic_noop, to: :opencl_nif
+  defdelegate dynamic_noop, to: :opencl
 
   @doc "Enters on a dirty CPU scheduler and does nothing."
   @spec dirty_noop() :: :ok
-  defdelegate dirty_noop, to: :opencl_nif
+  defdelegate dirty_noop, to: :opencl
 
   @doc """
   Measures the noops on this node, with the options of `:opencl_bench.noops/1`.

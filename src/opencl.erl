@@ -117,25 +117,12 @@ release(Handle) ->
 %% @doc Every answer that the object has, but for a program's binaries.
 -spec info(handle()) -> result(#{atom() => term()}).
 info(Handle) ->
-    opencl_error:catching(fun() ->
-        Answers = [opencl_error:value(opencl_info:all(Topic, Handle, none)) || Topic <- opencl_info:topics(Handle)],
-        {ok, lists:foldr(fun maps:merge/2, #{}, Answers)}
-    end).
+    opencl_error:catching(fun() -> {ok, opencl_info:all(Handle)} end).
 
 %% @doc One answer. A key is OpenCL's constant in lower case without its prefix: `max_compute_units'.
 -spec info(handle(), atom()) -> result(term()).
 info(Handle, Key) ->
-    opencl_error:catching(fun() ->
-        Topic = case opencl_info:topics(Handle) of
-            [Only] -> Only;
-            [General, Specific] ->
-                case lists:member(Key, opencl_nif:info_keys(Specific)) of
-                    true -> Specific;
-                    false -> General
-                end
-        end,
-        opencl_info:one(Topic, Handle, none, Key)
-    end).
+    opencl_error:catching(fun() -> {ok, opencl_info:value(Handle, Key)} end).
 
 %% @doc The same object as a handle for the `cl' module.
 -spec to_classic(handle()) -> tuple().
@@ -147,12 +134,12 @@ to_classic(Other) ->
 %% @doc The same object as a modern handle. For a buffer or an image, use from_classic/2.
 -spec from_classic(tuple()) -> result(handle()).
 from_classic(Handle) ->
-    opencl_error:catching(fun() -> {ok, opencl_handle:wrap(Handle, undefined)} end).
+    opencl_error:catching(fun() -> {ok, opencl_wrapper:wrap(Handle, undefined)} end).
 
 %% @doc A classic buffer or image as a modern one, whose commands go to `Queue'.
 -spec from_classic(tuple(), opencl_queue:t()) -> result(handle()).
 from_classic(Memory, Queue) ->
-    opencl_error:catching(fun() -> {ok, opencl_handle:wrap(Memory, opencl_handle:to_queue(Queue))} end).
+    opencl_error:catching(fun() -> {ok, opencl_wrapper:wrap(Memory, opencl_handle:to_queue(Queue))} end).
 
 %% @doc Enters the NIF on a normal scheduler and does nothing.
 -spec noop() -> ok.

@@ -167,7 +167,7 @@ at(Array, Index) -> ?RAISING(opencl_view:at(Array, Index)).
 %% is there already. Between contexts it waits for the array. A flow and the queues that it was started from
 %% share their arrays without a copy, and leaving a flow waits for it.
 -spec to_device(t(), opencl_flow:where()) -> t().
-to_device(Array, Where) -> ?RAISING(opencl_creation:to_device(Array, Where)).
+to_device(Array, Where) -> ?RAISING(opencl_flow_memory:to_device(Array, Where)).
 
 %% @doc The same elements in another shape, of which one size may be `auto'. It shares the array's memory, unless
 %% that is a slice with gaps.
@@ -210,7 +210,7 @@ map(Inputs, Expression) -> map(Inputs, Expression, #{}).
 
 %% @doc Computes an expression for each element, in one kernel. Options: `type', `with', `preamble'.
 -spec map(inputs(), code(), opencl:options()) -> t().
-map(Inputs, Expression, Options) -> ?RAISING(opencl_map:map(Inputs, Expression, Options)).
+map(Inputs, Expression, Options) -> ?RAISING(opencl_expression:map(Inputs, Expression, Options)).
 
 %% @equiv add(A, B, #{})
 -spec add(operand(), operand()) -> t().

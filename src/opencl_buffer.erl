@@ -71,7 +71,7 @@ create(Where, Size, Contents, Options) ->
 
 -spec made(atom(), [term()], term()) -> {ok, t()}.
 made(Function, Arguments, Queue) ->
-    {ok, opencl_handle:wrap(opencl_error:value(opencl_call:dirty(Function, Arguments)), Queue)}.
+    {ok, opencl_wrapper:wrap(opencl_error:value(opencl_call:dirty(Function, Arguments)), Queue)}.
 
 %% @equiv sub_buffer(Buffer, Offset, Size, #{})
 -spec sub_buffer(t(), non_neg_integer(), pos_integer()) -> opencl:result(t()).
@@ -83,14 +83,14 @@ sub_buffer(Buffer, Offset, Size) -> sub_buffer(Buffer, Offset, Size, #{}).
 sub_buffer(Buffer, Offset, Size, Options) ->
     opencl_options:with(Options, #{access => inherit}, fun(Given) ->
         Flags = opencl_options:choice(access, Given, [{inherit, []} | opencl_memory:accesses()]),
-        made(create_sub_buffer, [Buffer, Flags, Offset, Size], opencl_handle:home(Buffer))
+        made(create_sub_buffer, [Buffer, Flags, Offset, Size], opencl_handle:own_queue(Buffer))
     end).
 
 %% @doc The address of shared virtual memory, to store in other memory as a pointer.
 -spec address(t()) -> opencl:result(pos_integer()).
 address(Buffer) ->
     opencl_error:catching(fun() ->
-        case opencl_info:native(memory, Buffer, none, host_ptr) of
+        case opencl_call:info(memory, Buffer, none, host_ptr) of
             {ok, 0} -> opencl_error:fail(invalid_argument, "only a buffer created with svm has an address", []);
             Result -> Result
         end

@@ -21,7 +21,7 @@ new(Devices, Options) when is_list(Devices) ->
     opencl_error:catching(fun() ->
         #{pool_cap := Cap, memory_limit := Limit} = opencl_options:parse(Options, opencl_config:context()),
         Context = opencl_error:value(opencl_call:dirty(create_context, [Devices, Cap, Limit])),
-        {ok, opencl_handle:wrap(Context, undefined)}
+        {ok, opencl_wrapper:wrap(Context, undefined)}
     end);
 new(Device, Options) ->
     new([Device], Options).

@@ -27,7 +27,7 @@ select(Filter) ->
 %% either, a GPU if there is one. It is chosen once.
 -spec default() -> opencl:result(t()).
 default() ->
-    opencl_error:catching(fun() -> {ok, opencl_registry:default_device()} end).
+    opencl_error:catching(fun() -> {ok, opencl_device_selector:default()} end).
 
 %% @doc The filter that selects this device. A sub-device has none.
 -spec filter_string(t()) -> binary().

@@ -34,7 +34,7 @@ await_all(Events, Timeout) when length(Events) >= 0 ->
         {ok, [value(opencl_call:await(Event, Left()), Timeout) || Event <- Events]}
     end);
 await_all(Other, _) ->
-    opencl_error:refusal(events, "a list", Other).
+    opencl_error:invalid_result(events, "a list", Other).
 
 -spec value(outcome() | timeout, timeout()) -> ok | binary().
 value(timeout, Timeout) -> opencl_error:fail(timeout, "the commands did not complete within ~b ms", [Timeout]);

@@ -28,7 +28,7 @@ new(Queues) -> new(Queues, #{}).
 %% to; and it is finalized when its `owner', by default the caller, exits.
 -spec new(start(), opencl:options()) -> opencl:result(t()).
 new(Queues, Options) ->
-    opencl_error:catching(fun() -> {ok, opencl_places:new(Queues, Options)} end).
+    opencl_error:catching(fun() -> {ok, opencl_flow_handle:new(Queues, Options)} end).
 
 %% @equiv run(Queues, #{}, Fun)
 -spec run(start(), fun((t()) -> Value)) -> opencl:result(Value).
@@ -40,11 +40,11 @@ run(Queues, Fun) -> run(Queues, #{}, Fun).
 run(Queues, Options, Fun) ->
     opencl_error:catching(fun() ->
         check_function(Fun, 1),
-        Flow = opencl_places:new(Queues, Options),
+        Flow = opencl_flow_handle:new(Queues, Options),
         Value = try Fun(Flow) catch Class:Reason:Stack -> _ = finalize(Flow), erlang:raise(Class, Reason, Stack) end,
         case finalize(Flow) of
             {error, #{reason := Why}} = Error when Why =/= finalized -> Error;
-            _ -> {ok, opencl_places:leave_all(Value, Flow)}
+            _ -> {ok, opencl_flow_memory:leave_all(Value, Flow)}
         end
     end).
 
@@ -53,7 +53,7 @@ run(Queues, Options, Fun) ->
 -spec on(where(), opencl_device:t() | opencl_queue:t() | non_neg_integer()) -> where().
 on(Where, Device) ->
     OfQueue = fun(Queue) -> _ = is_integer(Device) orelse opencl_handle:to_queue(Device), Queue end,
-    opencl_error:raising(fun() -> either(Where, fun(Flow) -> opencl_places:on(Flow, Device) end, OfQueue) end).
+    opencl_error:raising(fun() -> either(Where, fun(Flow) -> opencl_flow_handle:on(Flow, Device) end, OfQueue) end).
 
 %% @equiv task(Where, #{}, Fun)
 -spec task(where(), fun(() -> Value)) -> opencl:result(Value).
@@ -67,12 +67,12 @@ task(Where, Fun) -> task(Where, #{}, Fun).
 task(Where, Options, Fun) ->
     opencl_error:catching(fun() ->
         check_function(Fun, 0),
-        {ok, opencl_task:run(opencl_handle:to_queue(Where), Options, Fun)}
+        {ok, opencl_flow_task:run(opencl_handle:to_queue(Where), Options, Fun)}
     end).
 
 %% @doc Something for tasks to read and write that holds no data, and so only orders them.
 -spec token() -> token().
-token() -> opencl_task:token().
+token() -> opencl_flow_task:token().
 
 %% @doc An event that ends after everything so far, with the first failure if there was one. Later work on the
 %% flow's plain queues waits for it, and the caller does not.
@@ -97,7 +97,7 @@ sync(Where, Timeout) ->
 %% A plain queue is only waited for.
 -spec finalize(where()) -> opencl:result().
 finalize(Where) ->
-    opencl_error:catching(fun() -> either(Where, fun opencl_places:finalize/1, fun sync/1) end).
+    opencl_error:catching(fun() -> either(Where, fun opencl_flow_handle:finalize/1, fun sync/1) end).
 
 %% @doc Calls `Fun' between two syncs, and gives the microseconds up to the second with what `Fun' returned.
 -spec time(where(), fun(() -> Value)) -> opencl:result({non_neg_integer(), Value}).
@@ -147,7 +147,7 @@ to_chrome_trace(Flow) -> opencl_call:dirty(export_flow, [Flow, chrome]).
 -spec either(term(), fun((t()) -> Result), fun((opencl_queue:t()) -> Result)) -> Result.
 either(Term, OfFlow, OfQueue) ->
     Where = opencl_handle:to_queue(Term),
-    case opencl_places:is_flow(Where) of true -> OfFlow(Where); false -> OfQueue(Where) end.
+    case opencl_flow_handle:is_flow(Where) of true -> OfFlow(Where); false -> OfQueue(Where) end.
 
 -spec check_function(term(), 0..1) -> ok.
 check_function(Fun, Arity) when is_function(Fun, Arity) -> ok;

@@ -30,7 +30,7 @@ new(Where, Size, Format, Options) ->
     opencl_options:with(Options, maps:merge(opencl_memory:flag_defaults(), Own), fun(Given) ->
         #{context := Context} = Queue = opencl_handle:to_queue(Where),
         Arguments = [Context, opencl_memory:flags(Given), Format, shape(Size, Given), backing(Given), modern],
-        {ok, opencl_handle:wrap(opencl_error:value(opencl_call:dirty(create_image, Arguments)), Queue)}
+        {ok, opencl_wrapper:wrap(opencl_error:value(opencl_call:dirty(create_image, Arguments)), Queue)}
     end).
 
 -spec shape(term(), map()) -> tuple().

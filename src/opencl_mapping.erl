@@ -30,7 +30,7 @@ new(Memory, Options) ->
     Defaults = #{AtKey => 0, SizeKey => all, access => read_write, live => false, timeout => infinity},
     opencl_command:with(Memory, Options, Defaults, fun(Given) ->
         #{AtKey := At, SizeKey := Size, live := Live, queue := Where, wait_for := Waits} = Given,
-        Queue = opencl_handle:unless_device(Where),
+        Queue = opencl_handle:device_to_queue(Where),
         opencl_scope:check_not_recording(Queue, "map memory"),
         Timeout = opencl_call:check_timeout(map_get(timeout, Given)),
         Flags = opencl_options:choice(access, Given,
@@ -92,7 +92,7 @@ unmap(Mapping) -> unmap(Mapping, #{}).
 -spec unmap(t(), opencl:options()) -> opencl:result(opencl_event:t()).
 unmap(Mapping, Options) ->
     opencl_command:with(Mapping, Options, #{}, fun(#{queue := Queue, wait_for := Waits}) ->
-        Event = opencl_error:value(opencl_call:run(unmap, [Mapping, opencl_handle:unless_device(Queue), Waits])),
+        Event = opencl_error:value(opencl_call:run(unmap, [Mapping, opencl_handle:device_to_queue(Queue), Waits])),
         ok = opencl_nif:release(Mapping),
         {ok, opencl_handle:event(Event)}
     end).

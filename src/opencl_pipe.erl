@@ -11,5 +11,5 @@
 new(Context, PacketSize, MaxPackets) ->
     opencl_error:catching(fun() ->
         Arguments = [opencl_handle:to_context(Context), [], PacketSize, MaxPackets],
-        {ok, opencl_handle:wrap(opencl_error:value(opencl_call:dirty(create_pipe, Arguments)), undefined)}
+        {ok, opencl_wrapper:wrap(opencl_error:value(opencl_call:dirty(create_pipe, Arguments)), undefined)}
     end).

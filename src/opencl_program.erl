@@ -12,8 +12,6 @@
 -type t() :: opencl:handle().
 -type context() :: opencl_context:like().
 
--define(DEFAULT_CACHE_BYTES, 256 bsl 20).
-
 %% @equiv build(Context, Source, #{})
 -spec build(context(), unicode:chardata()) -> opencl:result(t()).
 build(Context, Source) -> build(Context, Source, #{}).
@@ -21,7 +19,7 @@ build(Context, Source) -> build(Context, Source, #{}).
 %% @doc Builds source for the context's devices, through the program cache unless `cache' is `false'.
 -spec build(context(), unicode:chardata(), opencl:options()) -> opencl:result(t()).
 build(Context, Source, Options) ->
-    opencl_error:catching(fun() -> build(Context, Source, undefined, Options) end).
+    opencl_error:catching(fun() -> {ok, opencl_build:program(Context, Source, undefined, Options)} end).
 
 %% @equiv build_file(Context, Path, #{})
 -spec build_file(context(), file:name_all()) -> opencl:result(t()).
@@ -31,46 +29,12 @@ build_file(Context, Path) -> build_file(Context, Path, #{}).
 -spec build_file(context(), file:name_all(), opencl:options()) -> opencl:result(t()).
 build_file(Context, Path, Options) ->
     opencl_error:catching(fun() ->
-        File = absolute(path, Path),
+        File = opencl_build:absolute(path, Path),
         case file:read_file(File) of
-            {ok, Source} -> build(Context, Source, File, Options);
+            {ok, Source} -> {ok, opencl_build:program(Context, Source, File, Options)};
             {error, Why} -> opencl_error:fail(Why, "cannot read ~ts: ~ts", [File, file:format_error(Why)])
         end
     end).
-
--spec build(term(), term(), binary() | undefined, term()) -> {ok, t()}.
-build(Context, Source, File, Options) ->
-    #{options := Flags} = Given = opencl_options:parse(Options, #{options => <<>>, cache => true}),
-    Cache = opencl_options:choice(cache, Given, [{true, true}, {false, false}]) andalso disk_cache(),
-    {ok, wrap(job(build_cached, [opencl_handle:to_context(Context), Source, File, Flags, Cache]))}.
-
--spec disk_cache() -> true | {binary(), term()}.
-disk_cache() ->
-    case opencl_config:get("OPENCL_CACHE_DIR", cache_dir, default) of
-        false -> true;
-        default -> try filename:basedir(user_cache, "beam_opencl") of Folder -> disk_cache(Folder)
-                   %% A service may have no home.
-                   catch error:_ -> true end;
-        Folder -> disk_cache(Folder)
-    end.
-
--spec disk_cache(term()) -> {binary(), term()}.
-disk_cache(Folder) ->
-    {absolute(cache_dir, Folder), opencl_config:get(cache_size, ?DEFAULT_CACHE_BYTES)}.
-
-%% The path as the operating system's bytes.
--spec absolute(atom(), term()) -> binary().
-absolute(Name, Path) ->
-    try filename:absname(Path) of
-        Raw when is_binary(Raw) -> Raw;
-        Characters ->
-            case unicode:characters_to_binary(Characters, unicode, file:native_name_encoding()) of
-                Raw when is_binary(Raw) -> Raw;
-                _ -> opencl_error:invalid(Name, "a path in the VM's file name encoding", Path)
-            end
-    catch
-        error:_ -> opencl_error:invalid(Name, "a path", Path)
-    end.
 
 %% @equiv from_binaries(Context, Binaries, #{})
 -spec from_binaries(context(), [binary()]) -> opencl:result(t()).
@@ -107,7 +71,7 @@ built_in(Context, Names) when length(Names) > 0 ->
         end
     end);
 built_in(_, Other) ->
-    opencl_error:refusal(names, "a list of kernel names", Other).
+    opencl_error:invalid_result(names, "a list of kernel names", Other).
 
 %% @equiv compile(Context, Source, #{})
 -spec compile(context(), unicode:chardata()) -> opencl:result(t()).
@@ -144,7 +108,7 @@ link(Context, Programs, Options) ->
 kernel(Program, Name) when is_atom(Name) ->
     kernel(Program, atom_to_binary(Name));
 kernel(Program, Name) ->
-    opencl_error:catching(fun() -> {ok, wrap(hd(job(create_kernels, [Program, {name, Name}])))} end).
+    opencl_error:catching(fun() -> {ok, opencl_build:kernel(Program, Name)} end).
 
 %% @doc Every kernel, by its name.
 -spec kernels(t()) -> opencl:result(#{binary() => opencl_kernel:t()}).
@@ -174,4 +138,4 @@ job(Function, Arguments) ->
 
 -spec wrap(opencl_handle:native()) -> opencl:handle().
 wrap(Ref) ->
-    opencl_handle:wrap(Ref, undefined).
+    opencl_wrapper:wrap(Ref, undefined).

@@ -30,13 +30,13 @@ new(Where, Options) ->
             opencl_options:choice(out_of_order, Given, [{false, []}, {true, [out_of_order_exec_mode_enable]}]) ++
             opencl_options:choice(profiling, Given, [{false, []}, {true, [profiling_enable]}]),
         Queue = opencl_error:value(opencl_call:dirty(create_queue, [Context, Device, Properties, Commands, Bytes])),
-        {ok, opencl_handle:wrap(Queue, undefined)}
+        {ok, opencl_wrapper:wrap(Queue, undefined)}
     end).
 
 %% @doc The in-order queue that the whole node shares for this device, created on first use.
 -spec default(opencl_device:t()) -> t().
 default(Device) ->
-    opencl_error:raising(fun() -> opencl_registry:default_queue(Device) end).
+    opencl_error:raising(fun() -> opencl_handle:default_queue(Device) end).
 
 %% @doc Sends the queue's commands to the device now. That happens within milliseconds anyway.
 -spec flush(opencl_flow:where()) -> opencl:result().
@@ -50,10 +50,7 @@ finish(Queue) -> finish(Queue, infinity).
 %% @doc Waits for every command enqueued so far.
 -spec finish(opencl_flow:where(), timeout()) -> opencl:result().
 finish(Queue, Timeout) ->
-    opencl_error:catching(fun() ->
-        Marker = opencl_scope:outside_task(Queue, fun() -> marker(Queue) end),
-        ok = opencl_command:await(opencl_error:value(Marker), Timeout)
-    end).
+    opencl_error:catching(fun() -> opencl_command:finish(Queue, Timeout) end).
 
 %% @equiv marker(Queue, #{})
 -spec marker(opencl_flow:where()) -> opencl:result(opencl_event:t()).

@@ -17,5 +17,5 @@ new(Context, Options) ->
     opencl_options:with(Options, #{normalized => false, addressing => clamp_to_edge, filter => nearest}, fun(Given) ->
         #{normalized := Normalized, addressing := Addressing, filter := Filter} = Given,
         Arguments = [opencl_handle:to_context(Context), Normalized, Addressing, Filter],
-        {ok, opencl_handle:wrap(opencl_error:value(opencl_call:dirty(create_sampler, Arguments)), undefined)}
+        {ok, opencl_wrapper:wrap(opencl_error:value(opencl_call:dirty(create_sampler, Arguments)), undefined)}
     end).

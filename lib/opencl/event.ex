@@ -39,7 +39,7 @@ defmodule OpenCL.Event do
   """
   @spec notify(t(), keyword()) :: OpenCL.result(reference())
   def notify(event, options \\ []),
-    do: result(:opencl_command.notify(event, options, %OpenCL.Error{}))
+    do: result(:opencl_elixir.notify(event, options, %OpenCL.Error{}))
 
   defbang notify(event, options \\ [])
 

@@ -91,9 +91,9 @@ defmodule OpenCL.Kernels do
   defp describe(kernel, arguments, options, fun) do
     OpenCL.Result.throwing(fn ->
       unless is_struct(kernel, __MODULE__),
-        do: :opencl_error.invalid(:kernel, "one of defkernel or kernel/1", kernel)
+        do: :opencl_elixir.invalid(:kernel, "one of defkernel or kernel/1", kernel)
 
-      given = :opencl_options.parse(options, %{as: :parallel_for, dimensions: nil, checked: nil})
+      given = :opencl_elixir.options(options, %{as: :parallel_for, dimensions: nil, checked: nil})
       role = Listing.role(kernel, given)
 
       {code, leaves} =

@@ -21,7 +21,7 @@ defmodule OpenCL.Result do
 
   @doc "For Elixir code that calls the Erlang layer's internals, which throw."
   @spec throwing((() -> value)) :: value when value: term()
-  def throwing(fun), do: bare(fn -> :opencl_error.raising(fun) end)
+  def throwing(fun), do: bare(fn -> :opencl_elixir.raising(fun) end)
 
   @doc "Delegates to an Erlang function that returns a bare value or raises."
   defmacro defbare({name, _, parameters} = head, to: module) do

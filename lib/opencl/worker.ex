@@ -26,7 +26,7 @@ defmodule OpenCL.Worker do
 
   @doc false
   @spec __after_compile__(Macro.Env.t(), binary()) :: :ok
-  def __after_compile__(env, code), do: :opencl_code.remember(env.module, code)
+  def __after_compile__(env, code), do: :opencl_elixir.remember_code(env.module, code)
 
   @doc """
   Starts a worker with a node of its own, which opens no port and is restarted whenever it is lost.
@@ -90,16 +90,16 @@ defmodule OpenCL.Worker do
   def stream(pool, inputs, fun, options \\ []) do
     Stream.transform(
       inputs,
-      fn -> throwing(fn -> :opencl_worker_pool.new(pool, fun, options) end) end,
-      &:opencl_worker_pool.push(&2, &1),
+      fn -> throwing(fn -> :opencl_elixir.pool_new(pool, fun, options) end) end,
+      &:opencl_elixir.pool_push(&2, &1),
       &drain(&1, []),
-      &:opencl_worker_pool.close/1
+      &:opencl_elixir.pool_close/1
     )
     |> Stream.map(&outcome/1)
   end
 
   defp drain(pool, earlier) do
-    case :opencl_worker_pool.drain(pool) do
+    case :opencl_elixir.pool_drain(pool) do
       {[], pool} -> {earlier, pool}
       {results, pool} -> drain(pool, earlier ++ results)
     end

@@ -3,14 +3,14 @@
 -module(opencl_creation).
 
 -export([from_list/3, from_binary/3, from_buffer/3, zeros/3, empty/3, full/4, iota/3, like/2, to_binary/2, to_list/1]).
--export([to_device/2, place_defaults/0, queue/1]).
+-export([between_queues/2, place_defaults/0, queue/1]).
 
 -spec place_defaults() -> map().
 place_defaults() -> #{device => undefined, queue => undefined}.
 
 %% The queue that the options `device' and `queue' choose.
 -spec queue(map()) -> opencl_queue:t().
-queue(#{device := undefined, queue := undefined}) -> opencl_registry:default_queue(opencl_registry:default_device());
+queue(#{device := undefined, queue := undefined}) -> opencl_handle:default_queue(opencl_device_selector:default());
 queue(#{device := #{} = Device, queue := undefined}) -> opencl_handle:to_queue(Device);
 queue(#{device := Other, queue := undefined}) -> opencl_error:invalid(device, "a device, such as select gives", Other);
 queue(#{device := undefined, queue := Queue}) -> opencl_handle:to_queue(Queue);
@@ -59,7 +59,7 @@ shape(#{shape := Stated}, Default, Type, Bytes) ->
 -spec upload(opencl_queue:t(), opencl_type:t(), opencl_shape:t(), binary()) -> opencl_array:t().
 upload(Queue, Type, Shape, Data) ->
     opencl_map:write(#{queue => Queue, type => Type, shape => Shape}, [], whole, fun(Array) ->
-        opencl_storage:command(Queue, write, [Array, {offset, 0}, all, none, Data])
+        opencl_command:enqueue(Queue, write, [Array, {offset, 0}, all, none, Data])
     end).
 
 -spec zeros(term(), term(), term()) -> opencl_array:t().
@@ -69,7 +69,7 @@ zeros(Shape, Type, Options) ->
 -spec empty(term(), term(), term()) -> opencl_array:t().
 empty(Shape, Type, Options) ->
     #{queue := Queue} = Array = zeros(Shape, Type, Options),
-    opencl_places:is_flow(Queue) andalso opencl_storage:count(Array) > 0 andalso
+    opencl_flow_handle:is_flow(Queue) andalso opencl_storage:count(Array) > 0 andalso
         opencl_error:value(opencl_call:run(adopt, [Queue, Array, true])),
     Array.
 
@@ -77,7 +77,7 @@ empty(Shape, Type, Options) ->
 full(Shape, Value, Type, Options) ->
     Pattern = opencl_values:encode("the value", opencl_type:parse(Type), Value),
     #{queue := Queue} = Array = zeros(Shape, Type, Options),
-    opencl_storage:count(Array) =:= 0 orelse opencl_storage:command(Queue, fill, [Array, {offset, 0}, all, Pattern]),
+    opencl_storage:count(Array) =:= 0 orelse opencl_command:enqueue(Queue, fill, [Array, {offset, 0}, all, Pattern]),
     Array.
 
 -spec iota(term(), term(), term()) -> opencl_array:t().
@@ -109,29 +109,12 @@ to_binary(Array, Timeout) ->
 to_list(#{type := Type, shape := Shape} = Array) ->
     opencl_values:nest(opencl_values:decode(Type, to_binary(Array, infinity)), Shape).
 
--spec to_device(term(), term()) -> opencl_array:t().
-to_device(Term, Where) ->
-    #{queue := From, type := Type} = Array = opencl_storage:check("the input", Term),
-    To = opencl_handle:to_queue(Where),
-    opencl_target:check_type(To, Type),
-    case {opencl_handle:identity(From) =:= opencl_handle:identity(To), opencl_places:is_flow(From),
-          opencl_places:is_flow(To)} of
-        {true, _, _} -> Array#{queue := To};
-        {_, true, _} -> to_device(opencl_places:leave(Array), To);
-        {_, _, false} -> between_queues(Array, To);
-        {_, _, true} ->
-            case opencl_places:join(Array, To) of
-                {ok, Joined} -> Joined;
-                error -> to_device(between_queues(Array, opencl_handle:base(To)), To)
-            end
-    end.
-
+%% A copy of the array on another plain queue.
 -spec between_queues(opencl_array:t(), opencl_queue:t()) -> opencl_array:t().
 between_queues(#{queue := #{context := #{ref := Same}} = From} = Array, #{context := #{ref := Same}} = To) ->
     %% The copy runs where the data is, so that later writes there follow it.
     Copy = opencl_map:copy(Array),
-    Copied = opencl_error:value(opencl_queue:marker(From)),
-    _ = opencl_error:value(opencl_queue:barrier(To, #{wait_for => [Copied]})),
+    {ok, _} = opencl_command:submit(barrier, [], #{queue => To, wait_for => [opencl_command:marker(From)]}),
     Copy#{queue := To};
 between_queues(#{type := Type, shape := Shape} = Array, To) ->
     upload(To, Type, Shape, to_binary(Array, infinity)).

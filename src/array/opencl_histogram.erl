@@ -17,7 +17,7 @@ histogram(Term, Bins, Options) ->
     #{group := Group} = Kernel = opencl_template:prepare(Queue, histogram, [], Bound),
     Run = opencl_target:run(opencl_target:profile(Queue), Group, Width, light),
     opencl_map:write(Result, [Array], whole, fun(Counts) ->
-        opencl_storage:command(Queue, fill, [Counts, {offset, 0}, all, <<0:32>>]),
+        opencl_command:enqueue(Queue, fill, [Counts, {offset, 0}, all, <<0:32>>]),
         opencl_template:launch(Queue, Kernel, [Counts, Bins, Width, Run], max(1, opencl_shape:ceiling(Width, Run)))
     end).
 

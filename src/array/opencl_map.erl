@@ -2,7 +2,7 @@
 %% Kernels that compute each element of their result by itself, and where any kernel's result goes.
 -module(opencl_map).
 
--export([map/3, own/4, own/5, copy/1, copy/2, with_whole/3, with_contiguous/2, contiguous/1]).
+-export([run/3, own/4, own/5, copy/1, copy/2, with_whole/3, with_contiguous/2, contiguous/1]).
 -export([result/2, result_type/2, write/4, write_as/4, store/3]).
 -export_type([result/0]).
 
@@ -11,14 +11,6 @@
                     into => opencl_array:t() | undefined, atom() => term()}.
 -type uses() :: [opencl_array:t() | {element, opencl_array:t()}].
 -type named() :: [{atom(), opencl_operands:operand()}].
-
--spec map(term(), term(), term()) -> opencl_array:t().
-map(Inputs, Expression, Options) ->
-    Given = opencl_options:parse(Options, (opencl_inputs:scope_defaults())#{type => undefined, into => undefined}),
-    #{type := Common} = Scope = opencl_inputs:scope(Inputs, Given),
-    Type = result_type(Given, Common),
-    Code = opencl_inputs:function(Scope, Type, expression, Expression),
-    run(result(Scope#{type := Type}, Given), Code, unknown).
 
 %% The `type' option, or else the type of `into', or else `Default'.
 -spec result_type(map(), opencl_type:t()) -> opencl_type:t().

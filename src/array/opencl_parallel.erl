@@ -88,7 +88,7 @@ reduce_totals(Task, #{shape := Shape, type := Type} = Totals, Like, Given) ->
 stack(Queue, Type, Parts) ->
     {Vector, Each} = {opencl_storage:new(Queue, Type, {length(Parts)}), opencl_type:bytes(Type)},
     _ = [opencl_storage:using(Part, fun(_) ->
-             opencl_storage:command(Queue, copy, [Part, {offset, 0}, Vector, {offset, Index * Each}, Each])
+             opencl_command:enqueue(Queue, copy, [Part, {offset, 0}, Vector, {offset, Index * Each}, Each])
          end) || {Index, Part} <- lists:enumerate(0, Parts)],
     Vector.
 
@@ -116,7 +116,7 @@ parse(Extents, Arguments, Options, Defaults) ->
 -spec stated_queue(map(), [{atom(), opencl_array:t()}]) -> opencl_queue:t().
 stated_queue(#{device := #{ref := {device_t, _, _}} = Device, queue := undefined},
              [{_, #{queue := #{ref := {flow_t, _, _}} = Flow}} | _]) ->
-    opencl_places:on(Flow, Device);
+    opencl_flow_handle:on(Flow, Device);
 stated_queue(Given, _) ->
     opencl_creation:queue(Given).
 
@@ -155,7 +155,8 @@ with_pointers([{Name, {Kind, #{} = Array}} | Rest], Fun) ->
         true -> opencl_map:with_contiguous(Array, With);
         false ->
             %% So that a flow does not take our own copy for a read of unwritten data.
-            ok = opencl_task:run(map_get(queue, Array), [{name, slice}, {write, Array}], fun() -> ok end),
+            Task = #{name => slice, declared => [{unknown, opencl_storage:memory(Array)}], waits => []},
+            ok = opencl_task:run(map_get(queue, Array), Task, fun() -> ok end),
             opencl_storage:using(opencl_map:copy(Array), fun(Before) -> with_copy(Array, Before, With) end)
     end;
 with_pointers([Other | Rest], Fun) ->

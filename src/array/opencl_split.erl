@@ -20,9 +20,9 @@ shares(Where, Range, #{split := Split, halo := Halo} = Given) ->
         opencl_error:invalid(split, "true, false, or a positive integer weight for each device", Split),
     Split =:= false orelse maps:with([group_size, groups], Given) =:= #{group_size => undefined, groups => undefined}
         orelse opencl_error:fail(invalid_argument, "a split launch chooses its own groups on each device", []),
-    case Split =/= false andalso opencl_places:is_flow(Where) andalso opencl_shape:count(Range) > 0 andalso
+    case Split =/= false andalso opencl_flow_handle:is_flow(Where) andalso opencl_shape:count(Range) > 0 andalso
         not is_map_key(recording, opencl_scope:current(Where)) of
-        true -> divide(opencl_places:all(Where), Split, Range);
+        true -> divide(opencl_flow_handle:all(Where), Split, Range);
         false -> [{Where, 0, Range}]
     end.
 

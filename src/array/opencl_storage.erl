@@ -5,7 +5,7 @@
 
 -export([new/3, whole/4, check/2, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1, layout/1, is_whole/1,
          is_contiguous/1]).
--export([count/1, bytes/1, view/4, reshape/2, permute/2, move_last/2, as_bits/1, read/2, command/3, using/2, free/1]).
+-export([count/1, bytes/1, view/4, reshape/2, permute/2, move_last/2, as_bits/1, read/2, using/2, free/1]).
 
 -define(TAG, 'Elixir.OpenCL.Array').
 
@@ -152,12 +152,6 @@ read(#{type := Type, queue := Queue} = Array, Timeout) ->
             Options = #{queue => Queue, wait_for => [], timeout => Timeout},
             opencl_error:value(opencl_command:read([memory(Array), From, Bytes, none], Options))
     end.
-
-%% Enqueues a command whose event nobody needs.
--spec command(opencl_queue:t(), atom(), [term()]) -> ok.
-command(Queue, Function, Arguments) ->
-    {To, After} = opencl_scope:route(Queue, []),
-    ok = opencl_error:value(opencl_call:run(Function, Arguments ++ [To, After, nowait])).
 
 %% Calls `Fun' with a temporary array, whose memory is reused as soon as its commands have run.
 -spec using(opencl_array:t(), fun((opencl_array:t()) -> Result)) -> Result.

@@ -24,18 +24,16 @@ profile(Queue) ->
 
 -spec measure(opencl_queue:t()) -> profile().
 measure(#{device := Device} = Queue) ->
-    lists:member(out_of_order_exec_mode_enable, info(Queue, properties)) andalso opencl_error:fail(
+    Info = fun(Key) -> opencl_info:value(Device, Key) end,
+    lists:member(out_of_order_exec_mode_enable, opencl_info:value(Queue, properties)) andalso opencl_error:fail(
         invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
     Style = case Device of #{type := cpu} -> runs; _ -> groups end,
-    {Most, Sizes} = {info(Device, max_work_group_size), info(Device, max_work_item_sizes)},
+    {Most, Sizes} = {Info(max_work_group_size), Info(max_work_item_sizes)},
     %% Intel's compiler makes vectors of neighbouring work-items, and never of one work-item's loop.
-    Loops = case info(info(Device, platform), vendor) of <<"Intel", _/binary>> -> groups; _ -> Style end,
-    #{style => Style, loops => Loops, units => info(Device, max_compute_units), max_sizes => Sizes,
+    Loops = case opencl_info:value(Info(platform), vendor) of <<"Intel", _/binary>> -> groups; _ -> Style end,
+    #{style => Style, loops => Loops, units => Info(max_compute_units), max_sizes => Sizes,
       group => power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
-      local_memory => info(Device, local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, info(Device, extensions))}.
-
--spec info(opencl:handle(), atom()) -> term().
-info(Handle, Key) -> opencl_error:value(opencl:info(Handle, Key)).
+      local_memory => Info(local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, Info(extensions))}.
 
 -spec power_of_two_within(pos_integer()) -> pos_integer().
 power_of_two_within(1) -> 1;

@@ -39,10 +39,11 @@ prepare_exactly(Queue, Template, Defines, Bound, Group) ->
 build(Queue, {Template, Defines, Parts, Ranks} = Recipe, Group) ->
     opencl_user_code:check(Parts, lists:keymember('GRID_EXACT', 1, Defines)),
     Source = opencl_source:program(Template, [{'GROUP', Group} | Defines], Parts, Ranks),
-    Built = opencl_program:build(Queue, Source, #{options => opencl_source:options(Defines, Parts)}),
+    Options = #{options => opencl_source:options(Defines, Parts)},
+    Built = opencl_error:catching(fun() -> {ok, opencl_build:program(Queue, Source, undefined, Options)} end),
     case load(Queue, Built, Template, Group) of
         {Fits, {ok, Ref, Limit}} when Fits; Group =:= 1 -> {Ref, Group, Limit};
-        {Fits, {error, Error}} when Fits; Group =:= 1 -> throw({opencl, opencl_user_code:explain(Error, Parts)});
+        {Fits, {error, Error}} when Fits; Group =:= 1 -> throw({opencl, opencl_build_error:explain(Error, Parts)});
         {false, _} -> build(Queue, Recipe, Group div 2)
     end.
 
@@ -52,9 +53,9 @@ build(Queue, {Template, Defines, Parts, Ranks} = Recipe, Group) ->
 load(_, {error, Error}, _, _) ->
     {re:run(maps:get(log, Error, <<>>), "too much shared|local memory.*exceeds") =:= nomatch, {error, Error}};
 load(#{device := Device} = Queue, {ok, Program}, Template, Group) ->
-    #{ref := Ref} = Kernel = opencl_error:value(opencl_program:kernel(Program, ["ocl_", atom_to_list(Template)])),
+    #{ref := Ref} = Kernel = opencl_build:kernel(Program, ["ocl_", atom_to_list(Template)]),
     #{work_group_size := Limit, local_mem_size := Local} =
-        opencl_error:value(opencl_kernel:work_group_info(Kernel, Device)),
+        opencl_error:value(opencl_info:all(work_group, Kernel, Device)),
     {Limit >= Group andalso Local =< map_get(local_memory, opencl_target:profile(Queue)), {ok, Ref, Limit}}.
 
 %% `Own' are the template's arguments, before its operands. The range is a number of groups of the
@@ -63,7 +64,7 @@ load(#{device := Device} = Queue, {ok, Program}, Template, Group) ->
 launch(Queue, #{ref := Kernel, arguments := Operands, outputs := Outputs}, Own, {Counts, Sizes}) ->
     Arguments = [case Argument of {output, Array} -> Array; _ -> Argument end || Argument <- Own],
     Overwritten = [Array || {output, Array} <- Own] ++ Outputs,
-    opencl_storage:command(Queue, launch,
+    opencl_command:enqueue(Queue, launch,
                            [Kernel, Arguments ++ Operands, {groups, Counts}, Sizes, [], [], Overwritten]);
 launch(Queue, #{group := Group} = Kernel, Own, Groups) ->
     launch(Queue, Kernel, Own, {[Groups], [Group]}).

@@ -1,8 +1,8 @@
 %% @private
-%% Users' names and OpenCL C on their way into a generated program, and what is wrong with them in their terms.
+%% Checks users' names and OpenCL C on their way into a generated program.
 -module(opencl_user_code).
 
--export([text/2, preamble/1, texts/1, mentions/2, check/2, explain/2]).
+-export([text/2, preamble/1, texts/1, mentions/2, check/2]).
 
 -define(RESERVED,
     "^((u?(char|short|int|long)|half|float|double|bool)(2|3|4|8|16)?|void|signed|unsigned|size_t|auto|break|case|"
@@ -10,7 +10,6 @@
     "switch|typedef|union|volatile|while|true|false|global|local|constant|private|generic|kernel|pipe|read_only|"
     "write_only|read_write|vec_step|NAN|INFINITY|NULL|__.*|ocl_.*)$").
 -define(COLLECTIVE, "(barrier|(async_)?work_group_\\w+|sub_group_\\w+|wait_group_events)(?=\\s*\\()").
--define(SHOWN_ERRORS, 3).
 
 -spec text(atom(), term()) -> opencl_operands:text().
 text(Word, Text) ->
@@ -59,30 +58,3 @@ check_names([]) ->
 -spec texts([opencl_operands:bound_part()]) -> [{atom(), binary()}].
 texts(Parts) ->
     [{Word, Text} || Part <- Parts, {user, Word, Text} <- [element(tuple_size(Part), Part)]].
-
-%% Rewrites a failed build's message, if a user wrote any of the program. The log stays.
--spec explain(opencl:error(), [opencl_operands:bound_part()]) -> opencl:error().
-explain(#{log := Log} = Error, Parts) ->
-    Errors = [Line || Line <- binary:split(Log, <<"\n">>, [global]), re:run(Line, "(?i)error") =/= nomatch],
-    Shown = lists:sublist(if Errors =:= [] -> [Log]; true -> lists:uniq(Errors) end, ?SHOWN_ERRORS),
-    Advice = ["\nGive the option type for a float result, or cast to an integer."
-              || mentions(hd(Shown), "floating-point")] ++
-        ["\nIndices are long, so the other operands must be too: write 0L, or cast." || mentions(hd(Shown), "ambiguous")],
-    Blamed = [Own || {Word, _} = Own <- texts(Parts),
-              binary:match(hd(Shown), <<(atom_to_binary(Word))/binary, ":">>) =/= nomatch],
-    case Blamed ++ lists:reverse(texts(Parts)) of
-        [{Word, Text} | _] ->
-            Known = [[". It can use ", lists:join(", ", opencl_source:declarations(Function))]
-                     || {function, _, _, _, _, {user, Own, _}} = Function <- Parts, Own =:= Word],
-            Error#{message := unicode:characters_to_binary(
-                ["the ", atom_to_list(Word), quoted(Text), " does not compile", Known, ":\n", lists:join("\n", Shown),
-                 Advice])};
-        [] ->
-            Error
-    end;
-explain(Error, _) ->
-    Error.
-
--spec quoted(binary()) -> iodata().
-quoted(Text) ->
-    [[" \"", Text, "\""] || byte_size(Text) =< 100, binary:match(Text, <<"\n">>) =:= nomatch].

@@ -48,7 +48,7 @@ all(Topic, Handle, Detail) ->
 
 -spec one(atom(), term(), term(), term()) -> term().
 one(Topic, Handle, Detail, Key) ->
-    Result = opencl_classic:result(opencl_info:native(Topic, Handle, Detail, modern_key(Topic, Key))),
+    Result = opencl_classic:result(opencl_call:info(Topic, Handle, Detail, modern_key(Topic, Key))),
     opencl_classic:then(Result, fun(Value) -> {ok, shape(Key, Value)} end).
 
 -spec parameters(term()) -> term().

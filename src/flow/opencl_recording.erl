@@ -15,7 +15,7 @@ record(#{ref := Place} = Where, Stated, Fun) ->
     length(lists:usort(Storages)) =:= length(Storages) orelse
         opencl_error:fail(invalid_argument, "two inputs share their memory, so a replay could not tell them apart", []),
     Queue = opencl_handle:base(Where),
-    Ref = opencl_error:value(opencl_nif:create_recording(Queue, opencl_places:is_flow(Where))),
+    Ref = opencl_error:value(opencl_nif:create_recording(Queue, opencl_flow_handle:is_flow(Where))),
     Result = opencl_scope:within(Where, #{recording => {Place, Ref}}, fun() -> Fun(Inputs) end),
     ok = opencl_error:value(opencl_call:run(seal_recording, [Ref])),
     #{'__struct__' => ?TAG, ref => Ref, queue => Where, inputs => Inputs, result => Result}.

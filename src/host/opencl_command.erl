@@ -1,18 +1,31 @@
 %% @private
-%% Enqueues modern commands and waits for them. `submit', `await' and `read' throw their errors.
+%% Enqueues the modern API's commands and waits for them. All but with/4 and notify/3 throw their errors.
 -module(opencl_command).
 
--export([with/4, submit/3, event/1, await/2, read/2, notify/3]).
+-export([with/4, submit/3, enqueue/3, marker/1, event/1, await/2, finish/2, read/2, notify/3]).
 
 %% Calls `Fun' with the options of a command on `Memory'.
 -spec with(term(), term(), map(), fun((map()) -> Result)) -> Result | {error, opencl:error()}.
 with(Memory, Options, Defaults, Fun) ->
-    opencl_options:with(Options, Defaults#{queue => opencl_handle:home(Memory), wait_for => []}, Fun).
+    opencl_options:with(Options, Defaults#{queue => opencl_handle:own_queue(Memory), wait_for => []}, Fun).
 
+%% Enqueues a command on the `queue' in the options, and gives its event.
 -spec submit(atom(), [term()], map()) -> {ok, opencl_event:t()}.
 submit(Function, Arguments, #{queue := Queue, wait_for := Waits}) ->
     {To, After} = opencl_scope:route(Queue, Waits),
     event(opencl_call:run(Function, Arguments ++ [To, After, modern])).
+
+%% Like submit/3, but cheaper: it makes no event handle.
+-spec enqueue(opencl_queue:t(), atom(), [term()]) -> ok.
+enqueue(Queue, Function, Arguments) ->
+    {To, After} = opencl_scope:route(Queue, []),
+    ok = opencl_error:value(opencl_call:run(Function, Arguments ++ [To, After, nowait])).
+
+%% An event that completes after every command so far.
+-spec marker(term()) -> opencl_event:t().
+marker(Queue) ->
+    {ok, Event} = submit(marker, [], #{queue => Queue, wait_for => []}),
+    Event.
 
 -spec event(opencl:result(opencl_handle:native())) -> {ok, opencl_event:t()}.
 event(Result) -> {ok, opencl_handle:event(opencl_error:value(Result))}.
@@ -25,7 +38,12 @@ await(Event, Timeout) ->
         Result -> Result
     end.
 
-%% With a `timeout' among the options it gives the bytes, and otherwise the event.
+%% Waits for every command so far. Inside a flow's task that means all of the flow's, and not only the task's.
+-spec finish(term(), term()) -> ok.
+finish(Queue, Timeout) ->
+    ok = await(opencl_scope:outside_task(Queue, fun() -> marker(Queue) end), Timeout).
+
+%% Enqueues a read. With a `timeout' among the options it waits and gives the bytes, and otherwise it gives the event.
 -spec read([term()], map()) -> {ok, binary() | opencl_event:t()}.
 read(Arguments, #{timeout := Timeout} = Options) ->
     _ = opencl_call:check_timeout(Timeout),
@@ -33,17 +51,18 @@ read(Arguments, #{timeout := Timeout} = Options) ->
     try
         {ok, _} = await(Event, Timeout)
     after
-        %% So that only the binary, which the VM can see, keeps the bytes.
+        %% The event also holds the bytes, where the garbage collector cannot count them.
         opencl_nif:release(Event)
     end;
 read(Arguments, Options) ->
     submit(read, Arguments, Options).
 
-%% An error in the message is `Blank' filled in, which is how Elixir gets its exception.
+%% Has the event's outcome sent as a message. An error's fields are put into `ErrorTemplate', which lets Elixir
+%% receive its exception struct.
 -spec notify(term(), term(), map()) -> opencl:result(reference()).
-notify(Event, Options, Blank) ->
+notify(Event, Options, ErrorTemplate) ->
     opencl_options:with(Options, #{to => self()}, fun(#{to := To}) ->
         Ref = make_ref(),
-        ok = opencl_error:value(opencl_call:run(notify, [Event, {opencl, Ref, Blank}, To])),
+        ok = opencl_error:value(opencl_call:run(notify, [Event, {opencl, Ref, ErrorTemplate}, To])),
         {ok, Ref}
     end).

@@ -1,11 +1,19 @@
 %% @private
-%% Chooses a device by a filter: alternatives of `backend:type:index', separated by commas.
+%% Chooses a device: the default, or the first that a predicate or a filter string accepts. A filter string is
+%% alternatives of `backend:type:index', separated by commas. These functions throw their errors.
 -module(opencl_device_selector).
 
--export([select/1, string_after/2, main_type/1]).
+-export([default/0, select/1]).
 
 -define(TYPES, [gpu, accelerator, cpu, custom]).
 -define(LONGEST_FILTER, 1000).
+
+%% It is chosen once for the node.
+-spec default() -> opencl_device:t().
+default() ->
+    opencl_registry:constant(opencl_default_device, fun() ->
+        select(opencl_config:get("OPENCL_DEVICE", device, "gpu,accelerator,cpu,0"))
+    end).
 
 -spec select(term()) -> opencl_device:t().
 select(Predicate) when is_function(Predicate, 1) ->
@@ -18,28 +26,11 @@ select(Filter) ->
     Text = text(Filter),
     Entries = opencl_registry:entries(),
     case [Device || {Type, Index} <- parse(Text),
-                    {Position, #{device := Device}} <- lists:enumerate(of_type(Type, Entries)),
+                    {Position, #{device := Device}} <- lists:enumerate(opencl_registry:of_type(Type, Entries)),
                     Position =:= Index + 1] of
         [Device | _] -> Device;
         [] -> not_found(io_lib:format("the filter \"~ts\"", [Text]))
     end.
-
-%% The filter string of a device with `Types' that comes after `Earlier'.
--spec string_after([opencl_registry:entry()], [atom()]) -> binary().
-string_after(Earlier, Types) ->
-    Type = main_type(Types),
-    iolist_to_binary(io_lib:format("opencl:~s:~b", [Type, length(of_type(Type, Earlier))])).
-
-%% A simulator claims several types at once.
--spec main_type([atom()]) -> atom().
-main_type(Types) ->
-    hd([Type || Type <- ?TYPES, lists:member(Type, Types)] ++ [custom]).
-
--spec of_type(atom(), [opencl_registry:entry()]) -> [opencl_registry:entry()].
-of_type(any, Entries) ->
-    Entries;
-of_type(Type, Entries) ->
-    [Entry || #{types := Types} = Entry <- Entries, lists:member(Type, Types) orelse main_type(Types) =:= Type].
 
 -spec text(term()) -> string().
 text(Atom) when is_atom(Atom) ->

@@ -1,16 +1,27 @@
 %% @private
-%% Info queries. The keys of each topic are in native/core/src/info/table.rs.
+%% Info queries, with handles and lists in the answers made modern. A topic is one of OpenCL's clGet*Info functions,
+%% and the NIF has the table of each topic's keys.
 -module(opencl_info).
 
--export([native/4, each/2, one/4, all/3, topics/1]).
+-export([all/1, value/2, each/2, one/4, all/3]).
 
-%% The answer as the NIF gives it.
--spec native(atom(), term(), term(), term()) -> {ok, term()} | {error, opencl:error()}.
-native(Topic, Handle, Detail, Key) ->
-    case opencl_call:run(info, [Topic, Handle, Detail, Key]) of
-        miss -> opencl_call:job(program_info, [Topic, Handle, Detail, Key]);
-        Result -> Result
-    end.
+%% Every answer of a modern handle, over all of its topics. It throws its error.
+-spec all(term()) -> map().
+all(Handle) ->
+    lists:foldr(fun maps:merge/2, #{}, [opencl_error:value(all(Topic, Handle, none)) || Topic <- topics(Handle)]).
+
+%% One answer of a modern handle, from the topic that has the key. It throws its error.
+-spec value(term(), term()) -> term().
+value(Handle, Key) ->
+    Topic = case topics(Handle) of
+        [Only] -> Only;
+        [General, Specific] ->
+            case lists:member(Key, opencl_nif:info_keys(Specific)) of
+                true -> Specific;
+                false -> General
+            end
+    end,
+    opencl_error:value(one(Topic, Handle, none, Key)).
 
 %% The keys that have an answer, or the first error if none has.
 -spec each([Key], fun((Key) -> {ok, term()} | {error, Reason})) -> {ok, [{Key, term()}]} | {error, Reason}.
@@ -21,7 +32,7 @@ each(Keys, Ask) ->
         {Answers, _} -> {ok, Answers}
     end.
 
-%% The topics that a modern handle answers by itself, the most specific last.
+%% The topics of a modern handle that need no second argument, the most specific last.
 -spec topics(term()) -> [atom(), ...].
 topics(Handle) ->
     case opencl_handle:kind(Handle) of
@@ -42,10 +53,11 @@ topics(Handle) ->
 -spec one(atom(), term(), term(), term()) -> {ok, term()} | {error, opencl:error()}.
 one(Topic, Handle, Detail, Key) ->
     opencl_error:catching(fun() ->
-        {ok, modern(opencl_error:value(native(Topic, Handle, Detail, Key)), Handle)}
+        {ok, modern(opencl_error:value(opencl_call:info(Topic, Handle, Detail, Key)), Handle)}
     end).
 
-%% Leaves out what the device lacks, and a program's binaries, which a driver compiles on demand.
+%% Every answer of a topic. It leaves out keys that the device lacks, and a program's binaries, because asking for
+%% those can make the driver compile.
 -spec all(atom(), term(), term()) -> {ok, map()} | {error, opencl:error()}.
 all(Topic, Handle, Detail) ->
     Ask = fun(Key) -> one(Topic, Handle, Detail, Key) end,
@@ -58,7 +70,7 @@ all(Topic, Handle, Detail) ->
 modern({separated, Text, Separator}, _) ->
     binary:split(Text, <<Separator>>, [global, trim_all]);
 modern({_, _, Resource} = Ref, Subject) when is_reference(Resource) ->
-    opencl_handle:wrap(Ref, opencl_handle:home(Subject));
+    opencl_wrapper:wrap(Ref, opencl_handle:own_queue(Subject));
 modern(List, Subject) when is_list(List) ->
     [modern(Item, Subject) || Item <- List];
 modern(Value, _) ->

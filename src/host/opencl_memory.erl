@@ -1,5 +1,5 @@
 %% @private
-%% What every API needs to describe and allocate memory.
+%% The memory flags, image dimensions and buffer allocation that the modern, classic and array functions share.
 -module(opencl_memory).
 
 -export([flag_defaults/0, accesses/0, flags/1, dimensions/1, allocate/3]).
@@ -32,7 +32,7 @@ dimensions(Type) ->
         {image3d, [width, height, depth]}
     ]).
 
-%% From the pool on this scheduler, or else from the driver on a dirty one.
+%% Takes a buffer from the context's pool, which needs no dirty scheduler, or else has the driver create one.
 -spec allocate(term(), term(), term()) -> {ok, opencl_handle:native()} | {error, opencl:error()}.
 allocate(Context, Flags, Size) ->
     case opencl_nif:pooled_buffer(Context, Flags, Size) of

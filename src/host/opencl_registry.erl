@@ -1,8 +1,9 @@
 %% @private
-%% The platforms and devices, found once and then read without a copy. These throw their errors.
+%% The machine's platforms and devices. They are discovered on the first call and kept in `persistent_term'.
+%% These functions throw their errors.
 -module(opencl_registry).
 
--export([platforms/0, entries/0, devices/0, advice/0, default_device/0, default_queue/1]).
+-export([platforms/0, entries/0, devices/0, of_type/2, advice/0, constant/2]).
 -export_type([entry/0]).
 
 -type entry() :: #{device := opencl_device:t(), platform := opencl_platform:t(), types := [atom()]}.
@@ -17,15 +18,24 @@ entries() -> map_get(entries, found()).
 -spec devices() -> [opencl_device:t()].
 devices() -> map_get(devices, found()).
 
+%% The devices that a filter string's index counts.
+-spec of_type(atom(), [entry()]) -> [entry()].
+of_type(any, Entries) ->
+    Entries;
+of_type(Type, Entries) ->
+    [Entry || #{types := Types} = Entry <- Entries,
+              lists:member(Type, Types) orelse opencl_handle:main_type(Types) =:= Type].
+
 -spec found() -> map().
 found() ->
-    cached(?MODULE, fun discover/0).
+    constant(?MODULE, fun discover/0).
 
--spec cached(atom(), fun(() -> Value)) -> Value.
-cached(Key, Compute) ->
+%% A value that is computed on first use and never changes. `Key' is one of a fixed few, since nothing is evicted.
+-spec constant(atom(), fun(() -> Value)) -> Value.
+constant(Key, Compute) ->
     case persistent_term:get(Key, undefined) of
         undefined ->
-            %% Processes that race here store equal terms, which costs nothing.
+            %% Processes that race here store equal terms, and storing an equal term starts no global collection.
             persistent_term:put(Key, Compute()),
             persistent_term:get(Key);
         Value ->
@@ -47,8 +57,8 @@ discover() ->
     #{library => Library, platforms => [Platform || {Platform, _} <- Platforms], entries => Entries,
       devices => [Device || #{device := Device} <- Entries]}.
 
-%% Any scheduler may be the one that halts the VM. Every supported OTP has the option that binds a
-%% process to one, though not in its spec.
+%% Keeps `exit' on this scheduler from unloading a driver that is at work. Any scheduler may be the one that halts.
+%% Every supported OTP has the spawn option `scheduler', but leaves it out of the spec that Dialyzer reads.
 -dialyzer({nowarn_function, guard_exit/1}).
 -spec guard_exit(pos_integer()) -> ok.
 guard_exit(Scheduler) ->
@@ -57,8 +67,10 @@ guard_exit(Scheduler) ->
 
 -spec add_entry({opencl_platform:t(), {opencl_handle:native(), boolean()}}, [entry()]) -> [entry()].
 add_entry({Platform, {Ref, IsDefault}}, Earlier) ->
-    Types = [default || IsDefault] ++ opencl_error:value(opencl_info:native(device, Ref, none, type)),
-    Device = opencl_handle:device(Ref, opencl_device_selector:string_after(Earlier, Types)),
+    Types = [default || IsDefault] ++ opencl_error:value(opencl_call:info(device, Ref, none, type)),
+    Type = opencl_handle:main_type(Types),
+    Filter = iolist_to_binary(io_lib:format("opencl:~s:~b", [Type, length(of_type(Type, Earlier))])),
+    Device = opencl_handle:device(Ref, Filter),
     Earlier ++ [#{device => Device, platform => Platform, types => Types}].
 
 %% Why there is no device, and what to install.
@@ -77,15 +89,3 @@ advice() ->
             ["these OpenCL platforms have no device that this user may open: ",
              lists:join(", ", [Name || #{name := Name} <- Platforms]), ". ", Install]
     end.
-
--spec default_device() -> opencl_device:t().
-default_device() ->
-    cached(opencl_default_device, fun() ->
-        opencl_device_selector:select(opencl_config:get("OPENCL_DEVICE", device, "gpu,accelerator,cpu,0"))
-    end).
-
--spec default_queue(term()) -> opencl_queue:t().
-default_queue(Device) ->
-    #{pool_cap := Cap, memory_limit := Limit} = opencl_config:context(),
-    {Context, Queue} = opencl_error:value(opencl_call:run(default_queue, [Device, Cap, Limit])),
-    opencl_handle:queue(Queue, opencl_handle:context(Context, [Device]), Device).

@@ -1,5 +1,5 @@
 %% @private
-%% The text that describes a machine's devices.
+%% Writes the text of `opencl:describe_devices/0' and `mix opencl.info'.
 -module(opencl_report).
 
 -export([devices/0]).
@@ -9,7 +9,7 @@ devices() ->
     unicode:characters_to_binary(
         case opencl_registry:entries() of
             [] -> ["There is no OpenCL device: ", opencl_registry:advice(), "\n"];
-            Entries -> with_default(Entries, opencl_device:default())
+            Entries -> with_default(Entries, opencl_error:catching(fun() -> {ok, opencl_device_selector:default()} end))
         end
     ).
 
@@ -20,7 +20,7 @@ with_default(Entries, Default) ->
 
 -spec device(opencl_registry:entry(), opencl:result(opencl_device:t())) -> unicode:chardata().
 device(#{device := #{filter := Filter, name := Name} = Device, platform := #{name := Platform}}, Default) ->
-    Info = opencl_error:value(opencl:info(Device)),
+    Info = opencl_info:all(Device),
     Number = fun(Key) -> integer_to_list(maps:get(Key, Info, 0)) end,
     Bytes = fun(Key) -> bytes(maps:get(Key, Info, 0)) end,
     Items = [integer_to_list(Size) || Size <- maps:get(max_work_item_sizes, Info, [])],

@@ -1,8 +1,9 @@
 %% @private
-%% Calls the NIF, and does what only a process can: wait for a message, sleep, collect garbage.
+%% The way into the NIF. It adds what only a process can do: wait for a reply, sleep while a queue is full, and
+%% collect garbage when device memory is short.
 -module(opencl_call).
 
--export([run/2, dirty/2, job/2, address/2, await/2, check_timeout/1]).
+-export([run/2, dirty/2, job/2, info/4, address/2, await/2, check_timeout/1]).
 
 -define(LONGEST_PAUSE_MS, 16).
 -define(LONGEST_TIMEOUT_MS, 16#FFFFFFFF).
@@ -10,28 +11,29 @@
     (Reason =:= mem_object_allocation_failure orelse Reason =:= out_of_resources orelse
      Reason =:= out_of_host_memory orelse Reason =:= memory_limit)).
 
-%% A call that fails or asks to be retried has had no effect, so it can be made again.
+%% Calls an entry point, again after a pause or a garbage collection if it asks for that or runs out of memory.
+%% Repeating is safe, because such a call has had no effect.
 -spec run(atom(), [term()]) -> term().
 run(Function, Arguments) ->
     run(Function, Arguments, 1, [caller, node]).
 
 -spec run(atom(), [term()], pos_integer(), [opencl_collector:scope()]) -> term().
-run(Function, Arguments, Pause, Remedies) ->
+run(Function, Arguments, Pause, Collections) ->
     case apply(opencl_nif, Function, Arguments) of
         {retry, busy} ->
             timer:sleep(Pause),
-            run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Remedies);
+            run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Collections);
         {retry, collect} ->
             opencl_collector:relieve(),
-            run(Function, Arguments, Pause, Remedies);
-        {error, #{reason := Reason}} when ?IS_OUT_OF_MEMORY(Reason), Remedies =/= [] ->
-            opencl_collector:reclaim(hd(Remedies)),
-            run(Function, Arguments, Pause, tl(Remedies));
+            run(Function, Arguments, Pause, Collections);
+        {error, #{reason := Reason}} when ?IS_OUT_OF_MEMORY(Reason), Collections =/= [] ->
+            opencl_collector:reclaim(hd(Collections)),
+            run(Function, Arguments, Pause, tl(Collections));
         Result ->
             Result
     end.
 
-%% For the entry points tagged as dirty, which only the `inline' policy keeps on this scheduler.
+%% Calls an entry point that is registered as dirty. The `inline' policy runs it on this scheduler instead.
 -spec dirty(atom(), [term()]) -> term().
 dirty(Function, Arguments) ->
     case opencl_nif:policy() of
@@ -39,7 +41,7 @@ dirty(Function, Arguments) ->
         _ -> run(Function, Arguments)
     end.
 
-%% For the entry points that work on a thread and answer with a message.
+%% Calls an entry point that works on a native thread, and waits for the message with its result.
 -spec job(atom(), [term()]) -> term().
 job(Function, Arguments) ->
     Ref = make_ref(),
@@ -53,12 +55,20 @@ job(Function, Arguments) ->
 job_result({ok, Early}) -> {ok, Early};
 job_result({Error, _}) -> Error.
 
-%% Where the NIF sends `{Tag, Ref, Result}'.
+%% An info query, with the answer as the NIF gives it. One that may run the compiler moves to a native thread.
+-spec info(atom(), term(), term(), term()) -> {ok, term()} | {error, opencl:error()}.
+info(Topic, Handle, Detail, Key) ->
+    case run(info, [Topic, Handle, Detail, Key]) of
+        miss -> job(program_info, [Topic, Handle, Detail, Key]);
+        Result -> Result
+    end.
+
+%% Tells the NIF to reply with `{Tag, Ref, Result}'.
 -spec address(opencl | cl_event | cl_async, reference()) -> term().
 address(Tag, Ref) ->
     {Tag, Ref, #{}}.
 
-%% Leaves no message behind, even when it times out.
+%% Waits for an event. It leaves no message in the mailbox, even when it times out.
 -spec await(term(), timeout()) -> ok | {ok, binary()} | {error, opencl:error()} | timeout.
 await(Event, Timeout) ->
     Ref = make_ref(),

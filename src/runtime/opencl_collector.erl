@@ -1,5 +1,6 @@
 %% @private
-%% Provokes garbage collection, since the VM cannot see the device memory behind a handle.
+%% Frees device memory by forcing garbage collection. The VM cannot see the memory behind a handle, so by itself it
+%% would collect too late.
 -module(opencl_collector).
 
 -export([relieve/0, reclaim/1]).
@@ -7,18 +8,19 @@
 
 -type scope() :: caller | node.
 
-%% Pending commands may be waiting for the very process that waits for them.
+%% The wait for pending commands is bounded, since they may depend on a user event that the caller has yet to complete.
 -define(LONGEST_DRAIN_MS, 2000).
-%% After collecting every process for nothing, that is not tried for this many times as long.
--define(REST, 50).
+%% When collecting every process frees too little, it is not tried again for this multiple of the time that it took.
+-define(BACKOFF, 50).
 
-%% Memory has grown: collects as little as brings it back down, or accepts that it is in use.
+%% Called when device memory has passed its soft limit. It tries ever larger collections until memory is under the
+%% limit again, and raises the limit if none is enough.
 -spec relieve() -> ok.
 relieve() ->
     Collected = collect_until_enough([
         fun() -> erlang:garbage_collect(self(), [{type, minor}]) end,
         fun erlang:garbage_collect/0,
-        fun collect_node_unless_resting/0
+        fun collect_node_with_backoff/0
     ]),
     Drained = drain(fun(#{in_use := InUse, held := Held, goal := Goal}) -> InUse =< max(Goal, Held) end),
     case Collected andalso Drained of
@@ -26,7 +28,7 @@ relieve() ->
         false -> opencl_nif:accept_growth()
     end.
 
-%% Memory has run out: frees all that `Scope' has dropped, and empties the pools.
+%% Called when an allocation has failed. It collects the caller or every process, and empties the pools.
 -spec reclaim(scope()) -> ok.
 reclaim(Scope) ->
     _ = case Scope of
@@ -57,7 +59,7 @@ is_enough() ->
 let_destructors_run() ->
     timer:sleep(1).
 
-%% Waits for commands and releases to let go of memory, as long as there are any.
+%% Waits until `IsDone' accepts the memory statistics, or no command or release is left that could change them.
 -spec drain(fun((map()) -> boolean())) -> boolean().
 drain(IsDone) ->
     drain(IsDone, now_ms() + ?LONGEST_DRAIN_MS).
@@ -70,24 +72,24 @@ drain(IsDone, Deadline) ->
         {Done, _} -> Done
     end.
 
--spec collect_node_unless_resting() -> ok.
-collect_node_unless_resting() ->
+-spec collect_node_with_backoff() -> ok.
+collect_node_with_backoff() ->
     Began = now_ms(),
     case Began >= persistent_term:get(?MODULE, Began) of
         true ->
             collect_node(),
             Took = now_ms() - Began,
             let_destructors_run(),
-            %% A small node is collected in no time, and never needs the rest.
+            %% Under 20 ms, collecting is too cheap to need a backoff.
             case Took >= 20 andalso not is_enough() of
-                true -> persistent_term:put(?MODULE, now_ms() + ?REST * Took);
+                true -> persistent_term:put(?MODULE, now_ms() + ?BACKOFF * Took);
                 false -> ok
             end;
         false ->
             ok
     end.
 
-%% One process does it for all who ask at the same time.
+%% Collects every process. Concurrent callers share one pass.
 -spec collect_node() -> ok.
 collect_node() ->
     wait_for(spawn(fun() ->

@@ -4,7 +4,7 @@
 
 -export([load/0, all/0, get/2, get/3, context/0]).
 
-%% Applies the configured policy, once.
+%% Loads the settings and applies the configured scheduling policy, on the first call.
 -spec load() -> ok.
 load() ->
     case persistent_term:get(?MODULE, false) of
@@ -38,7 +38,7 @@ get(Variable, Key, Default) ->
         Value -> Value
     end.
 
-%% The options of a context that is given none.
+%% The default options of a context.
 -spec context() -> #{pool_cap := term(), memory_limit := term()}.
 context() ->
     #{pool_cap => get(pool_cap, undefined), memory_limit => get(memory_limit, infinity)}.

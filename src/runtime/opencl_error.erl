@@ -1,8 +1,9 @@
 %% @private
-%% Errors inside the Erlang layer travel as throws, and leave it as values.
+%% Makes error maps. Private modules throw them as `{opencl, Error}', and public functions turn that into an
+%% `{error, Error}' result with catching/1, or into an exception with raising/1.
 -module(opencl_error).
 
--export([fail/3, invalid/3, refusal/3, raise_invalid/3, value/1, catching/1, raising/1]).
+-export([fail/3, invalid/3, invalid_result/3, raise_invalid/3, value/1, catching/1, raising/1]).
 
 -spec fail(atom(), io:format(), [term()]) -> no_return().
 fail(Reason, Format, Arguments) ->
@@ -14,17 +15,17 @@ new(Reason, Format, Arguments) ->
 
 -spec invalid(atom() | unicode:chardata(), unicode:chardata(), term()) -> no_return().
 invalid(Name, Expected, Term) ->
-    throw({opencl, element(2, refusal(Name, Expected, Term))}).
+    throw({opencl, element(2, invalid_result(Name, Expected, Term))}).
 
 -spec raise_invalid(atom() | unicode:chardata(), unicode:chardata(), term()) -> no_return().
 raise_invalid(Name, Expected, Term) ->
-    error({opencl, element(2, refusal(Name, Expected, Term))}).
+    error({opencl, element(2, invalid_result(Name, Expected, Term))}).
 
--spec refusal(atom() | unicode:chardata(), unicode:chardata(), term()) -> {error, opencl:error()}.
-refusal(Name, Expected, Term) ->
+-spec invalid_result(atom() | unicode:chardata(), unicode:chardata(), term()) -> {error, opencl:error()}.
+invalid_result(Name, Expected, Term) ->
     {error, new(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)])}.
 
-%% Short whatever the term's size.
+%% A term for a message, kept short however large the term is.
 -spec describe(term()) -> unicode:chardata().
 describe(#{'__struct__' := 'Elixir.OpenCL.Array', type := Type, shape := Shape}) ->
     io_lib:format("an array of ~0tP and shape ~0tP", [Type, 4, Shape, 12], [{chars_limit, 100}]);

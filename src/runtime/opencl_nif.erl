@@ -35,7 +35,8 @@ load() ->
             {error, Why ++ ". Build the cl application on this system, with mix compile or rebar3 compile"}
     end.
 
-%% Beside this module, since Debian's erlang-cl installs another application of the same name.
+%% The priv folder is found from this module's path and not by the application's name, since
+%% Debian's erlang-cl installs another application of the same name.
 -spec priv_dir() -> file:filename_all().
 priv_dir() ->
     case code:which(?MODULE) of

@@ -1,5 +1,5 @@
 %% @private
-%% Options, given as a map or as a list of pairs.
+%% Checks the options of a public function, given as a map or a list of pairs, and fills in their defaults.
 -module(opencl_options).
 
 -export([with/3, parse/2, choice/3]).

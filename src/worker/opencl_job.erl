@@ -82,7 +82,7 @@ ask(Worker, Request, Timeout) ->
     catch
         exit:{timeout, _} -> {error, #{reason => timeout, message => <<"the worker was not ready in time">>}};
         exit:{{Bad, _}, _} when Bad =:= function_clause; Bad =:= badarg ->
-            opencl_error:refusal("the worker", "a pid or a name", Worker);
+            opencl_error:invalid_result("the worker", "a pid or a name", Worker);
         exit:_ -> {error, #{reason => worker_unavailable, message => <<"no such worker is running">>}}
     end.
 
@@ -130,4 +130,4 @@ time_out(Server, _, Id, #{timeout := Timeout}) ->
 release(#{'__struct__' := ?REF, worker := Server, id := Id}) when is_pid(Server) ->
     gen_server:cast(Server, {cancel, Id});
 release(Other) ->
-    opencl_error:refusal("the reference", "one from keep", Other).
+    opencl_error:invalid_result("the reference", "one from keep", Other).

@@ -7,7 +7,7 @@ defimpl Inspect, for: OpenCL.Array do
   @spec inspect(OpenCL.Array.t(), Inspect.Opts.t()) :: Inspect.Algebra.t()
   def inspect(%{type: type, shape: shape, queue: %{device: device}} = array, options) do
     sizes = Tuple.to_list(shape)
-    kind = "#{:opencl_type.name(type)}#{Enum.map_join(sizes, &"[#{&1}]")}"
+    kind = "#{:opencl_elixir.type_name(type)}#{Enum.map_join(sizes, &"[#{&1}]")}"
     heading = "#OpenCL.Array<#{kind} on #{OpenCL.Summary.where(device)}"
     group(concat([nest(glue(heading, values(array, sizes, options)), 2), ">"]))
   end
@@ -15,7 +15,7 @@ defimpl Inspect, for: OpenCL.Array do
   defp values(array, sizes, options) do
     limit = if options.limit == :infinity, do: OpenCL.Array.size(array), else: options.limit
 
-    case :opencl_error.catching(fn -> :opencl_view.first_values(array, limit, @timeout) end) do
+    case :opencl_elixir.first_values(array, limit, @timeout) do
       {:error, %{reason: :timeout}} -> "(still being computed)"
       {:error, %{reason: reason}} -> "(#{reason})"
       [] -> if 0 in sizes, do: "[]", else: "..."

@@ -175,9 +175,9 @@ defmodule OpenCL.Kernels.Arithmetic do
   end
 
   @doc "As `Array.as_type/3` converts."
-  @spec as_type(Value.t(), :opencl_type.t(), Site.t()) :: Value.t()
+  @spec as_type(Value.t(), :opencl_elixir.type(), Site.t()) :: Value.t()
   def as_type({_, _, code} = value, type, site) do
-    c_type = :opencl_type.c_value(type)
+    c_type = :opencl_elixir.c_value_type(type)
 
     converted =
       case {Value.kind(value), type} do

@@ -16,7 +16,10 @@ defmodule OpenCL.Kernels.Call do
   @spec new(Kernels.t(), Specialiser.role(), term(), keyword()) :: t()
   def new(kernel, role, arguments, options) do
     {code, leaves} = specialise(kernel, role, arguments, checked?(options))
-    fault = if code.checks != [], do: Array.zeros(@fault_size, :s64, place(leaves, options))
+
+    fault =
+      if code.checks != [], do: :opencl_array.zeros(@fault_size, :s64, place(leaves, options))
+
     call = %__MODULE__{kernel: kernel, code: code, leaves: leaves, fault: fault}
     {elements, others} = Enum.split_with(code.parameters, &match?({_, {:element, _}}, &1))
     named = &for({name, source} <- &1, do: {name, argument(source, call)})
@@ -29,7 +32,7 @@ defmodule OpenCL.Kernels.Call do
     unless is_list(arguments) and not List.improper?(arguments) and
              not Enum.any?(arguments, &named?/1),
            do:
-             :opencl_error.invalid(
+             :opencl_elixir.invalid(
                "the arguments of an Elixir kernel",
                "a list in order, without names or {:read, _}",
                arguments
@@ -49,14 +52,14 @@ defmodule OpenCL.Kernels.Call do
   def checked?(options) do
     case with(nil <- options[:checked], do: Application.get_env(:cl, :checked, false)) do
       checked? when is_boolean(checked?) -> checked?
-      other -> :opencl_error.invalid(:checked, "true or false", other)
+      other -> :opencl_elixir.invalid(:checked, "true or false", other)
     end
   end
 
   defp named?(argument), do: match?({name, %Array{}} when is_atom(name), argument)
 
   defp signature(%Array{} = array, leaves, kind, _) do
-    %{type: type, shape: shape} = :opencl_storage.check("an argument", array)
+    %{type: type, shape: shape} = :opencl_elixir.check_array("an argument", array)
 
     {if(kind == :array, do: {:array, type, tuple_size(shape)}, else: {:element, type}),
      [array | leaves]}
@@ -91,7 +94,7 @@ defmodule OpenCL.Kernels.Call do
         {{:tuple, signatures}, leaves}
 
       _ ->
-        :opencl_error.invalid(
+        :opencl_elixir.invalid(
           "what kernel #{kernel.name} is given or captures",
           "arrays, numbers, booleans and tuples of them",
           term
@@ -99,7 +102,8 @@ defmodule OpenCL.Kernels.Call do
     end
   end
 
-  defp typed(type, number, leaves), do: {{:typed, :opencl_type.parse(type)}, [number | leaves]}
+  defp typed(type, number, leaves),
+    do: {{:typed, :opencl_elixir.parse_type(type)}, [number | leaves]}
 
   defp argument(:fault, call), do: call.fault
   defp argument({:constant, term}, _), do: term
@@ -127,14 +131,14 @@ defmodule OpenCL.Kernels.Call do
   def verify!(%{fault: nil}), do: :ok
 
   def verify!(%{fault: fault} = call) do
-    <<number::32-native, _::32, indices::binary>> = Array.to_binary(fault)
-    OpenCL.release!(fault)
+    <<number::32-native, _::32, indices::binary>> = :opencl_array.to_binary(fault)
+    :ok = :opencl.release(fault)
 
     if number > 0 do
       %{site: site, origin: origin, axes: axes} = Enum.at(call.code.checks, number - 1)
 
       index =
-        with [flat] <- Enum.take(:opencl_values.decode({:s, 64}, indices), axes),
+        with [flat] <- Enum.take(for(<<i::64-signed-native <- indices>>, do: i), axes),
              do: flat,
              else: (all -> List.to_tuple(all))
 

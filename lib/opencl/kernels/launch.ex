@@ -16,7 +16,7 @@ defmodule OpenCL.Kernels.Launch do
 
         if call.code.groups? and options[:group_size] == nil,
           do:
-            :opencl_error.fail(
+            :opencl_elixir.fail(
               :invalid_argument,
               "kernel ~ts uses work-groups, so it needs the option group_size",
               [body.name]
@@ -51,7 +51,7 @@ defmodule OpenCL.Kernels.Launch do
 
             {[call], call.code.text, call.arguments, call.code.type}
           else
-            {[], body, pairs(arguments), common_type(arguments)}
+            {[], body, pairs(arguments), :opencl_elixir.common_type(arguments)}
           end
 
         beside = first_array(named)
@@ -115,7 +115,7 @@ defmodule OpenCL.Kernels.Launch do
 
             {[call], call.code.text, call.elements, call.code.type}
           else
-            {[], code, pairs(inputs), common_type(inputs)}
+            {[], code, pairs(inputs), :opencl_elixir.common_type(inputs)}
           end
 
         beside = first_array(named)
@@ -134,7 +134,9 @@ defmodule OpenCL.Kernels.Launch do
       options,
       fn -> apply(:opencl_array, function, [array, operator, options]) end,
       fn options ->
-        {calls, operator, extras, options} = operator(operator, Array.type(array), array, options)
+        {calls, operator, extras, options} =
+          operator(operator, :opencl_array.type(array), array, options)
+
         {calls, apply(:opencl_array, function, [array, operator, with_extras(options, extras)])}
       end
     )
@@ -143,12 +145,12 @@ defmodule OpenCL.Kernels.Launch do
   defp run(codes, options, in_c, in_elixir) do
     Result.throwing(fn ->
       if Enum.any?(codes, &is_struct(&1, OpenCL.Kernel)),
-        do: :opencl_error.fail(:invalid_argument, "a program's kernel is run with launch", [])
+        do: :opencl_elixir.fail(:invalid_argument, "a program's kernel is run with launch", [])
 
       if Enum.any?(codes, &is_function/1), do: refuse_function()
 
       if Enum.any?(codes, &is_struct(&1, Kernels)) do
-        :opencl_scope.labelled(Enum.find(codes, &is_struct(&1, Kernels)).name, fn ->
+        :opencl_elixir.labelled(Enum.find(codes, &is_struct(&1, Kernels)).name, fn ->
           {calls, result} = in_elixir.(unsplit_if_checked(keyword(options)))
           Enum.each(calls, &Call.verify!/1)
           result
@@ -166,7 +168,7 @@ defmodule OpenCL.Kernels.Launch do
     advice =
       "a device needs a function's code: import OpenCL.Kernels, and write kernel(fn ... end)"
 
-    :opencl_error.fail(:invalid_argument, advice, [])
+    :opencl_elixir.fail(:invalid_argument, advice, [])
   end
 
   # Every index reports its fault in the same place.
@@ -178,12 +180,12 @@ defmodule OpenCL.Kernels.Launch do
 
     if Keyword.keyword?(options),
       do: options,
-      else: :opencl_error.invalid("options", "a keyword list", options)
+      else: :opencl_elixir.invalid("options", "a keyword list", options)
   end
 
   # The options then state the type, so that both functions agree on it.
   defp operator(operator, type, beside, options) do
-    type = stated_type(options) || :opencl_operator.natural_type(operator, type)
+    type = stated_type(options) || :opencl_elixir.operator_type(operator, type)
     options = [type: type] ++ options
 
     case operator do
@@ -200,27 +202,24 @@ defmodule OpenCL.Kernels.Launch do
     {code, _} = Call.specialise(kernel, {:map, nil}, positional(inputs), false)
 
     # A map stores in its arrays' type, which a total may outgrow.
-    if :opencl_type.is_integral(code.type) and code.type != {:u, 64},
+    if :opencl_elixir.is_integral(code.type) and code.type != {:u, 64},
       do: {:s, 64},
-      else: :opencl_operator.natural_type(operator, code.type)
+      else: :opencl_elixir.operator_type(operator, code.type)
   end
 
   defp stated_type(options) do
     cond do
-      options[:type] -> :opencl_type.parse(options[:type])
-      options[:into] -> Array.type(:opencl_storage.check(:into, options[:into]))
+      options[:type] -> :opencl_elixir.parse_type(options[:type])
+      options[:into] -> :opencl_elixir.check_array(:into, options[:into]).type
       true -> nil
     end
   end
 
-  defp common_type(named),
-    do: :opencl_inputs.common_type(:opencl_inputs.parse(~c"the inputs", named))
-
   defp bounds(range),
-    do: range |> :opencl_parallel.range() |> Tuple.to_list() |> Specialiser.range()
+    do: range |> :opencl_elixir.range() |> Specialiser.range()
 
   defp pairs(named) do
-    _ = common_type(named)
+    _ = :opencl_elixir.common_type(named)
     if is_struct(named, Array), do: [x: named], else: Enum.to_list(named)
   end
 

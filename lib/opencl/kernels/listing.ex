@@ -19,12 +19,12 @@ defmodule OpenCL.Kernels.Listing do
           stated
 
         {other, _} ->
-          :opencl_error.invalid(:dimensions, "1, 2 or 3", other)
+          :opencl_elixir.invalid(:dimensions, "1, 2 or 3", other)
       end
 
     range = Specialiser.range(List.duplicate(1, dimensions))
 
-    :opencl_options.choice(:as, options,
+    :opencl_elixir.choice(:as, options,
       parallel_for: {:for, range},
       parallel_reduce: {:reduce, range, nil},
       map: {:map, nil}
@@ -41,41 +41,25 @@ defmodule OpenCL.Kernels.Listing do
     parameters =
       for {name, source} <- code.parameters, do: "#{declaration(source, leaves)}#{name}"
 
-    returns = if code.type, do: :opencl_type.c_value(code.type), else: "void"
+    returns = if code.type, do: :opencl_elixir.c_value_type(code.type), else: "void"
     name = String.replace(kernel.name, ~r/[^A-Za-z0-9]+/, "_")
     "#{returns} #{name}(#{Enum.join(indices ++ parameters, ", ")}) {\n#{code.text}}\n"
   end
 
   defp declaration(source, leaves) do
-    slot =
+    :opencl_elixir.c_parameter(
       case source do
-        :fault ->
-          {:pointer, {:s, 64}, :mutable, :dense}
-
-        {:constant, {:local, type, _}} ->
-          {:local, type}
-
-        {:constant, _} ->
-          {:scalar, {:f, 64}}
-
-        {:size, _, _} ->
-          {:scalar, {:s, 64}}
-
-        {:boolean, _} ->
-          {:scalar, {:u, 8}}
-
-        {:number, _, type} ->
-          {:scalar, :opencl_type.value(type)}
-
-        {:element, leaf} ->
-          {:scalar, :opencl_type.value(elem(leaves, leaf).type)}
-
-        {access, leaf} ->
-          {:pointer, elem(leaves, leaf).type,
-           if(access in [:read, :unused], do: :const, else: :mutable), :dense}
+        :fault -> {:write, {:s, 64}}
+        {:constant, {:local, type, _}} -> {:local, type}
+        {:constant, _} -> {:scalar, {:f, 64}}
+        {:size, _, _} -> {:scalar, {:s, 64}}
+        {:boolean, _} -> {:scalar, {:u, 8}}
+        {:number, _, type} -> {:scalar, type}
+        {:element, leaf} -> {:scalar, elem(leaves, leaf).type}
+        {access, leaf} when access in [:read, :unused] -> {:read, elem(leaves, leaf).type}
+        {_, leaf} -> {:write, elem(leaves, leaf).type}
       end
-
-    :opencl_source.type(slot)
+    )
   end
 
   @spec accesses(Kernels.t(), Specialiser.role(), Specialiser.t(), tuple()) :: [

@@ -36,7 +36,7 @@ defmodule OpenCL.Kernels.Memory do
     {name, builder} = Builder.name(builder, :element)
 
     {Value.of_element(type, {:name, name}),
-     Builder.emit(builder, {:constant, :opencl_type.c_value(type), name, code})}
+     Builder.emit(builder, {:constant, :opencl_elixir.c_value_type(type), name, code})}
   end
 
   @spec store(Builder.t(), Value.array(), Value.t(), Value.t(), Site.t()) :: Builder.t()
@@ -77,7 +77,7 @@ defmodule OpenCL.Kernels.Memory do
         _ ->
           Site.mistyped!(
             site,
-            "atomics need s32 or u32, or f32 to add or exchange, but this is #{:opencl_type.name(type)}"
+            "atomics need s32 or u32, or f32 to add or exchange, but this is #{:opencl_elixir.type_name(type)}"
           )
       end
 
@@ -86,7 +86,7 @@ defmodule OpenCL.Kernels.Memory do
 
     operands =
       for value <- values,
-          do: {:cast, :opencl_type.c_name(type), Value.to_element(value, type, site)}
+          do: {:cast, :opencl_elixir.c_storage_type(type), Value.to_element(value, type, site)}
 
     code = {:call, function, [{:prefix, "&", {:index, {:name, array.name}, offset}} | operands]}
     element(builder, type, unless_outside(code, inside), true)

@@ -1,10 +1,11 @@
 defmodule OpenCL.Kernels.Optimiser do
   @moduledoc false
-  # Wins back what 64-bit integers cost beside the ints that one would write in C. It changes no result.
+  # Rewrites a kernel's statements to run faster, with the same results. Elixir kernels count in
+  # 64-bit integers where C would use `int`, and these rewrites remove the cost of that.
 
   alias OpenCL.Kernels.{Emitter, Tree}
 
-  # In nodes, with every round written out.
+  # The most nodes that a loop may have once it is unrolled.
   @largest_unrolled 4000
   @small 0..0x1FFFFFFF
 
@@ -14,7 +15,7 @@ defmodule OpenCL.Kernels.Optimiser do
     Tree.map(statements, &(&1 |> narrow(counters) |> unroll()))
   end
 
-  # With its index a constant, a loop's offsets and tables cost nothing.
+  # Unrolls a short loop, so that the C compiler can fold the offsets and look-ups of its index.
   defp unroll({:for, _, _, _, _, _} = loop),
     do: if(size(loop) <= @largest_unrolled, do: {:unrolled, loop}, else: loop)
 
@@ -34,7 +35,8 @@ defmodule OpenCL.Kernels.Optimiser do
   defp size(list) when is_list(list), do: list |> Enum.map(&size/1) |> Enum.sum()
   defp size(_), do: 0
 
-  # A variable fits an int if it starts small, and grows a little in each round of a loop that bounds it.
+  # The variables that can be an `int`: those that start small, and that a `while` loop raises by a
+  # small step up to a small limit.
   defp counters(nodes) do
     constants = for {:constant, _, name, code} <- nodes, into: %{}, do: {{:name, name}, code}
 

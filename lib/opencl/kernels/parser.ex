@@ -77,15 +77,10 @@ defmodule OpenCL.Kernels.Parser do
        when is_number(literal) or literal in ~w(true false nan infinity neg_infinity)a,
        do: tree(scope, :literal, [literal])
 
-  defp form(name, scope) when is_atom(name) do
-    case :opencl_error.catching(fn -> :opencl_type.parse(name) end) do
-      {:error, _} -> unsupported(scope)
-      type -> tree(scope, :type, [type])
-    end
-  end
+  defp form(name, scope) when is_atom(name), do: type(name, scope)
 
   defp form({kind, bits} = type, scope) when kind in [:s, :u, :f, :c] and is_integer(bits),
-    do: if(:opencl_type.is_type(type), do: tree(scope, :type, [type]), else: unsupported(scope))
+    do: type(type, scope)
 
   defp form({left, right}, scope), do: form({:{}, [], [left, right]}, scope)
 
@@ -229,6 +224,13 @@ defmodule OpenCL.Kernels.Parser do
     Macro.pipe(left, right, 0)
   rescue
     error in ArgumentError -> Site.unsupported!(scope.site, error.message)
+  end
+
+  defp type(term, scope) do
+    case :opencl_elixir.catching(fn -> :opencl_elixir.parse_type(term) end) do
+      {:error, _} -> unsupported(scope)
+      type -> tree(scope, :type, [type])
+    end
   end
 
   @spec unsupported(Scope.t()) :: no_return()

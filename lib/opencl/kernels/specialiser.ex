@@ -9,8 +9,8 @@ defmodule OpenCL.Kernels.Specialiser do
 
   @typedoc "An `:element` is one of an array, and the leaves are numbered in order."
   @type signature ::
-          {:array, :opencl_type.t(), rank :: non_neg_integer()}
-          | {:element | :typed, :opencl_type.t()}
+          {:array, :opencl_elixir.type(), rank :: non_neg_integer()}
+          | {:element | :typed, :opencl_elixir.type()}
           | {:tuple, [signature()]}
           | :integer
           | :float
@@ -20,22 +20,22 @@ defmodule OpenCL.Kernels.Specialiser do
   @typedoc "How it is called. A type is the one that its result must have."
   @type role ::
           {:for, range()}
-          | {:reduce, range(), :opencl_type.t() | nil}
-          | {:map, :opencl_type.t() | nil}
+          | {:reduce, range(), :opencl_elixir.type() | nil}
+          | {:map, :opencl_elixir.type() | nil}
           | :filter
-          | {:operator, :opencl_type.t()}
+          | {:operator, :opencl_elixir.type()}
   @typedoc "Where a parameter's argument comes from."
   @type source ::
           {:read | :write | :read_write | :unused | :element | :boolean,
            leaf :: non_neg_integer()}
-          | {:number, non_neg_integer(), :opencl_type.t()}
+          | {:number, non_neg_integer(), :opencl_elixir.type()}
           | {:size, non_neg_integer(), axis :: non_neg_integer()}
           | {:constant, term()}
           | :fault
   @type t :: %{
           text: String.t(),
           parameters: [{atom(), source()}],
-          type: :opencl_type.t() | nil,
+          type: :opencl_elixir.type() | nil,
           groups?: boolean(),
           checks: [map()]
         }
@@ -252,7 +252,7 @@ defmodule OpenCL.Kernels.Specialiser do
 
   # A map keeps the type of its arrays, where that is of the result's kind and not a narrow integer.
   defp result_type(value, types, site) do
-    {integers, floats} = Enum.split_with(types, &:opencl_type.is_integral/1)
+    {integers, floats} = Enum.split_with(types, &:opencl_elixir.is_integral/1)
 
     case value do
       {:scalar, :bool, _} ->
@@ -265,14 +265,14 @@ defmodule OpenCL.Kernels.Specialiser do
         {:s, 64}
 
       {:scalar, {:int, _}, _} ->
-        with {_, bits} when bits < 32 <- Enum.reduce(integers, &:opencl_type.merge/2),
+        with {_, bits} when bits < 32 <- Enum.reduce(integers, &:opencl_elixir.merge_types/2),
              do: {:s, 32}
 
       {:scalar, {_, width}, _} ->
         if width == 32 and Enum.uniq(floats) == [{:f, 16}], do: {:f, 16}, else: {:f, width}
 
       {:tuple, [_, _] = parts} ->
-        Enum.reduce(parts, {:c, 64}, &:opencl_type.merge(&2, result_type(&1, [], site)))
+        Enum.reduce(parts, {:c, 64}, &:opencl_elixir.merge_types(&2, result_type(&1, [], site)))
 
       _ ->
         Site.mistyped!(

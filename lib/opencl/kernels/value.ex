@@ -11,7 +11,7 @@ defmodule OpenCL.Kernels.Value do
   @type scalar :: :bool | {:int, 0..63} | :u64 | {:float | :weak, 32 | 64}
   @type array :: %{
           name: String.t(),
-          type: :opencl_type.t(),
+          type: :opencl_elixir.type(),
           sizes: [t()],
           space: atom(),
           origin: term()
@@ -20,7 +20,7 @@ defmodule OpenCL.Kernels.Value do
           {:scalar, scalar(), Emitter.expression()}
           | {:tuple, [t()]}
           | {:array, array()}
-          | {:type, :opencl_type.t()}
+          | {:type, :opencl_elixir.type()}
           | {:nothing, why :: String.t()}
 
   # Devices turn an int into a float far faster than a long.
@@ -57,7 +57,7 @@ defmodule OpenCL.Kernels.Value do
 
   @spec describe(t()) :: String.t()
   def describe({:tuple, elements}), do: "a tuple of #{length(elements)}"
-  def describe({:array, array}), do: "an array of #{:opencl_type.name(array.type)}"
+  def describe({:array, array}), do: "an array of #{:opencl_elixir.type_name(array.type)}"
   def describe({:nothing, why}), do: "without a value (#{why})"
   def describe(value), do: if(kind(value) == :integer, do: "an integer", else: "a #{kind(value)}")
 
@@ -158,7 +158,7 @@ defmodule OpenCL.Kernels.Value do
   def map_reduce(other, acc, _), do: {other, acc}
 
   @doc "What an element of `type` is to a kernel. A complex one is `{re, im}`, and its code must be a name."
-  @spec of_element(:opencl_type.t(), Emitter.expression()) :: t()
+  @spec of_element(:opencl_elixir.type(), Emitter.expression()) :: t()
   def of_element({:s, 64}, code), do: {:scalar, int(63), code}
   def of_element({:u, 64}, code), do: {:scalar, :u64, code}
   def of_element({:f, bits}, code), do: {:scalar, {:float, max(bits, 32)}, code}
@@ -169,11 +169,11 @@ defmodule OpenCL.Kernels.Value do
   def of_element({_, bits}, code), do: {:scalar, int(bits), {:cast, "long", code}}
 
   @doc "The code of the value as an element of `type`. A float never turns into an integer unasked."
-  @spec to_element(t(), :opencl_type.t(), Site.t()) :: Emitter.expression()
+  @spec to_element(t(), :opencl_elixir.type(), Site.t()) :: Emitter.expression()
   def to_element(value, {family, bits} = type, site) do
     case {kind(value), family, value} do
       {:tuple, :c, {:tuple, [_, _] = parts}} ->
-        {:call, "(#{:opencl_type.c_name(type)})",
+        {:call, "(#{:opencl_elixir.c_storage_type(type)})",
          Enum.map(parts, &to_element(&1, {:f, div(bits, 2)}, site))}
 
       {kind, :c, _} when kind in [:integer, :float] ->
@@ -190,7 +190,7 @@ defmodule OpenCL.Kernels.Value do
 
         Site.mistyped!(
           site,
-          "#{:opencl_type.name(type)} cannot hold what is #{describe(value)}#{advice}"
+          "#{:opencl_elixir.type_name(type)} cannot hold what is #{describe(value)}#{advice}"
         )
     end
   end

@@ -1,6 +1,6 @@
 %% @private
-%% Explicit tasks: a function whose commands have a name, and declared uses of data and tokens.
--module(opencl_task).
+%% Checks the options of a user's task: its name, and the arrays, buffers and tokens that it declares.
+-module(opencl_flow_task).
 
 -export([run/3, token/0]).
 
@@ -17,43 +17,7 @@ run(Where, Options, Fun) ->
     Name = name(Stated),
     Declared = declare(read, Reads, Where, declare(write, Writes, Where, declare(read_write, Updates, Where, []))),
     if length(Waits) >= 0 -> ok; true -> opencl_error:invalid(wait_for, "a list of events", Waits) end,
-    Outer = opencl_scope:current(Where),
-    case opencl_places:is_flow(Where) andalso not is_map_key(recording, Outer) of
-        true ->
-            Task = nest(#{name => Name, id => erlang:unique_integer([positive]), declared => Declared, waits => Waits},
-                        Outer),
-            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, map_get(id, Task), Fun) end);
-        false ->
-            %% A queue's own order has all that a declaration could ask for.
-            Waits =:= [] orelse opencl_command:submit(barrier, [], #{queue => Where, wait_for => Waits}),
-            Fun()
-    end.
-
--spec nest(map(), opencl_scope:t()) -> map().
-nest(#{name := Name, declared := Declared, waits := Waits} = Task, #{task := Outer}) ->
-    Task#{name := if Name =:= undefined -> map_get(name, Outer); true -> Name end, id := map_get(id, Outer),
-          declared := Declared ++ map_get(declared, Outer), waits := Waits ++ map_get(waits, Outer)};
-nest(Task, _) ->
-    Task.
-
--spec perform(opencl_flow:t(), pos_integer(), fun(() -> Value)) -> Value.
-perform(Flow, Id, Fun) ->
-    _ = opencl_scope:take_last_task(),
-    try Fun() of
-        Value ->
-            %% A task with no command still takes its turn.
-            opencl_scope:take_last_task() =:= Id orelse opencl_storage:command(Flow, marker, []),
-            Value
-    catch Class:Reason:Stack ->
-        {To, _} = opencl_scope:route(Flow, []),
-        _ = opencl_call:run(fail_task, [To, describe(Reason)]),
-        erlang:raise(Class, Reason, Stack)
-    end.
-
--spec describe(term()) -> binary().
-describe({opencl, #{message := Message}}) when is_binary(Message) -> Message;
-describe(#{message := Message}) when is_binary(Message) -> Message;
-describe(Reason) -> unicode:characters_to_binary(io_lib:format("it raised ~0tP", [Reason, 12], [{chars_limit, 200}])).
+    opencl_task:run(Where, #{name => Name, declared => Declared, waits => Waits}, Fun).
 
 -spec name(term()) -> atom() | binary().
 name(Name) when is_atom(Name) -> Name;
@@ -77,7 +41,7 @@ use(Mode, #{'__struct__' := ?TOKEN, id := Id}, _) when is_integer(Id) ->
 use(Mode, #{'__struct__' := 'Elixir.OpenCL.Array'} = Term, Where) ->
     Array = opencl_storage:check(Mode, Term),
     _ = opencl_storage:queue_of([{"the task", #{queue => Where}}, {"an array that it declares", Array}]),
-    %% The rest of a slice's parent must be kept.
+    %% Writing all of a slice sets only part of its buffer, so the rest must be kept.
     Keeps = Mode =:= write andalso not opencl_storage:is_whole(Array),
     {if Keeps -> unknown; true -> Mode end, opencl_storage:memory(Array)};
 use(Mode, #{ref := {mem_t, _, _} = Memory}, _) ->

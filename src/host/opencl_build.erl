@@ -1,0 +1,49 @@
+%% @private
+%% Builds source through the program cache, for users' programs and generated ones alike. It throws its errors.
+-module(opencl_build).
+
+-export([program/4, kernel/2, absolute/2]).
+
+-define(DEFAULT_CACHE_BYTES, 256 bsl 20).
+
+%% `File' is where the source was read from, and the options are those of {@link opencl_program:build/3}.
+-spec program(term(), term(), binary() | undefined, term()) -> opencl_program:t().
+program(Context, Source, File, Options) ->
+    #{options := Flags} = Given = opencl_options:parse(Options, #{options => <<>>, cache => true}),
+    Cache = opencl_options:choice(cache, Given, [{true, true}, {false, false}]) andalso disk_cache(),
+    Built = opencl_call:job(build_cached, [opencl_handle:to_context(Context), Source, File, Flags, Cache]),
+    opencl_wrapper:wrap(opencl_error:value(Built), undefined).
+
+-spec kernel(term(), term()) -> opencl_kernel:t().
+kernel(Program, Name) ->
+    [Kernel] = opencl_error:value(opencl_call:job(create_kernels, [Program, {name, Name}])),
+    opencl_wrapper:wrap(Kernel, undefined).
+
+%% The disk cache's folder and size, or `true' to cache in memory only.
+-spec disk_cache() -> true | {binary(), term()}.
+disk_cache() ->
+    case opencl_config:get("OPENCL_CACHE_DIR", cache_dir, default) of
+        false -> true;
+        default -> try filename:basedir(user_cache, "beam_opencl") of Folder -> disk_cache(Folder)
+                   %% A service may have no home folder.
+                   catch error:_ -> true end;
+        Folder -> disk_cache(Folder)
+    end.
+
+-spec disk_cache(term()) -> {binary(), term()}.
+disk_cache(Folder) ->
+    {absolute(cache_dir, Folder), opencl_config:get(cache_size, ?DEFAULT_CACHE_BYTES)}.
+
+%% The absolute path, as the operating system's bytes. `Name' is what an error calls it.
+-spec absolute(atom(), term()) -> binary().
+absolute(Name, Path) ->
+    try filename:absname(Path) of
+        Raw when is_binary(Raw) -> Raw;
+        Characters ->
+            case unicode:characters_to_binary(Characters, unicode, file:native_name_encoding()) of
+                Raw when is_binary(Raw) -> Raw;
+                _ -> opencl_error:invalid(Name, "a path in the VM's file name encoding", Path)
+            end
+    catch
+        error:_ -> opencl_error:invalid(Name, "a path", Path)
+    end.

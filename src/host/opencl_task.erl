@@ -1,0 +1,49 @@
+%% @private
+%% Runs a function as one task of a flow: its commands share a name, and follow the data that the task declares.
+-module(opencl_task).
+
+-export([run/3]).
+
+%% Memory is declared by its native handle, and a token by its id. `unknown' may write any part, and keeps the rest.
+-type use() :: {read | write | read_write | unknown, opencl_handle:native() | integer()}.
+
+-spec run(opencl_flow:where(), #{name := atom() | binary(), declared := [use()], waits := [term()]},
+          fun(() -> Value)) -> Value.
+run(Where, #{waits := Waits} = Stated, Fun) ->
+    Outer = opencl_scope:current(Where),
+    case opencl_flow_handle:is_flow(Where) andalso not is_map_key(recording, Outer) of
+        true ->
+            Task = nest(Stated#{id => erlang:unique_integer([positive])}, Outer),
+            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, map_get(id, Task), Fun) end);
+        false ->
+            %% A plain queue or a recording runs its commands in order, so the declarations add nothing.
+            Waits =:= [] orelse opencl_command:submit(barrier, [], #{queue => Where, wait_for => Waits}),
+            Fun()
+    end.
+
+%% A task inside another is part of it, and adds its own declarations.
+-spec nest(map(), opencl_scope:t()) -> map().
+nest(#{name := Name, declared := Declared, waits := Waits} = Task, #{task := Outer}) ->
+    Task#{name := if Name =:= undefined -> map_get(name, Outer); true -> Name end, id := map_get(id, Outer),
+          declared := Declared ++ map_get(declared, Outer), waits := Waits ++ map_get(waits, Outer)};
+nest(Task, _) ->
+    Task.
+
+-spec perform(opencl_flow:t(), pos_integer(), fun(() -> Value)) -> Value.
+perform(Flow, Id, Fun) ->
+    _ = opencl_scope:take_last_task(),
+    try Fun() of
+        Value ->
+            %% A task that enqueued nothing gets a marker, so that it still orders the tasks around it.
+            opencl_scope:take_last_task() =:= Id orelse opencl_command:enqueue(Flow, marker, []),
+            Value
+    catch Class:Reason:Stack ->
+        {To, _} = opencl_scope:route(Flow, []),
+        _ = opencl_call:run(fail_task, [To, describe(Reason)]),
+        erlang:raise(Class, Reason, Stack)
+    end.
+
+-spec describe(term()) -> binary().
+describe({opencl, #{message := Message}}) when is_binary(Message) -> Message;
+describe(#{message := Message}) when is_binary(Message) -> Message;
+describe(Reason) -> unicode:characters_to_binary(io_lib:format("it raised ~0tP", [Reason, 12], [{chars_limit, 200}])).
