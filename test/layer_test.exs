@@ -12,6 +12,8 @@ defmodule LayerTest do
 
   alias Support.Layer
 
+  if !System.find_executable("cc"), do: @moduletag(skip: "There is no C compiler")
+
   # How long to watch for something that must not happen.
   @while 150
 
@@ -121,6 +123,7 @@ defmodule LayerTest do
       ok(:clReleaseEvent, [event])
       start = System.monotonic_time(:millisecond)
       release(gate)
+      ok(:clFlush, [test.queue])
       assert line(:on_event) == "0"
       assert System.monotonic_time(:millisecond) - start >= 300
     end
