@@ -23,7 +23,7 @@ defmodule OpenCL.MixProject do
   use Mix.Project
 
   def project do
-    {:ok, [{:application, :cl, app}]} = :file.consult(Path.join(__DIR__, "src/cl.app.src"))
+    app = app()
 
     [
       app: :cl,
@@ -39,7 +39,13 @@ defmodule OpenCL.MixProject do
     ]
   end
 
-  def application, do: [registered: [:opencl_collector]]
+  def application, do: Keyword.take(app(), [:mod, :registered])
+
+  # rebar3 reads the same file.
+  defp app do
+    {:ok, [{:application, :cl, app}]} = :file.consult(Path.join(__DIR__, "src/cl.app.src"))
+    app
+  end
 
   defp package(app) do
     lists =

@@ -2,29 +2,36 @@
 %% The named arrays and numbers that a user gives to an expression or a body.
 -module(opencl_inputs).
 
--export([parse/2, value/2, arrays/1, common_type/1, operands/4, refuse_local/1]).
+-export([generated_name/1, parse/2, value/2, arrays/1, common_type/1, operands/4, refuse_local/1]).
 -export([frame/2, scope/2, scope_defaults/0, extras/2, function/4]).
--export_type([named/0, scope/0]).
+-export_type([name/0, generated_name/0, named/0, scope/0]).
 
 -type value() ::
     {array | read, opencl_array:t()} | {number, opencl_values:scalar()}
     | {typed, opencl_type:t(), opencl_values:scalar()} | {local, opencl_type:t(), pos_integer()}.
--type named() :: [{atom(), value()}].
+%% A user gives atoms. The names that a compiler makes up are binaries, and arrive tagged.
+-type name() :: atom() | binary().
+-type generated_name() :: {opencl_name, binary()}.
+-type named() :: [{name(), value()}].
 %% How arrays are passed: one `element' at a time, or as pointers. A `group' can update them and have local memory.
 -type role() :: element | read | update | group.
 %% What an expression sees: `elements' of the arrays, and `extras' whose arrays are pointers.
 -type scope() :: #{queue := opencl_queue:t(), shape := opencl_shape:t(), type := opencl_type:t(),
                    elements := named(), extras := named(), preamble := opencl_operands:code()}.
 
+-spec generated_name(binary()) -> generated_name().
+generated_name(Text) -> {opencl_name, Text}.
+
 %% An array by itself is called `x'.
 -spec parse(string(), term()) -> named().
 parse(_, #{'__struct__' := _} = Array) -> [{x, {array, opencl_storage:check("the input", Array)}}];
 parse(What, Map) when is_map(Map) -> parse(What, maps:to_list(Map));
 parse(What, [{Name, Term} | Rest]) when is_atom(Name) -> [{Name, value(Name, Term)} | parse(What, Rest)];
+parse(What, [{{opencl_name, <<Name/binary>>}, Term} | Rest]) -> [{Name, value(Name, Term)} | parse(What, Rest)];
 parse(_, []) -> [];
 parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in a keyword list or a map", Other).
 
--spec value(atom() | string(), term()) -> value().
+-spec value(name() | string(), term()) -> value().
 value(Name, Term) ->
     case {opencl_values:number(opencl_values:current(Term)), Term} of
         {{ok, Number}, {parameter, Key, _}} -> {number, {parameter, Key, Number}};
@@ -54,12 +61,12 @@ common_type(Named) ->
                 [opencl_values:current(N) || {_, {number, N}} <- Named]).
 
 %% A bare number is as wide as the widest of its kind among the operands and `Beside'.
--spec operands(opencl_queue:t(), named(), role(), [opencl_type:t()]) -> [{atom(), opencl_operands:operand()}].
+-spec operands(opencl_queue:t(), named(), role(), [opencl_type:t()]) -> [{name(), opencl_operands:operand()}].
 operands(Queue, Named, Role, Beside) ->
     Types = Beside ++ types(Named),
     [{Name, operand(Queue, Name, Value, Role, Types)} || {Name, Value} <- Named].
 
--spec operand(opencl_queue:t(), atom(), value(), role(), [opencl_type:t()]) -> opencl_operands:operand().
+-spec operand(opencl_queue:t(), name(), value(), role(), [opencl_type:t()]) -> opencl_operands:operand().
 operand(_, _, {_, #{} = Array}, element, _) ->
     opencl_operands:element(Array);
 operand(_, _, {Kind, #{} = Array}, Role, _) ->
@@ -74,7 +81,7 @@ operand(Queue, Name, {typed, Type, Number}, _, _) ->
 operand(_, Name, {number, Number}, _, Types) ->
     opencl_operands:scalar(Name, number_type(opencl_values:current(Number), Types), Number).
 
--spec refuse_local(atom()) -> no_return().
+-spec refuse_local(name()) -> no_return().
 refuse_local(Name) -> opencl_error:fail(invalid_argument, "~ts is local memory, which only parallel_for takes", [Name]).
 
 -spec number_type(opencl_values:value(), [opencl_type:t()]) -> opencl_type:t().
@@ -105,14 +112,14 @@ without_gaps({Kind, #{} = Array}) -> {Kind, opencl_map:contiguous(Array)};
 without_gaps(Other) -> Other.
 
 %% The queue that every array is on, and the shape to which the `Elements' broadcast.
--spec frame([{atom() | string(), value()}], named()) -> {opencl_queue:t(), opencl_shape:t()}.
+-spec frame([{name() | string(), value()}], named()) -> {opencl_queue:t(), opencl_shape:t()}.
 frame(Elements, Extras) ->
     Arrays = arrays(Elements),
     Arrays =:= [] andalso opencl_error:fail(invalid_argument, "the inputs must include an array", []),
     {opencl_storage:queue_of(Arrays ++ arrays(Extras)),
      opencl_shape:broadcast([{Name, Shape} || {Name, #{shape := Shape}} <- Arrays])}.
 
--spec extras(scope(), opencl_type:t()) -> [{atom(), opencl_operands:operand()}].
+-spec extras(scope(), opencl_type:t()) -> [{name(), opencl_operands:operand()}].
 extras(#{queue := Queue, extras := Extras}, Type) -> operands(Queue, Extras, read, [Type]).
 
 %% The preamble, and the user's text as `VALUE'. It sees the flat index as `i', unless that name is taken.

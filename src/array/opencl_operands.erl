@@ -41,7 +41,7 @@
 scalar(Type, Value) -> scalar("a number", Type, Value).
 
 %% A half travels as a float, rounded as an element would be so that the two can be equal.
--spec scalar(atom() | string(), opencl_type:t(), term()) -> operand().
+-spec scalar(opencl_inputs:name() | string(), opencl_type:t(), term()) -> operand().
 scalar(Name, Type, {parameter, Key, Value}) ->
     {scalar, Travels, Bytes} = scalar(Name, Type, Value),
     {scalar, Travels, {parameter, Key, Bytes}};

@@ -15,7 +15,7 @@ natural_type(Operator, Type) when Operator =:= sum; Operator =:= product -> open
 natural_type(_, Type) -> Type.
 
 %% A user's operator can also use the `Extras' that are not called `a' or `b'.
--spec new(term(), opencl_type:t(), [{atom(), opencl_operands:operand()}], map()) -> t().
+-spec new(term(), opencl_type:t(), [{opencl_inputs:name(), opencl_operands:operand()}], map()) -> t().
 new(Operator, Stored, Extras, Options) ->
     Type = opencl_type:value(Stored),
     {Name, Text, Neutral, Named} = case Operator of

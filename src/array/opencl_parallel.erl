@@ -113,7 +113,7 @@ parse(Extents, Arguments, Options, Defaults) ->
     {opencl_storage:queue_of(Stated ++ Arrays), Range, Named, Given}.
 
 %% Beside a flow's arrays, a device is that flow's.
--spec stated_queue(map(), [{atom(), opencl_array:t()}]) -> opencl_queue:t().
+-spec stated_queue(map(), [{opencl_inputs:name(), opencl_array:t()}]) -> opencl_queue:t().
 stated_queue(#{device := #{ref := {device_t, _, _}} = Device, queue := undefined},
              [{_, #{queue := #{ref := {flow_t, _, _}} = Flow}} | _]) ->
     opencl_flow_handle:on(Flow, Device);

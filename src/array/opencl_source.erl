@@ -61,7 +61,7 @@ definition({preamble, {user, Word, Text}}) ->
 definition({function, _, Returns, _, _, Text} = Function) ->
     [head(Function, fun text/1), " {", body(Returns, Text), "\n}\n"].
 
--spec head(opencl_operands:bound_part(), fun((atom()) -> iodata())) -> iodata().
+-spec head(opencl_operands:bound_part(), fun((opencl_inputs:name()) -> iodata())) -> iodata().
 head({function, Macro, Returns, _, _, _} = Function, Naming) ->
     ["OCL_INLINE ", Returns, " ", function_name(Macro), "(", lists:join(", ", declarations(Function, Naming)), ")"].
 
@@ -95,7 +95,7 @@ function_name(Macro) -> ["ocl_", string:lowercase(text(Macro))].
 -spec declarations(opencl_operands:bound_part()) -> [iodata()].
 declarations(Function) -> declarations(Function, fun text/1).
 
--spec declarations(opencl_operands:bound_part(), fun((atom()) -> iodata())) -> [iodata()].
+-spec declarations(opencl_operands:bound_part(), fun((opencl_inputs:name()) -> iodata())) -> [iodata()].
 declarations({function, _, _, Leading, Named, _}, Naming) ->
     [[Type, " ", Naming(Name)] || {Name, Type} <- Leading] ++ [[type(Slot), Naming(Name)] || {Name, Slot} <- Named].
 

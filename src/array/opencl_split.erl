@@ -60,7 +60,7 @@ run(Shares, Range, Named, #{halo := Halo}, Fun) ->
      || {{Place, _, _} = Share, Plan} <- Plans].
 
 %% The bytes that a share may read, and those that it may write.
--spec plan(atom(), array | read, opencl_array:t(), opencl_shape:t(), term(), share()) -> tuple().
+-spec plan(opencl_inputs:name(), array | read, opencl_array:t(), opencl_shape:t(), term(), share()) -> tuple().
 plan(Name, Kind, #{type := Type, shape := Shape} = Array, Range, Halo, {_, First, Own}) ->
     {Start, Size} = {element(1, opencl_storage:layout(Array)) * opencl_type:bytes(Type), opencl_storage:bytes(Array)},
     {Memory, Whole} = {opencl_storage:memory(Array), {Start, Start + Size}},

@@ -66,17 +66,27 @@ run(#{units := Units}, Group, Count, Cost) ->
     %% Whole cache lines.
     Group * max(Least, if Share > 64 -> 64 * opencl_shape:ceiling(Share, 64); true -> Share end).
 
-%% Computes a small value once for a queue. Processes that race each compute it.
+%% Computes a small value once for a queue, however many processes ask. The value may hold a kernel, so it is kept
+%% in the queue's own bounded table in the NIF, and freed with the queue.
 -spec memo(opencl_queue:t(), term(), fun(() -> Value)) -> Value.
 memo(Where, Term, Compute) ->
     {Queue, Key} = {opencl_handle:base(Where), key(Term)},
     case opencl_nif:recall(Queue, Key) of
         miss ->
-            Value = Compute(),
-            ok = opencl_error:value(opencl_nif:remember(Queue, Key, Value)),
-            Value;
+            opencl_cache:once({?MODULE, opencl_handle:identity(Queue), Key}, fun() -> recall(Queue, Key) end, fun() ->
+                Value = Compute(),
+                ok = opencl_error:value(opencl_nif:remember(Queue, Key, Value)),
+                Value
+            end);
         Found ->
             opencl_error:value(Found)
+    end.
+
+-spec recall(opencl_queue:t(), binary()) -> {ok, term()} | miss.
+recall(Queue, Key) ->
+    case opencl_nif:recall(Queue, Key) of
+        miss -> miss;
+        Found -> {ok, opencl_error:value(Found)}
     end.
 
 -spec key(term()) -> binary().

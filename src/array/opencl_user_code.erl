@@ -44,16 +44,20 @@ check(Parts, MayWait) ->
 mentions(Code, Word) ->
     re:run(re:replace(Code, "//[^\\n]*|/\\*.*?\\*/", " ", [global, dotall]), ["\\b", Word, "\\b"]) =/= nomatch.
 
--spec check_names([atom()]) -> ok.
+-spec check_names([opencl_inputs:name()]) -> ok.
 check_names([Name | Others]) ->
-    Text = atom_to_binary(Name),
+    Text = spelling(Name),
     re:run(Text, "^[A-Za-z_][A-Za-z0-9_]*\\z") =/= nomatch andalso re:run(Text, ?RESERVED) =:= nomatch orelse
         opencl_error:invalid("a name", "an identifier that OpenCL C does not reserve", Name),
-    lists:member(Name, Others) andalso
+    lists:member(Text, lists:map(fun spelling/1, Others)) andalso
         opencl_error:fail(invalid_argument, "the name ~ts is given twice, or is that of an index", [Name]),
     check_names(Others);
 check_names([]) ->
     ok.
+
+-spec spelling(opencl_inputs:name()) -> binary().
+spelling(Name) when is_atom(Name) -> atom_to_binary(Name);
+spelling(Name) -> Name.
 
 -spec texts([opencl_operands:bound_part()]) -> [{atom(), binary()}].
 texts(Parts) ->

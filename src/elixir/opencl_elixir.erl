@@ -11,11 +11,14 @@
 -export([parse_type/1, type_name/1, is_integral/1, merge_types/2, c_storage_type/1, c_value_type/1, c_parameter/1]).
 %% What the array functions will make of their arguments, which that compiler must know before it calls them.
 -export([check_array/2, range/1, common_type/1, operator_type/2, labelled/2]).
+%% Compiled kernels.
+-export([cached/2, generated_name/1]).
 %% Inspect, messages and workers.
 -export([first_values/3, notify/3, remember_code/2, pool_new/3, pool_push/2, pool_drain/1, pool_close/1]).
--export_type([type/0]).
+-export_type([type/0, generated_name/0]).
 
 -type type() :: opencl_type:t().
+-type generated_name() :: opencl_inputs:generated_name().
 -type pool() :: opencl_worker_pool:t().
 -type subject() :: atom() | unicode:chardata().
 
@@ -101,6 +104,16 @@ operator_type(Operator, Type) -> opencl_operator:natural_type(Operator, Type).
 %% Names the commands of `Fun' in a flow's trace.
 -spec labelled(binary(), fun(() -> Value)) -> Value.
 labelled(Label, Fun) -> opencl_scope:labelled(Label, Fun).
+
+%%% Compiled kernels
+
+%% Computes a value once for the node, until it is evicted. It must hold no handle.
+-spec cached(term(), fun(() -> Value)) -> Value.
+cached(Key, Compute) -> opencl_cache:fetch(Key, Compute).
+
+%% What the array functions take in place of an atom as an argument's name, since atoms are never freed.
+-spec generated_name(binary()) -> generated_name().
+generated_name(Text) -> opencl_inputs:generated_name(Text).
 
 %%% Inspect, messages and workers
 

@@ -104,9 +104,9 @@ defmodule Kernels.ArrayFunctionsTest do
       end
 
       assert scaled.(3, 2) == 6
-      {builds, terms} = {Layer.count(:clBuildProgram), :persistent_term.info().count}
+      {builds, kept} = {Layer.count(:clBuildProgram), :ets.info(:opencl_cache, :size)}
       assert scaled.(5, -(2 ** 40)) == -10 * 2 ** 40
-      assert {Layer.count(:clBuildProgram), :persistent_term.info().count} == {builds, terms}
+      assert {Layer.count(:clBuildProgram), :ets.info(:opencl_cache, :size)} == {builds, kept}
       assert builds > 0
     end)
   end

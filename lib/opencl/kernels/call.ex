@@ -22,8 +22,12 @@ defmodule OpenCL.Kernels.Call do
 
     call = %__MODULE__{kernel: kernel, code: code, leaves: leaves, fault: fault}
     {elements, others} = Enum.split_with(code.parameters, &match?({_, {:element, _}}, &1))
-    named = &for({name, source} <- &1, do: {name, argument(source, call)})
-    %{call | elements: named.(elements), arguments: named.(others)}
+    %{call | elements: named(elements, call), arguments: named(others, call)}
+  end
+
+  defp named(parameters, call) do
+    for {name, source} <- parameters,
+        do: {:opencl_elixir.generated_name(name), argument(source, call)}
   end
 
   @spec specialise(Kernels.t(), Specialiser.role(), term(), boolean()) ::

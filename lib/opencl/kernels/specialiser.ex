@@ -1,6 +1,6 @@
 defmodule OpenCL.Kernels.Specialiser do
   @moduledoc false
-  # Makes a kernel's C for one set of argument types, once for the node.
+  # Makes a kernel's C for one set of argument types, and keeps it in the node's cache.
 
   alias OpenCL.Kernels.{Builder, Emitter, Memory, Optimiser, Site, Tree, Typer, Value}
 
@@ -34,7 +34,7 @@ defmodule OpenCL.Kernels.Specialiser do
           | :fault
   @type t :: %{
           text: String.t(),
-          parameters: [{atom(), source()}],
+          parameters: [{String.t(), source()}],
           type: :opencl_elixir.type() | nil,
           groups?: boolean(),
           checks: [map()]
@@ -46,13 +46,9 @@ defmodule OpenCL.Kernels.Specialiser do
 
   @spec get(OpenCL.Kernels.t(), role(), [signature()], [signature()], boolean()) :: t()
   def get(kernel, role, arguments, captured, checked?) do
-    key = {__MODULE__, kernel.id, role, arguments, captured, checked?}
-
-    with nil <- :persistent_term.get(key, nil) do
-      made = make(:erlang.binary_to_term(kernel.code), role, arguments, captured, checked?)
-      :persistent_term.put(key, made)
-      made
-    end
+    :opencl_elixir.cached({__MODULE__, kernel.id, role, arguments, captured, checked?}, fn ->
+      make(:erlang.binary_to_term(kernel.code), role, arguments, captured, checked?)
+    end)
   catch
     {:mistyped, site, why} ->
       raise OpenCL.Error,
@@ -87,13 +83,9 @@ defmodule OpenCL.Kernels.Specialiser do
     text = builder.statements |> Enum.reverse() |> Optimiser.apply() |> Emitter.statements()
     check_text(text, site)
 
-    parameters =
-      for {name, source} <- complete(Enum.reverse(parameters), text, builder),
-          do: {String.to_atom(name), source}
-
     %{
       text: text,
-      parameters: parameters,
+      parameters: complete(Enum.reverse(parameters), text, builder),
       type: type,
       groups?: :groups in builder.uses,
       checks: builder.checks
