@@ -24,7 +24,7 @@ select(Filter) ->
     opencl_error:catching(fun() -> {ok, opencl_device_selector:select(Filter)} end).
 
 %% @doc The device that the filter in `OPENCL_DEVICE' or the `device' setting selects; without
-%% either, a GPU if there is one. It is chosen once.
+%% either, a GPU if there is one, and a discrete one before an integrated one. It is chosen once.
 -spec default() -> opencl:result(t()).
 default() ->
     opencl_error:catching(fun() -> {ok, opencl_device_selector:default()} end).

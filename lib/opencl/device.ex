@@ -33,7 +33,7 @@ defmodule OpenCL.Device do
 
   @doc """
   The device that the filter in `OPENCL_DEVICE` or `config :cl, device: filter` selects; without
-  either, a GPU if there is one. It is chosen once.
+  either, a GPU if there is one, and a discrete one before an integrated one. It is chosen once.
   """
   @spec default() :: OpenCL.result(t())
   def default, do: result(:opencl_device.default())

@@ -12,8 +12,23 @@
 -spec default() -> opencl_device:t().
 default() ->
     opencl_registry:constant(opencl_default_device, fun() ->
-        select(opencl_config:get("OPENCL_DEVICE", device, "gpu,accelerator,cpu,0"))
+        case opencl_config:get("OPENCL_DEVICE", device, undefined) of
+            undefined -> preferred();
+            Filter -> select(Filter)
+        end
     end).
+
+%% The first GPU listed is often the integrated one, and a discrete one is usually much faster.
+-spec preferred() -> opencl_device:t().
+preferred() ->
+    case lists:search(fun is_discrete_gpu/1, opencl_registry:devices()) of
+        {value, Device} -> Device;
+        false -> select("gpu,accelerator,cpu,0")
+    end.
+
+-spec is_discrete_gpu(opencl_device:t()) -> boolean().
+is_discrete_gpu(#{type := Type} = Device) ->
+    Type =:= gpu andalso opencl_call:info(device, Device, none, host_unified_memory) =:= {ok, false}.
 
 -spec select(term()) -> opencl_device:t().
 select(Predicate) when is_function(Predicate, 1) ->

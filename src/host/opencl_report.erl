@@ -8,8 +8,11 @@
 devices() ->
     unicode:characters_to_binary(
         case opencl_registry:entries() of
-            [] -> ["There is no OpenCL device: ", opencl_registry:advice(), "\n"];
-            Entries -> with_default(Entries, opencl_error:catching(fun() -> {ok, opencl_device_selector:default()} end))
+            [] ->
+                ["There is no OpenCL device: ", opencl_registry:advice(), "\n"];
+            Entries ->
+                Default = opencl_error:catching(fun() -> {ok, opencl_device_selector:default()} end),
+                [string:chomp(with_default(Entries, Default)), opencl_registry:unregistered(), "\n"]
         end
     ).
 

@@ -1,6 +1,9 @@
 defmodule Mix.Tasks.Opencl.Info do
   @shortdoc "Prints the OpenCL devices"
-  @moduledoc "Prints the OpenCL devices with their filter strings and limits, or why there are none."
+  @moduledoc """
+  Prints the OpenCL devices with their filter strings and limits, or why there are none. It also
+  explains a GPU driver that is installed without the `.icd` file that makes it visible.
+  """
 
   use Mix.Task
 
