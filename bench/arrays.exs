@@ -14,6 +14,9 @@ defmodule Bench.Arrays do
   The two take turns, and each figure is the median of 9 rounds (--rounds) after two to warm up.
   Each round makes a new result and leaves it to the garbage collector. --scale multiplies the
   lengths, and --only picks the rows that contain a word.
+
+  Both get the same inputs and do the same number of operations. The run fails if their results
+  differ, or if any result has a NaN.
   """
 
   @length 16 * 1024 * 1024
@@ -26,9 +29,14 @@ defmodule Bench.Arrays do
     if rounds < 1 or scale < 1, do: Bench.usage_error("--rounds and --scale must be positive")
 
     Bench.describe_device()
+    Bench.with_folder(&run(&1, rounds, scale, options))
+  end
+
+  defp run(folder, rounds, scale, options) do
     queue = Queue.default(Device.default!())
-    peer = Keyword.get(options, :peer, true) && start_peer(queue.device, scale * @length)
-    [copy | others] = jobs(queue, scale)
+    inputs = inputs(scale * @length)
+    peer = Keyword.get(options, :peer, true) && start_peer(queue.device, inputs, folder)
+    [copy | others] = jobs(queue, inputs, scale)
     chosen = for {name, _, _} = job <- others, name =~ Keyword.get(options, :only, ""), do: job
     [{_, limit, _} | _] = times = Enum.map([copy | chosen], &measure(&1, queue, peer, rounds))
 
@@ -44,27 +52,35 @@ defmodule Bench.Arrays do
 
   defp ratio(a, b), do: Bench.number(a / b, 2) <> "x"
 
-  defp jobs(queue, scale) do
+  defp inputs(n) do
+    %{
+      x: Array.uniform(n, :f32, seed: 1),
+      y: Array.uniform(n, :f32, seed: 2),
+      integers: Array.uniform(n, :s32, seed: 3, range: {-100, 100}),
+      keys: Array.uniform(div(n, 4), :u32, seed: 4)
+    }
+  end
+
+  # Each has a name, our way to do it, and the name of the peer's. Those with a peer come before
+  # parallel_for, which changes `y`.
+  defp jobs(queue, %{x: x, y: y, integers: integers, keys: keys}, scale) do
     {n, side} = {scale * @length, round(1024 * :math.pow(scale, 1 / 3))}
-    [x, y] = for seed <- 1..2, do: Array.uniform(n, :f32, seed: seed)
-    integers = Array.uniform(n, :s32, seed: 3, range: {-100, 100})
-    keys = Array.uniform(div(n, 4), :u32, seed: 4)
     ascending = Array.iota(div(n, 4), :u32)
     [from, to] = for _ <- 1..2, do: Buffer.new!(queue, 4 * n)
     Buffer.fill!(from, <<1>>)
     matrix = Array.reshape(x, {:auto, 4096})
     {row, square} = {Array.slice(y, {0, 4096}), Array.uniform({side, side}, :f32, seed: 5)}
     {many, fewer} = {"#{16 * scale}M", "#{4 * scale}M"}
-    axpy = fn -> Array.map([k: 2.0, x: x, y: y], "k * x + y") end
 
     loop = fn count ->
       OpenCL.parallel_for(count, "y[i] = k * x[i] - y[i];", k: 2.0, x: x, y: y)
+      y
     end
 
     [
       {"copy, #{many} f32", fn -> Buffer.copy!(from, to) end, nil},
-      {"2x + y, beside an array expression", axpy, "expression"},
-      {"2x + y, beside ElementwiseKernel", axpy, "fused"},
+      {"2x + y, as two operations", fn -> Array.add(Array.multiply(x, 2), y) end, "expression"},
+      {"2x + y, as one kernel", fn -> Array.map([k: 2.0, x: x, y: y], "k * x + y") end, "fused"},
       {"sum, #{many} f32", fn -> Array.sum(x) end, "sum"},
       {"dot, #{many} f32", fn -> Array.dot(x, y) end, "dot"},
       {"scan, #{many} s32", fn -> Array.cumulative_sum(integers) end, "scan"},
@@ -97,13 +113,25 @@ defmodule Bench.Arrays do
       |> Enum.drop(2)
       |> Enum.unzip()
 
+    check(name, job.(), peer && their_job && their_result(peer, their_job))
     {name, Bench.median(ours), Bench.median(theirs)}
   end
 
-  defp start_peer(device, length) do
+  # With no peer, a result is compared with itself, which still finds a NaN.
+  defp check(name, %Array{} = result, theirs) do
+    ours = Array.to_binary(result)
+    Bench.agree!(name, result.type, ours, theirs || ours, tolerance: 1.0e-4)
+  end
+
+  defp check(_, %OpenCL.Event{} = copied, _), do: OpenCL.Event.await!(copied)
+  defp check(name, number, theirs), do: check(name, Array.from_list([number], :f32), theirs)
+
+  defp start_peer(device, inputs, folder) do
     if python = Bench.python_with("pyopencl") do
-      script = Path.join(__DIR__, "arrays.py")
-      arguments = ["-W", "ignore", script, device.name, "#{length}", "#{div(length, 4)}"]
+      for {name, array} <- inputs,
+          do: File.write!(Path.join(folder, "#{name}"), Array.to_binary(array))
+
+      arguments = ["-W", "ignore", Path.join(__DIR__, "arrays.py"), device.name, folder]
 
       peer =
         Port.open({:spawn_executable, python}, [:binary, :exit_status, line: 200, args: arguments])
@@ -117,8 +145,13 @@ defmodule Bench.Arrays do
   end
 
   defp ask(peer, job) do
-    Port.command(peer, job <> "\n")
+    Port.command(peer, "time #{job}\n")
     String.to_float(answer(peer))
+  end
+
+  defp their_result(peer, job) do
+    Port.command(peer, "result #{job}\n")
+    File.read!(answer(peer))
   end
 
   defp answer(peer) do

@@ -1,5 +1,9 @@
-"""PyOpenCL's side of bench/arrays.exs. It answers each line naming a job with that job's milliseconds."""
+"""PyOpenCL's side of bench/arrays.exs, on the inputs in a folder.
 
+It answers "time JOB" with milliseconds, and "result JOB" with the path of a file that has the job's result.
+"""
+
+import os
 import sys
 import time
 
@@ -11,37 +15,55 @@ from pyopencl.elementwise import ElementwiseKernel
 from pyopencl.scan import InclusiveScanKernel
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-name, length, sort_length = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+name, folder = sys.argv[1:]
 device = next(d for p in cl.get_platforms() for d in p.get_devices() if d.name.strip() == name)
 context = cl.Context([device])
 queue = cl.CommandQueue(context)
 pool = MemoryPool(ImmediateAllocator(queue))
-random = np.random.default_rng(1)
 
 
-def upload(values):
-    return array.to_device(queue, values, allocator=pool)
+def upload(file, dtype):
+    return array.to_device(queue, np.fromfile(os.path.join(folder, file), dtype), allocator=pool)
 
 
-x, y = (upload(random.random(length, dtype=np.float32)) for _ in range(2))
-integers = upload(random.integers(-100, 100, length, dtype=np.int32))
-keys = upload(random.integers(0, 2**32, sort_length, dtype=np.uint32))
+x, y = upload("x", np.float32), upload("y", np.float32)
+integers, keys = upload("integers", np.int32), upload("keys", np.uint32)
 axpy = ElementwiseKernel(context, "float *z, float k, float *x, float *y", "z[i] = k * x[i] + y[i]")
 scan = InclusiveScanKernel(context, np.int32, "a + b", neutral="0")
 sort = RadixSort(context, "unsigned *keys", key_expr="keys[i]", sort_arg_names=["keys"])
 
+
+def fused():
+    z = array.empty_like(x)
+    axpy(z, np.float32(2), x, y)
+    return z
+
+
+def scanned():
+    totals = array.empty_like(integers)
+    scan(integers, totals, allocator=pool)
+    return totals
+
+
 jobs = {
     "expression": lambda: 2 * x + y,
-    "fused": lambda: axpy(array.empty_like(x), np.float32(2), x, y),
+    "fused": fused,
     "sum": lambda: array.sum(x).get(),
     "dot": lambda: array.dot(x, y).get(),
-    "scan": lambda: scan(integers, array.empty_like(integers), allocator=pool),
-    "sort": lambda: sort(keys, key_bits=32, allocator=pool),
+    "scan": scanned,
+    "sort": lambda: sort(keys, key_bits=32, allocator=pool)[0][0],
 }
 
 print(f"PyOpenCL {cl.VERSION_TEXT}, driver {device.driver_version}", flush=True)
 for line in sys.stdin:
-    began = time.perf_counter()
-    jobs[line.strip()]()
-    queue.finish()
-    print((time.perf_counter() - began) * 1000, flush=True)
+    request, job = line.split()
+    if request == "time":
+        began = time.perf_counter()
+        jobs[job]()
+        queue.finish()
+        print(f"{(time.perf_counter() - began) * 1000:.6f}", flush=True)
+    else:
+        result, path = jobs[job](), os.path.join(folder, "result")
+        (result.get() if isinstance(result, array.Array) else result).tofile(path)
+        del result
+        print(path, flush=True)

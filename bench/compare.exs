@@ -12,7 +12,8 @@ defmodule Compare do
   the VM's busy waiting on and then off. `make compare` runs it on every driver.
 
   A time is the median, ± half the range of the middle half. A ratio is the median of each round's
-  own: our time over the peer's. --csv appends the ratios, for bench/chart.exs.
+  own: our time over the peer's. --csv appends the ratios, for bench/chart.exs. The run fails if
+  the contenders' results differ.
   """
 
   @busy_waiting [{"on", []}, {"off", ~w(+sbwt none +sbwtdcpu none +sbwtdio none)}]
@@ -78,6 +79,8 @@ defmodule Compare do
       if work in [:write, {:after_a_pause, :read}],
         do: Enum.max(for {_, it} <- ours, do: Contender.growth(it, work))
 
+    check(name, work, contenders)
+
     %{
       name: name,
       times: times,
@@ -86,6 +89,13 @@ defmodule Compare do
       slow: {Enum.sum(slow), Enum.sum(calls)},
       growth: growth
     }
+  end
+
+  defp check(name, work, contenders) do
+    results = for {who, it} <- contenders, result = Contender.result(it, work), do: {who, result}
+
+    if length(Enum.uniq_by(results, &elem(&1, 1))) > 1,
+      do: raise("#{name}: the contenders' results differ: #{inspect(results)}")
   end
 
   defp report(results, names) do

@@ -3,7 +3,6 @@ Code.require_file("../examples/support.exs", __DIR__)
 Enum.each(~w(mandelbrot blur nbody heat tiled_matmul), &Example.load/1)
 
 defmodule Bench.Kernels do
-  use OpenCL.Kernels
   alias OpenCL.{Array, Device, Program, Queue}
 
   @help """
@@ -68,10 +67,11 @@ defmodule Bench.Kernels do
     time = &(elem(:timer.tc(fn -> {&1.(&2), Queue.finish!(queue)} end), 0) / 1000)
     [_, _ | times] = for _ <- -1..rounds, do: {time.(in_elixir, ours), time.(in_c, theirs)}
 
-    differing =
-      Array.map_reduce([ours, theirs], kernel(&(abs(&1 - &2) > 1.0e-3 * (1 + abs(&2)))), :sum)
-
-    if differing > Array.size(ours) / 500, do: raise("#{name}: #{differing} elements differ")
+    # Rounding moves a few of Mandelbrot's points across the boundary.
+    Bench.agree!(name, like.type, Array.to_binary(ours), Array.to_binary(theirs),
+      tolerance: 1.0e-3,
+      share: 1 / 500
+    )
 
     {elixir, c} = Enum.unzip(times)
     ratio = Bench.median(for {elixir, c} <- times, do: elixir / c)

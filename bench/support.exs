@@ -28,6 +28,46 @@ defmodule Bench do
     (System.monotonic_time(:nanosecond) - began) / 1000
   end
 
+  @doc """
+  Raises unless two results, as bytes of `type`, agree. Floats may differ by `:tolerance` times
+  one more than their size, and a `:share` of the elements by more. A NaN or an infinity always fails.
+  """
+  def agree!(what, type, ours, theirs, options \\ []) do
+    if byte_size(ours) != byte_size(theirs) or ours == "",
+      do: raise("#{what}: the results have #{byte_size(ours)} and #{byte_size(theirs)} bytes")
+
+    count = div(8 * byte_size(ours), elem(type, 1))
+
+    case differing(type, ours, theirs, Keyword.get(options, :tolerance, 0), 0) do
+      :not_finite ->
+        raise "#{what}: a result has a NaN or an infinity"
+
+      differing ->
+        if differing > count * Keyword.get(options, :share, 0),
+          do: raise("#{what}: #{differing} of #{count} elements differ"),
+          else: :ok
+    end
+  end
+
+  defp differing(_, <<>>, <<>>, _, count), do: count
+
+  # A float pattern matches only finite numbers.
+  defp differing({:f, bits} = type, ours, theirs, tolerance, count) do
+    with <<a::float-native-size(bits), ours::binary>> <- ours,
+         <<b::float-native-size(bits), theirs::binary>> <- theirs do
+      count = if abs(a - b) <= tolerance * (1 + abs(b)), do: count, else: count + 1
+      differing(type, ours, theirs, tolerance, count)
+    else
+      _ -> :not_finite
+    end
+  end
+
+  defp differing({_, bits} = type, ours, theirs, tolerance, count) do
+    <<a::size(bits), ours::binary>> = ours
+    <<b::size(bits), theirs::binary>> = theirs
+    differing(type, ours, theirs, tolerance, if(a == b, do: count, else: count + 1))
+  end
+
   def median(numbers), do: Enum.at(Enum.sort(numbers), div(length(numbers), 2))
 
   def number(value, decimals \\ 1), do: :erlang.float_to_binary(value / 1, decimals: decimals)

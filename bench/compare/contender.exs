@@ -75,11 +75,21 @@ defmodule Compare.Contender do
   def time({:vm, vm, _}, work, count), do: VM.call(vm, fn -> Work.run(work, count) end) / count
   def time(_, work, _) when work == :noop or is_tuple(work), do: nil
 
-  def time({:program, port, _}, work, count) do
-    Port.command(port, "#{work} #{count}\n")
+  def time({:program, port, _}, work, count),
+    do: String.to_float(ask(port, "#{work} #{count}")) / count
+
+  @doc "The sum of the 32-bit words that the work produces, or nil for the noop."
+  def result(_, :noop), do: nil
+  def result(contender, {pace, work}) when pace != :crowd, do: result(contender, work)
+  def result({:vm, vm, _}, work), do: VM.call(vm, fn -> Work.result(work) end)
+  def result(contender, {:crowd, _}), do: result(contender, :round_trip)
+  def result({:program, port, _}, work), do: String.to_integer(ask(port, "#{work} 0"))
+
+  defp ask(port, request) do
+    Port.command(port, request <> "\n")
 
     receive do
-      {^port, {:data, {:eol, line}}} -> String.to_float(line) / count
+      {^port, {:data, {:eol, line}}} -> line
       {^port, {:exit_status, status}} -> raise "a contender exited with status #{status}"
     end
   end

@@ -1,5 +1,5 @@
 // The limit for bench/compare.exs: its work with no VM and no checks. Each line of input is a work
-// and a count, and is answered with the seconds that it took.
+// and a count, and is answered with the seconds that it took. A count of 0 asks for the work's result.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -58,11 +58,40 @@ static void write_large(int n) { check(clEnqueueWriteBuffer(queue, large, CL_TRU
 
 static void read_large(int n) { check(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, LARGE, host, 0, NULL, NULL)); }
 
-static void churn(int n) {
-  cl_mem buffer = allocate(SCRATCH);
-  check(clEnqueueFillBuffer(queue, buffer, &n, sizeof n, 0, SCRATCH, 0, NULL, NULL));
+static cl_mem fill(cl_mem buffer, size_t size, int word) {
+  check(clEnqueueFillBuffer(queue, buffer, &word, sizeof word, 0, size, 0, NULL, NULL));
   check(clFinish(queue));
-  check(clReleaseMemObject(buffer));
+  return buffer;
+}
+
+static void churn(int n) { check(clReleaseMemObject(fill(allocate(SCRATCH), SCRATCH, n))); }
+
+static unsigned long long sum_host(size_t offset, size_t size) {
+  unsigned long long sum = 0;
+  for (size_t at = offset; at < offset + size; at += sizeof(cl_uint)) sum += *(cl_uint *) (host + at);
+  return sum;
+}
+
+static unsigned long long sum_device(cl_mem buffer, size_t size) {
+  check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL));
+  return sum_host(0, size);
+}
+
+// Does the work once on buffers that are set afresh, and sums the 32-bit words that it produces.
+static unsigned long long result(void (*once)(int)) {
+  if (once == churn) {
+    cl_mem buffer = fill(allocate(SCRATCH), SCRATCH, 5);
+    const unsigned long long sum = sum_device(buffer, SCRATCH);
+    check(clReleaseMemObject(buffer));
+    return sum;
+  }
+  memset(host, 1, LARGE);
+  fill(small, SMALL, 0);
+  if (once == write_large || once == read_large) fill(large, LARGE, once == read_large ? 3 : 0);
+  once(1);
+  if (once == small_transfer) return sum_host(SMALL, SMALL);
+  if (once == read_large) return sum_host(0, LARGE);
+  return once == write_large ? sum_device(large, LARGE) : sum_device(small, SMALL);
 }
 
 static const struct {
@@ -92,6 +121,11 @@ int main(int count, char **arguments) {
   while (scanf("%31s %d", name, &count) == 2) {
     size_t work = 0;
     while (strcmp(WORKS[work].name, name) != 0) check(++work == sizeof WORKS / sizeof *WORKS);
+    if (count == 0) {
+      printf("%llu\n", result(WORKS[work].once));
+      fflush(stdout);
+      continue;
+    }
     const double began = now();
     for (int n = count; n > 0; n--) WORKS[work].once(n);
     const double submitted = now();

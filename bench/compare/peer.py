@@ -1,4 +1,7 @@
-"""PyOpenCL's side of bench/compare.exs. Each line of input is a work and a count, and is answered with seconds."""
+"""PyOpenCL's side of bench/compare.exs.
+
+Each line of input is a work and a count, and is answered with seconds. A count of 0 asks for the work's result.
+"""
 import sys
 import time
 
@@ -30,8 +33,9 @@ def small_transfer(n):
     # Dropping a transfer's event would wait for it.
     written = cl.enqueue_copy(queue, small, few, is_blocking=False)
     enqueue(n)
-    cl.enqueue_copy(queue, np.empty_like(few), small)
-    return written
+    back = np.empty_like(few)
+    cl.enqueue_copy(queue, back, small)
+    return back, written
 
 
 def write(_):
@@ -42,13 +46,43 @@ def read(_):
     cl.enqueue_copy(queue, many, large)
 
 
+def fill(buffer, size, word):
+    cl.enqueue_fill_buffer(queue, buffer, np.int32(word), 0, size).wait()
+    return buffer
+
+
 def churn(n):
-    cl.enqueue_fill_buffer(queue, pool.allocate(64 << 20), np.int32(n), 0, 64 << 20).wait()
+    return fill(pool.allocate(64 << 20), 64 << 20, n)
+
+
+def contents(buffer, size):
+    data = np.empty(size, np.uint8)
+    cl.enqueue_copy(queue, data, buffer)
+    return data
+
+
+def result(once):
+    """Does the work once on buffers that are set afresh, and sums the 32-bit words that it produces."""
+    many.fill(1)
+    fill(small, few.nbytes, 0)
+    if once in (write, read):
+        fill(large, many.nbytes, 3 if once is read else 0)
+    made = once(5 if once is churn else 1)
+    produced = {
+        small_transfer: lambda: made[0],
+        write: lambda: contents(large, many.nbytes),
+        read: lambda: many,
+        churn: lambda: contents(made, 64 << 20),
+    }.get(once, lambda: contents(small, few.nbytes))()
+    return produced.view(np.uint32).sum(dtype=np.uint64)
 
 
 for line in sys.stdin:
     name, count = line.split()
     once = globals()[name]
+    if count == "0":
+        print(result(once), flush=True)
+        continue
     began = time.perf_counter()
     for n in range(int(count), 0, -1):
         once(n)

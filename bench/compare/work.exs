@@ -16,7 +16,15 @@ defmodule Compare.Work do
       {:binary.copy(<<1>>, @small),
        :binary.copy(:binary.copy(<<1>>, @small), div(@large, @small))}
 
-    :persistent_term.put(__MODULE__, works(api, data))
+    %{new: new, fill: fill, contents: contents, large: large} = works = works(api, data)
+
+    :persistent_term.put(
+      __MODULE__,
+      Map.merge(works, %{
+        read: fn _ -> collected(dropped(contents.(large, @large))) end,
+        churn: &fill.(new.(@scratch), @scratch, &1)
+      })
+    )
   end
 
   @doc "The seconds for `count` times the work."
@@ -29,6 +37,26 @@ defmodule Compare.Work do
     seconds = how.(once, count)
     finish.()
     seconds
+  end
+
+  @doc "Does the work once on buffers that are set afresh, and sums the 32-bit words that it produces."
+  def result(work) do
+    %{small: small, large: large, fill: fill, contents: contents} =
+      api = :persistent_term.get(__MODULE__)
+
+    fill.(small, @small, 0)
+
+    bytes =
+      case work do
+        :small_transfer -> with({bytes, _event} <- api.small_transfer.(1), do: bytes)
+        :write -> fill.(large, @large, 0) && api.write.(1) && contents.(large, @large)
+        :read -> fill.(large, @large, 3) && contents.(large, @large)
+        :churn -> api.new.(@scratch) |> tap(&fill.(&1, @scratch, 5)) |> contents.(@scratch)
+        {:crowd, processes} -> run(work, processes) && contents.(small, @small)
+        _launch -> run(work, 1) && contents.(small, @small)
+      end
+
+    for <<word::32-native <- bytes>>, reduce: 0, do: (sum -> sum + word)
   end
 
   defp repeat(once, count), do: seconds(fn -> loop(once, count) end)
@@ -84,8 +112,11 @@ defmodule Compare.Work do
       shared_trip: &Event.await!(launch.(&1)),
       small_transfer: &(Buffer.write!(small, few) && launch.(&1) && Buffer.read!(small)),
       write: fn _ -> Event.await!(Buffer.write!(large, many)) end,
-      read: fn _ -> collected(dropped(Buffer.read!(large))) end,
-      churn: &Event.await!(Buffer.fill!(Buffer.new!(queue, @scratch), <<&1::32>>)),
+      small: small,
+      large: large,
+      new: &Buffer.new!(queue, &1),
+      fill: fn buffer, _, word -> Event.await!(Buffer.fill!(buffer, <<word::32-native>>)) end,
+      contents: fn buffer, _ -> Buffer.read!(buffer) end,
       finish: fn -> Queue.finish!(queue) end
     }
   end
@@ -106,8 +137,11 @@ defmodule Compare.Work do
         &(ok(:opencl_buffer.write(small, few)) && ok(launch.(&1)) &&
             ok(:opencl_buffer.read(small))),
       write: fn _ -> wait.(:opencl_buffer.write(large, many)) end,
-      read: fn _ -> collected(dropped(ok(:opencl_buffer.read(large)))) end,
-      churn: &wait.(:opencl_buffer.fill(new.(@scratch), <<&1::32>>)),
+      small: small,
+      large: large,
+      new: new,
+      fill: fn buffer, _, word -> wait.(:opencl_buffer.fill(buffer, <<word::32-native>>)) end,
+      contents: fn buffer, _ -> ok(:opencl_buffer.read(buffer)) end,
       finish: fn -> :ok = :opencl_queue.finish(queue) end
     }
   end
@@ -134,7 +168,7 @@ defmodule Compare.Work do
       :cl.enqueue_nd_range_kernel(queue, kernel, [1], [1], [])
     end
 
-    wait.(launch.(0))
+    wait.(launch.(1))
 
     # The C binding frees a write's data with its event, so that must outlive the read.
     small_transfer = fn n ->
@@ -151,10 +185,11 @@ defmodule Compare.Work do
       shared_trip: fn _ -> wait.(:cl.enqueue_nd_range_kernel(queue, kernel, [1], [1], [])) end,
       small_transfer: small_transfer,
       write: fn _ -> wait.(:cl.enqueue_write_buffer(queue, large, 0, @large, many, [])) end,
-      read: fn _ ->
-        collected(dropped(wait.(:cl.enqueue_read_buffer(queue, large, 0, @large, []))))
-      end,
-      churn: &wait.(:cl.enqueue_fill_buffer(queue, new.(@scratch), <<&1::32>>, 0, @scratch, [])),
+      small: small,
+      large: large,
+      new: new,
+      fill: &wait.(:cl.enqueue_fill_buffer(queue, &1, <<&3::32-native>>, 0, &2, [])),
+      contents: &wait.(:cl.enqueue_read_buffer(queue, &1, 0, &2, [])),
       finish: fn -> :ok = :cl.finish(queue) end
     }
   end

@@ -139,7 +139,11 @@ defmodule Kernels.CacheTest do
   test "past 32 MiB the oldest go, and a larger entry is kept alone" do
     VM.run(fn ->
       mib = &:binary.copy(<<1>>, &1 * 1024 * 1024)
-      keys = fn -> settle() && Enum.sort(List.flatten(:ets.match(:opencl_cache, {:"$1", :_, :_}))) end
+
+      keys = fn ->
+        settle() && Enum.sort(List.flatten(:ets.match(:opencl_cache, {:"$1", :_, :_})))
+      end
+
       for key <- 1..5, do: fetch(key, mib.(10))
       assert keys.() == [3, 4, 5]
       fetch(6, mib.(40))
