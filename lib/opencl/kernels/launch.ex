@@ -171,9 +171,12 @@ defmodule OpenCL.Kernels.Launch do
     :opencl_elixir.fail(:invalid_argument, advice, [])
   end
 
-  # Every index reports its fault in the same place.
-  defp unsplit_if_checked(options),
-    do: if(Call.checked?(options), do: Keyword.delete(options, :split), else: options)
+  # A checked kernel is not split, because every index reports its fault in the same array.
+  defp unsplit_if_checked(options) do
+    if Keyword.has_key?(options, :split) and Call.checked?(options),
+      do: Keyword.delete(options, :split),
+      else: options
+  end
 
   defp keyword(options) do
     options = if is_map(options), do: Map.to_list(options), else: options
