@@ -30,6 +30,7 @@ test-install: test-tools
 lint: ci-tools
 	cargo fmt --manifest-path native/Cargo.toml --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	scripts/rust-layers native/core/src native/nif/src
 	mix format --check-formatted
 	mix compile --force --warnings-as-errors
 	escript scripts/layers.escript _build/dev/lib/cl/ebin

@@ -62,14 +62,7 @@ from_il(Context, Module, Options) ->
 %% @doc A program of kernels named in the devices' `built_in_kernels'.
 -spec built_in(context(), [unicode:chardata()]) -> opencl:result(t()).
 built_in(Context, Names) when length(Names) > 0 ->
-    opencl_error:catching(fun() ->
-        Program = create(Context, {built_in, lists:join($;, Names), []}),
-        %% OpenCL says that these need no build. PoCL needs one, and other drivers refuse it.
-        case opencl_call:job(build, [Program, [], <<>>]) of
-            {error, #{reason := Reason}} = Error when Reason =/= invalid_operation -> Error;
-            _ -> {ok, wrap(Program)}
-        end
-    end);
+    opencl_error:catching(fun() -> {ok, wrap(create(Context, {built_in, lists:join($;, Names), []}))} end);
 built_in(_, Other) ->
     opencl_error:invalid_result(names, "a list of kernel names", Other).
 
@@ -108,7 +101,7 @@ link(Context, Programs, Options) ->
 kernel(Program, Name) when is_atom(Name) ->
     kernel(Program, atom_to_binary(Name));
 kernel(Program, Name) ->
-    opencl_error:catching(fun() -> {ok, opencl_build:kernel(Program, Name)} end).
+    opencl_error:catching(fun() -> {ok, opencl_build:kernel(Program, Name, [])} end).
 
 %% @doc Every kernel, by its name.
 -spec kernels(t()) -> opencl:result(#{binary() => opencl_kernel:t()}).

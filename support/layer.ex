@@ -120,6 +120,9 @@ defmodule Support.Layer do
   @doc "`no_argument_info`: `clGetKernelArgInfo` gives `CL_KERNEL_ARG_INFO_NOT_AVAILABLE`."
   def no_argument_info, do: "ok" = ask("no_argument_info")
 
+  @doc "`bare_binaries`: the same, but only for programs made from binaries, as OpenCL allows."
+  def bare_binaries, do: "ok" = ask("bare_binaries")
+
   @doc """
   `late_allocation BYTES`: a buffer or image is charged from its first use by a command until its
   release, and an enqueue that would pass `bytes` fails with `CL_MEM_OBJECT_ALLOCATION_FAILURE`.
@@ -194,7 +197,7 @@ defmodule Support.Layer do
 
   @doc """
   `discrete`: the platform "Imitated discrete card", with `device all gpu`, `separate_memory`,
-  `block_transfers`, `depth 1024`, `callbacks late 20`, `lazy_flush`, `no_argument_info` and
+  `block_transfers`, `depth 1024`, `callbacks late 20`, `lazy_flush`, `bare_binaries` and
   `late_allocation device`.
   """
   def discrete, do: "ok" = ask("discrete")

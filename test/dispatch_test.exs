@@ -12,16 +12,25 @@ defmodule DispatchTest do
     for {thread, count} <- Layer.calls(function), count != before[thread], do: thread
   end
 
-  # A launch that has been seen to be fast, and so runs inline.
-  defp warm_launch(queue \\ new_queue()) do
-    {add, x} = {kernel(queue, add_source()), Buffer.new!(queue, 4)}
-    launch = fn -> queue |> OpenCL.launch!(add, [x, 1], global_size: 1) |> Event.await!() end
-    until_inline(launch)
-    launch
+  # No call takes this long by chance, so only the layer decides what is promoted.
+  @threshold_ms 500
+
+  # A release counts as a slow call, beside which nothing runs inline.
+  defp await_releases do
+    :erlang.garbage_collect()
+    eventually(fn -> refute :opencl_nif.memory_stats().releasing end)
   end
 
-  defp until_inline(launch) do
-    assert Enum.any?(1..5000, fn _ -> threads_of(@launch, launch) == [:normal] end)
+  # A launch that has been seen to be fast, and so runs inline.
+  defp warm_launch(queue \\ new_queue()) do
+    :ok = :opencl_nif.set_promotion_threshold(@threshold_ms)
+    {add, x} = {kernel(queue, add_source()), Buffer.new!(queue, 4)}
+    launch = fn -> queue |> OpenCL.launch!(add, [x, 1], global_size: 1) |> Event.await!() end
+    # The first may be slow, as it compiles. That is paid off by four fast calls.
+    for _ <- 1..12, do: launch.()
+    await_releases()
+    assert threads_of(@launch, launch) == [:normal]
+    launch
   end
 
   test "the VM's own trace shows which noops reach a dirty scheduler" do
@@ -84,32 +93,41 @@ defmodule DispatchTest do
   test "what may be slow leaves the scheduler even when the same operation is known to be fast" do
     Layer.run(fn ->
       queue = new_queue()
-      buffer = Buffer.new!(queue, 1_000_000)
+      warm_launch(queue)
+      buffer = Buffer.from_binary!(queue, pattern(1_000_000))
+      fresh_buffer = Buffer.new!(queue, 5)
 
       write =
         &threads_of(:clEnqueueWriteBuffer, fn -> &1 |> Buffer.write!(&2) |> Event.await!() end)
 
-      settle = fn ->
-        assert Enum.any?(1..5000, fn _ -> write.(buffer, "small") == [:normal] end)
-      end
+      # Too large to be staged, and small enough to be quick.
+      quick = pattern(20_000)
+      write.(buffer, quick)
 
       for {target, data} <- [
             {buffer, pattern(1_000_000)},
             {buffer, List.duplicate(1, 5000)},
-            {Buffer.new!(queue, 5), "first"}
+            {fresh_buffer, "first"}
           ] do
-        settle.()
+        await_releases()
+        assert write.(buffer, quick) == [:normal]
         assert write.(target, data) == [:dirty]
       end
 
       {add, fresh} = {kernel(queue, add_source()), kernel(queue, add_source())}
 
       launch = fn kernel, group ->
-        fn -> OpenCL.launch!(queue, kernel, [buffer, 1], global_size: 2, group_size: group) end
+        fn ->
+          Event.await!(
+            OpenCL.launch!(queue, kernel, [buffer, 1], global_size: 2, group_size: group)
+          )
+        end
       end
 
       for first <- [launch.(fresh, 1), launch.(add, 2)] do
-        until_inline(fn -> Event.await!(launch.(add, 1).()) end)
+        for _ <- 1..12, do: launch.(add, 1).()
+        await_releases()
+        assert threads_of(@launch, launch.(add, 1)) == [:normal]
         dirty = OpenCL.stats().launch.dirty
         # The dirty scheduler hands a first launch to a stack that has room for a compiler.
         assert threads_of(@launch, first) == [:other]
@@ -121,16 +139,14 @@ defmodule DispatchTest do
   test "a call measured slow is promoted, until it is measured fast again" do
     Layer.run(fn ->
       launch = warm_launch()
-      Layer.reset()
-      Layer.delay(@launch, 3)
       OpenCL.reset_stats()
-      for _ <- 1..30, do: launch.()
-      assert Layer.calls(@launch)[:dirty] >= 29
-      assert OpenCL.stats().launch.promoted >= 29
+      Layer.delay(@launch, @threshold_ms + 50)
+      assert for(_ <- 1..2, do: threads_of(@launch, launch)) == [[:normal], [:dirty]]
 
       Layer.reset()
-      assert threads_of(@launch, launch) == [:dirty]
-      until_inline(launch)
+      threads = for _ <- 1..6, do: hd(threads_of(@launch, launch))
+      assert threads == [:dirty, :dirty, :dirty, :dirty, :normal, :normal]
+      assert OpenCL.stats().launch.promoted == 5
     end)
   end
 
@@ -152,8 +168,9 @@ defmodule DispatchTest do
       allocation = Task.async(fn -> Buffer.new!(Device.default!(), 100_000) end)
       eventually(fn -> assert threads(:clCreateBuffer) == [:dirty] end)
       assert threads_of(@launch, launch) == [:dirty]
-      Task.await(allocation)
-      until_inline(launch)
+      _kept = Task.await(allocation)
+      await_releases()
+      assert threads_of(@launch, launch) == [:normal]
     end)
   end
 

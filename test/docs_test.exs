@@ -33,6 +33,18 @@ defmodule DocsTest do
     elem(:erl_eval.exprs(expressions, []), 1)
   end
 
+  test "the table in docs/drivers.md is the table of quirks" do
+    documented = Regex.scan(~r/^\| `\w+` \| .* \|$/m, File.read!("docs/drivers.md"))
+
+    actual =
+      for {name, drivers, all?, behaviour, remedy} <- :opencl_nif.quirk_table() do
+        scope = if all?, do: ", on every driver"
+        ["| `#{name}` | #{Enum.join(drivers, "; ")} | #{behaviour} | #{remedy}#{scope} |"]
+      end
+
+    assert documented == actual
+  end
+
   test "the table in docs/scheduling.md is the dispatch table" do
     documented =
       for [_, class, names] <-

@@ -479,7 +479,6 @@ defmodule LayerTest do
 
       buffer = create!(:clCreateBuffer, [card.context, 0, 4, 0])
       kernel = kernel(card, buffer)
-      assert info(:clGetKernelArgInfo, [kernel, 0, 0x119A]) == {:error, -19}
       ok(:clSetEventCallback, [launch(card, kernel), 0, :on_event, 0])
       refute line(:on_event, @while)
       assert_blocks(card, :clEnqueueReadBuffer, [queue, buffer, 0, 0, 4, "....", 0, 0, 0])
@@ -498,6 +497,7 @@ defmodule LayerTest do
               lazy_flush: [],
               fault: [:sticky, -5, [skip: 1]],
               no_argument_info: [],
+              bare_binaries: [],
               late_allocation: [:device],
               separate_memory: [],
               max_fill: [8],

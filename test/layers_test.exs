@@ -1,5 +1,5 @@
 defmodule LayersTest do
-  @moduledoc "scripts/layers.escript, on small projects that break each of its rules."
+  @moduledoc "The checks of layers, on small projects that break each of their rules."
   use ExUnit.Case, async: true
 
   @moduletag :tmp_dir
@@ -31,6 +31,34 @@ defmodule LayersTest do
       )
 
       {_, 0} = System.cmd("elixirc", ["-pa", ebin, "-o", ebin, file])
+    end
+  end
+
+  test "a folder of a crate may import only those after it", %{tmp_dir: root} do
+    check = fn files ->
+      File.rm_rf!(root)
+
+      for {path, code} <-
+            Map.merge(%{"high/mod.rs" => "use crate::low::a;", "low/mod.rs" => ""}, files) do
+        File.mkdir_p!(Path.dirname(Path.join(root, path)))
+        File.write!(Path.join(root, path), code)
+      end
+
+      File.write!(Path.join(root, "lib.rs"), "pub mod high;\n\nmod low;\n")
+      System.cmd(Path.expand("scripts/rust-layers"), [root], stderr_to_stdout: true)
+    end
+
+    assert check.(%{"low/a.rs" => "// See crate::high.\nuse super::b;"}) == {"", 0}
+
+    for {path, code, complaint} <- [
+          {"low/a.rs", "fn f() { crate::high::g() }", "imports high"},
+          {"low/a.rs", "use crate::{\n    Error,\n    high::g,\n};", "imports high"},
+          {"low/a.rs", "use super::super::high;", "through super"},
+          {"low/mod.rs", "use super::high;", "through super"},
+          {"loose.rs", "", "not a folder"}
+        ] do
+      assert {output, 1} = check.(%{path => code})
+      assert output =~ complaint
     end
   end
 

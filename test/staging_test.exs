@@ -9,8 +9,8 @@ defmodule StagingTest do
   defp launcher(queue, x) do
     blend = kernel(queue, @mix)
     launch = &OpenCL.launch!(queue, blend, [x, &1], global_size: 1)
-    # Calls run inline only once they have been seen to be fast.
-    for _ <- 1..1200, do: Event.await!(launch.(0) && Buffer.write!(x, ints([0])))
+    # Only a launch that the driver has accepted before is staged, and only on memory in use.
+    Event.await!(launch.(0))
     launch
   end
 
@@ -35,9 +35,9 @@ defmodule StagingTest do
   test "a waiter is not kept by a long kernel behind its own", %{queue: queue} do
     {x, spin} = {Buffer.new!(queue, 4), kernel(queue, spin_source())}
     launch = &OpenCL.launch!(queue, spin, [x, &1], global_size: 1)
-    for _ <- 1..1200, do: Event.await!(launch.(1))
+    Event.await!(launch.(1))
 
-    events = Enum.map([30_000_000, 1, 1, 4_000_000_000], launch)
+    events = Enum.map([30_000_000, 1, 1, 1_000_000_000], launch)
     [first, second, third, long] = Enum.map(events, &Event.notify!/1)
     for ref <- [first, second, third], do: assert_receive({:opencl, ^ref, :ok})
     refute_received {:opencl, ^long, _}
@@ -57,17 +57,17 @@ defmodule StagingTest do
       x = Buffer.new!(queue, 4)
       launch = launcher(queue, x)
       Layer.reset()
+      # While the first is slow to enqueue, the others pile up behind it.
+      Layer.delay_first(:clEnqueueNDRangeKernel, 1000)
+      Buffer.write!(x, ints([0]))
       Enum.each(1..5000, launch)
       assert Buffer.read!(x) == ints([blended(0, 1..5000)])
-      assert Layer.calls(:clEnqueueNDRangeKernel).other > 500
+      assert Map.get(Layer.calls(:clEnqueueNDRangeKernel), :normal, 0) <= 24
 
-      # It is not known which call stages, so this looks for a failure that came late.
-      eventually(fn ->
-        {:ok, _} = Buffer.read(x)
-        Layer.fail(:clEnqueueWriteBuffer, -59)
-        assert {:ok, event} = Buffer.write(x, ints([1]))
-        assert %{code: -59} = assert_error(Event.await(event), :command_failed)
-      end)
+      # A small write to memory in use is always staged, so its refusal comes late.
+      Layer.fail(:clEnqueueWriteBuffer, -59)
+      assert {:ok, event} = Buffer.write(x, ints([1]))
+      assert %{code: -59} = assert_error(Event.await(event), :command_failed)
 
       assert_error(Buffer.read(x), :command_failed, "an earlier command")
       assert Buffer.read!(x) == ints([blended(0, 1..5000)])

@@ -27,6 +27,8 @@ features = [
   sub_devices: :equally in info.partition_properties and info.max_compute_units > 1,
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
   out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
+  exact_division: :correctly_rounded_divide_sqrt in info.single_fp_config,
+  large_buffers: info.max_mem_alloc_size > 2_200_000_000,
   pocl: pocl?,
   intel_cpu: info.platform.name =~ "Intel" and device.type == :cpu,
   # PoCL takes half a second for each program.

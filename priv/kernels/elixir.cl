@@ -28,10 +28,8 @@ OCL_INLINE long ocl_bsr(long a, long by) { return ocl_bsl(a, by < -63 ? 64 : -by
 OCL_INLINE ulong ocl_unsigned_bsl(ulong a, long by) { return by > 63 || by < -63 ? 0 : by >= 0 ? a << by : a >> -by; }
 OCL_INLINE ulong ocl_unsigned_bsr(ulong a, long by) { return ocl_unsigned_bsl(a, by < -63 ? 64 : -by); }
 
-// Intel's CPU compiler overflows its stack on a loop that hands one variable straight to another.
-#ifdef cl_intel_vec_len_hint
-#define OCL_CARRIED volatile
-#else
+// Of the copy that a loop hands from one variable to another. The quirk carried_copy_crashes makes it volatile.
+#ifndef OCL_CARRIED
 #define OCL_CARRIED const
 #endif
 

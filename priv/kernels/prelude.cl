@@ -14,7 +14,13 @@
 #pragma clang diagnostic error "-Wint-conversion"
 #pragma clang diagnostic error "-Wuninitialized"
 #pragma clang diagnostic error "-Wdivision-by-zero"
+#endif
+
+// OpenCL C 1.1 has no static functions.
+#if defined(__clang__) && __OPENCL_C_VERSION__ >= 120
 #define OCL_INLINE static inline __attribute__((always_inline))
+#elif defined(__clang__)
+#define OCL_INLINE inline __attribute__((always_inline))
 #else
 #define OCL_INLINE inline
 #endif

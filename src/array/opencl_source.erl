@@ -4,14 +4,13 @@
 %% Users' code comes last, once our macros are undefined, so that neither's names reach the other.
 -module(opencl_source).
 
--export([program/4, options/2, declarations/1, type/1]).
+-export([program/4, options/2, parameters/4, declarations/1, type/1]).
 
 -type ranks() :: {non_neg_integer(), non_neg_integer()}.
 
 -spec program(atom(), opencl_template:defines(), [opencl_operands:bound_part()], ranks()) -> binary().
 program(Template, Defines, Parts, Ranks) ->
-    {Sizes, Coordinates} = coordinates(Ranks),
-    {Macros, Parameters} = lists:mapfoldl(fun(Part, Earlier) -> macro(Part, Coordinates, Earlier) end, Sizes, Parts),
+    {Macros, Parameters} = macros(Parts, Ranks),
     Operands = {'OPERANDS', [[", ", Parameter] || Parameter <- Parameters]},
     Kernel = {'KERNEL', "kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void"},
     {Users, Own} = lists:partition(fun(Part) -> opencl_user_code:texts([Part]) =/= [] end, Parts),
@@ -23,14 +22,37 @@ program(Template, Defines, Parts, Ranks) ->
     iolist_to_binary([file(prelude), file(elixir), Ours, [["#undef ", Name, "\n"] || [Name] <- lists:usort(Defined)],
                       [definition(Part) || Part <- Users]]).
 
+%% The kernel's parameters: those that its template declares, and then the operands.
+-spec parameters(atom(), opencl_template:defines(), [opencl_operands:bound_part()], ranks()) ->
+    [opencl_build:parameter()].
+parameters(Template, Defines, Parts, Ranks) ->
+    [_, Head] = string:split(iolist_to_binary(file(Template)), [" ocl_", text(Template), "("]),
+    [Own | _] = binary:split(Head, [<<" OPERANDS">>, <<")">>]),
+    Types = maps:from_list([{iolist_to_binary(text(Name)), text(Value)} || {Name, Value} <- Defines]),
+    [parameter(Text, Types) || Text <- string:split(Own, ",", all) ++ element(2, macros(Parts, Ranks))].
+
+%% From one of our own declarations, such as `global const T *restrict a'.
+-spec parameter(iodata(), #{binary() => iodata()}) -> opencl_build:parameter().
+parameter(Declaration, Types) ->
+    Words = string:lexemes(iolist_to_binary(Declaration), " *\n"),
+    [Type, Name] = Words -- [<<"global">>, <<"local">>, <<"const">>, <<"restrict">>],
+    Space = case Words of [<<"global">> | _] -> global; [<<"local">> | _] -> local; _ -> private end,
+    {Name, [maps:get(Type, Types, Type) | [$* || Space =/= private]], Space, lists:member(<<"const">>, Words)}.
+
+%% The macros that call the functions, and the kernel's parameters for their operands.
+-spec macros([opencl_operands:bound_part()], ranks()) -> {[iodata()], [iodata()]}.
+macros(Parts, Ranks) ->
+    {Sizes, Coordinates} = coordinates(Ranks),
+    lists:mapfoldl(fun(Part, Earlier) -> macro(Part, Coordinates, Earlier) end, Sizes, Parts).
+
 %% In C a literal such as 0.5 is a double, which would slow down work that has no other.
--spec options(opencl_template:defines(), [opencl_operands:bound_part()]) -> binary().
+-spec options(opencl_template:defines(), [opencl_operands:bound_part()]) -> [binary()].
 options(Defines, Parts) ->
     Own = [defines(Defines) | [case Part of {library, _, Its} -> defines(Its); _ -> definition(Part) end
                                || Part <- Parts]],
     case re:run(Own, "\\bdouble\\d*\\b|\\bc128_") of
-        nomatch -> <<"-cl-single-precision-constant">>;
-        _ -> <<>>
+        nomatch -> [<<"-cl-single-precision-constant">>];
+        _ -> []
     end.
 
 -spec file(atom()) -> iodata().

@@ -7,10 +7,10 @@
 
 %% In the style `runs' a group is one work-item with a long contiguous run, as CPUs want. In the style
 %% `groups' neighbouring work-items take neighbouring elements and share local memory, as GPUs want.
-%% `loops' is the style of kernels whose work-items do not cooperate.
+%% `loops' is the style of kernels whose work-items do not cooperate, and `options' are for the compiler.
 -type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
                      max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(),
-                     f64 := boolean()}.
+                     f64 := boolean(), options := [binary()]}.
 %% Of one element: a user's code may be worth a core for each.
 -type cost() :: light | unknown.
 
@@ -29,11 +29,25 @@ measure(#{device := Device} = Queue) ->
         invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
     Style = case Device of #{type := cpu} -> runs; _ -> groups end,
     {Most, Sizes} = {Info(max_work_group_size), Info(max_work_item_sizes)},
-    %% Intel's compiler makes vectors of neighbouring work-items, and never of one work-item's loop.
-    Loops = case opencl_info:value(Info(platform), vendor) of <<"Intel", _/binary>> -> groups; _ -> Style end,
+    Loops = case opencl_info:has_quirk(Device, vectorises_across_items) of true -> groups; false -> Style end,
+    Extensions = Info(extensions),
+    Info(profile) =:= <<"EMBEDDED_PROFILE">> andalso not lists:member(<<"cles_khr_int64">>, Extensions) andalso
+        opencl_error:fail(unsupported, "arrays need 64-bit integers (cles_khr_int64), which the embedded device of ~ts "
+                          "lacks; buffers and your own kernels work there", [describe(Queue)]),
     #{style => Style, loops => Loops, units => Info(max_compute_units), max_sizes => Sizes,
       group => power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
-      local_memory => Info(local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, Info(extensions))}.
+      local_memory => Info(local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, Extensions),
+      options => options(opencl_info:value(opencl_info:value(Queue, context), devices))}.
+
+%% A program is built for all the devices of a context.
+-spec options([opencl_device:t()]) -> [binary()].
+options(Devices) ->
+    RoundsExactly = fun(Device) ->
+        lists:member(correctly_rounded_divide_sqrt, opencl_info:value(Device, single_fp_config))
+    end,
+    NeedsVolatile = fun(Device) -> opencl_info:has_quirk(Device, carried_copy_crashes) end,
+    [<<"-cl-fp32-correctly-rounded-divide-sqrt">> || lists:all(RoundsExactly, Devices)] ++
+        [<<"-D OCL_CARRIED=volatile">> || lists:any(NeedsVolatile, Devices)].
 
 -spec power_of_two_within(pos_integer()) -> pos_integer().
 power_of_two_within(1) -> 1;

@@ -39,21 +39,23 @@ prepare_exactly(Queue, Template, Defines, Bound, Group) ->
 build(Queue, {Template, Defines, Parts, Ranks} = Recipe, Group) ->
     opencl_user_code:check(Parts, lists:keymember('GRID_EXACT', 1, Defines)),
     Source = opencl_source:program(Template, [{'GROUP', Group} | Defines], Parts, Ranks),
-    Options = #{options => opencl_source:options(Defines, Parts)},
+    Flags = opencl_source:options(Defines, Parts) ++ map_get(options, opencl_target:profile(Queue)),
+    Options = #{options => lists:join($\s, Flags)},
     Built = opencl_error:catching(fun() -> {ok, opencl_build:program(Queue, Source, undefined, Options)} end),
-    case load(Queue, Built, Template, Group) of
+    case load(Queue, Built, Recipe, Group) of
         {Fits, {ok, Ref, Limit}} when Fits; Group =:= 1 -> {Ref, Group, Limit};
         {Fits, {error, Error}} when Fits; Group =:= 1 -> throw({opencl, opencl_build_error:explain(Error, Parts)});
         {false, _} -> build(Queue, Recipe, Group div 2)
     end.
 
 %% Whether the group fits the device, and the kernel. Some compilers refuse too much local memory themselves.
--spec load(opencl_queue:t(), opencl:result(opencl_program:t()), atom(), pos_integer()) ->
+-spec load(opencl_queue:t(), opencl:result(opencl_program:t()), tuple(), pos_integer()) ->
     {boolean(), {ok, opencl_handle:native(), pos_integer()} | {error, opencl:error()}}.
 load(_, {error, Error}, _, _) ->
     {re:run(maps:get(log, Error, <<>>), "too much shared|local memory.*exceeds") =:= nomatch, {error, Error}};
-load(#{device := Device} = Queue, {ok, Program}, Template, Group) ->
-    #{ref := Ref} = Kernel = opencl_build:kernel(Program, ["ocl_", atom_to_list(Template)]),
+load(#{device := Device} = Queue, {ok, Program}, {Template, Defines, Parts, Ranks}, Group) ->
+    Parameters = opencl_source:parameters(Template, Defines, Parts, Ranks),
+    #{ref := Ref} = Kernel = opencl_build:kernel(Program, ["ocl_", atom_to_list(Template)], Parameters),
     #{work_group_size := Limit, local_mem_size := Local} =
         opencl_error:value(opencl_info:all(work_group, Kernel, Device)),
     {Limit >= Group andalso Local =< map_get(local_memory, opencl_target:profile(Queue)), {ok, Ref, Limit}}.

@@ -201,7 +201,7 @@ unload_platform_compiler(Platform) -> job(unload_compiler, [Platform]).
 
 -spec create_kernel(cl_program(), iodata()) -> result(cl_kernel()).
 create_kernel(Program, Name) ->
-    then(job(create_kernels, [Program, {name, Name}]), fun([Kernel]) -> {ok, Kernel} end).
+    then(job(create_kernels, [Program, {Name, []}]), fun([Kernel]) -> {ok, Kernel} end).
 
 -spec create_kernels_in_program(cl_program()) -> result([cl_kernel()]).
 create_kernels_in_program(Program) -> job(create_kernels, [Program, all]).

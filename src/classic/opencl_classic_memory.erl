@@ -14,10 +14,10 @@ buffer(Context, Flags, Size, Data) when ?IS_EMPTY(Data) ->
 buffer(Context, Flags, Size, Data) ->
     opencl_classic:dirty(create_buffer_from, [Context, Flags, Size, Data, classic]).
 
-%% The C binding adds this flag, and programs can see it in the memory's info.
--spec without_data(term()) -> maybe_improper_list().
-without_data(Flags) when is_list(Flags) -> [alloc_host_ptr | Flags];
-without_data(Flag) -> [alloc_host_ptr, Flag].
+%% The C binding adds `alloc_host_ptr' to these flags. Ours shows that in the memory's info, but keeps the memory
+%% on the device.
+-spec without_data(term()) -> {classic, term()}.
+without_data(Flags) -> {classic, Flags}.
 
 -spec sub_buffer(term(), term(), term(), term()) -> term().
 sub_buffer(Buffer, Flags, region, [Offset, Size]) ->

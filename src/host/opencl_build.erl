@@ -2,7 +2,11 @@
 %% Builds source through the program cache, for users' programs and generated ones alike. It throws its errors.
 -module(opencl_build).
 
--export([program/4, kernel/2, absolute/2]).
+-export([program/4, kernel/3, absolute/2]).
+-export_type([parameter/0]).
+
+%% A pointer's type ends in `*'.
+-type parameter() :: {Name :: binary(), Type :: iodata(), global | local | private, IsConst :: boolean()}.
 
 -define(DEFAULT_CACHE_BYTES, 256 bsl 20).
 
@@ -14,9 +18,10 @@ program(Context, Source, File, Options) ->
     Built = opencl_call:job(build_cached, [opencl_handle:to_context(Context), Source, File, Flags, Cache]),
     opencl_wrapper:wrap(opencl_error:value(Built), undefined).
 
--spec kernel(term(), term()) -> opencl_kernel:t().
-kernel(Program, Name) ->
-    [Kernel] = opencl_error:value(opencl_call:job(create_kernels, [Program, {name, Name}])),
+%% `Parameters' stand in for argument info that the driver does not give. They are `[]' for a user's kernel.
+-spec kernel(term(), term(), [parameter()]) -> opencl_kernel:t().
+kernel(Program, Name, Parameters) ->
+    [Kernel] = opencl_error:value(opencl_call:job(create_kernels, [Program, {Name, Parameters}])),
     opencl_wrapper:wrap(Kernel, undefined).
 
 %% The disk cache's folder and size, or `true' to cache in memory only.

@@ -3,7 +3,7 @@
 %% and the NIF has the table of each topic's keys.
 -module(opencl_info).
 
--export([all/1, value/2, each/2, one/4, all/3]).
+-export([all/1, value/2, each/2, one/4, all/3, has_quirk/2]).
 
 %% Every answer of a modern handle, over all of its topics. It throws its error.
 -spec all(term()) -> map().
@@ -22,6 +22,11 @@ value(Handle, Key) ->
             end
     end,
     opencl_error:value(one(Topic, Handle, none, Key)).
+
+%% Whether a row of the table in native/core/src/device/quirks.rs applies to the device.
+-spec has_quirk(opencl_device:t(), atom()) -> boolean().
+has_quirk(Device, Name) ->
+    lists:member(Name, opencl_error:value(opencl_nif:quirks(Device))).
 
 %% The keys that have an answer, or the first error if none has.
 -spec each([Key], fun((Key) -> {ok, term()} | {error, Reason})) -> {ok, [{Key, term()}]} | {error, Reason}.

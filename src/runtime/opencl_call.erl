@@ -5,6 +5,8 @@
 
 -export([run/2, dirty/2, job/2, info/4, address/2, await/2, check_timeout/1]).
 
+-type remedy() :: poll | opencl_collector:scope().
+
 -define(LONGEST_PAUSE_MS, 16).
 -define(LONGEST_TIMEOUT_MS, 16#FFFFFFFF).
 -define(IS_OUT_OF_MEMORY(Reason),
@@ -15,23 +17,40 @@
 %% Repeating is safe, because such a call has had no effect.
 -spec run(atom(), [term()]) -> term().
 run(Function, Arguments) ->
-    run(Function, Arguments, 1, [caller, node]).
+    run(Function, Arguments, 1, [poll, caller, node]).
 
--spec run(atom(), [term()], pos_integer(), [opencl_collector:scope()]) -> term().
-run(Function, Arguments, Pause, Collections) ->
-    case apply(opencl_nif, Function, Arguments) of
+-spec run(atom(), [term()], pos_integer(), [remedy()]) -> term().
+run(Function, Arguments, Pause, Remedies) ->
+    case confirmed(apply(opencl_nif, Function, Arguments)) of
         {retry, busy} ->
             timer:sleep(Pause),
-            run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Collections);
+            run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Remedies);
         {retry, collect} ->
             opencl_collector:relieve(),
-            run(Function, Arguments, Pause, Collections);
-        {error, #{reason := Reason}} when ?IS_OUT_OF_MEMORY(Reason), Collections =/= [] ->
-            opencl_collector:reclaim(hd(Collections)),
-            run(Function, Arguments, Pause, tl(Collections));
+            run(Function, Arguments, Pause, Remedies);
+        {error, #{reason := Reason}} when ?IS_OUT_OF_MEMORY(Reason), Remedies =/= [] ->
+            run(Function, Arguments, Pause, remedy(Reason, Remedies));
         Result ->
             Result
     end.
+
+%% A command for a driver that may block is given to it by another thread. If the driver may refuse the command,
+%% the process waits to hear.
+-spec confirmed(term()) -> term().
+confirmed({submitting, Confirmation, Result}) ->
+    case await(Confirmation, infinity) of
+        ok -> Result;
+        Refusal -> Refusal
+    end;
+confirmed(Result) ->
+    Result.
+
+%% Tries the first remedy that applies, and gives the rest. After a kernel's fault some drivers answer every call
+%% with `out_of_resources'. Polling finds that fault, and the repeated call then reports the lost context.
+-spec remedy(atom(), [remedy(), ...]) -> [remedy()].
+remedy(out_of_resources, [poll | Rest]) -> _ = opencl_nif:poll_queues(), Rest;
+remedy(Reason, [poll | Rest]) -> remedy(Reason, Rest);
+remedy(_, [Scope | Rest]) -> opencl_collector:reclaim(Scope), Rest.
 
 %% Calls an entry point that is registered as dirty. The `inline' policy runs it on this scheduler instead.
 -spec dirty(atom(), [term()]) -> term().
@@ -72,7 +91,8 @@ address(Tag, Ref) ->
 -spec await(term(), timeout()) -> ok | {ok, binary()} | {error, opencl:error()} | timeout.
 await(Event, Timeout) ->
     Ref = make_ref(),
-    case run(await_event, [Event, address(opencl, Ref), Timeout]) of
+    %% The outcome of a command is final, so there is nothing to remedy.
+    case opencl_nif:await_event(Event, address(opencl, Ref), Timeout) of
         {pending, Ticket} ->
             receive
                 {opencl, Ref, Result} -> Result

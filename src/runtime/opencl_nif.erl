@@ -15,7 +15,8 @@
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
     unload_compiler/2, program_info/5, buffer_facts/1, recall/2, remember/3,
     create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, fail_task/2,
-    export_flow/2, create_recording/2, seal_recording/1, replay/6
+    export_flow/2, create_recording/2, seal_recording/1, replay/6, quirks/1, quirk_table/0, poll_queues/0,
+    set_promotion_threshold/1
 ]).
 -export([priv_dir/0]).
 
@@ -196,3 +197,11 @@ create_recording(_, _) -> ?STUB.
 seal_recording(_) -> ?STUB.
 -spec replay(_, _, _, _, _, _) -> term().
 replay(_, _, _, _, _, _) -> ?STUB.
+-spec quirks(_) -> term().
+quirks(_) -> ?STUB.
+-spec quirk_table() -> term().
+quirk_table() -> ?STUB.
+-spec poll_queues() -> term().
+poll_queues() -> ?STUB.
+-spec set_promotion_threshold(_) -> term().
+set_promotion_threshold(_) -> ?STUB.

@@ -1,60 +1,31 @@
 //! OpenCL made safe for a host whose threads must not block.
 //!
-//! Every object is shared through an `Arc`, a command owns what it uses until it completes,
-//! and nothing is released on the thread that drops it. See [`pace`] for how a call refuses
+//! Every object is shared through an `Arc`, a command owns what it uses until it completes, and
+//! nothing is released on the thread that drops it. [`runtime::blocking`] says how a call refuses
 //! to be slow.
+//!
+//! Each folder below imports only from those after it, which scripts/rust-layers checks.
 
 #![deny(unsafe_code)]
 
-#[allow(unsafe_code)]
-mod driver;
-#[allow(unsafe_code)]
-pub mod host;
-#[allow(unsafe_code)]
-pub mod process;
-
-pub mod access;
-pub mod argument;
-mod assist;
-pub mod brief;
-pub mod cache;
-pub mod command;
-pub mod context;
-pub mod device;
-pub mod error;
-pub mod event;
-mod fill;
-mod first_use;
-pub mod flow;
-mod gate;
-mod held;
-pub mod image;
 pub mod info;
-pub mod kernel;
-pub mod launch;
-pub mod layout;
-pub mod ledger;
-pub mod mapping;
-pub mod memory;
-pub mod names;
-pub mod pace;
-pub mod platform;
-pub mod pool;
-pub mod program;
+
+pub mod flow;
+
 pub mod queue;
-pub mod reaper;
-pub mod recording;
-mod replay;
-pub mod sampler;
-pub mod scalar;
-pub mod signature;
-mod source;
-mod spare;
-mod staging;
-pub mod tracker;
-pub mod transfer;
-pub mod user_event;
-pub mod workers;
+
+pub mod command;
+
+pub mod program;
+
+pub mod memory;
+
+pub mod device;
+
+#[allow(unsafe_code)]
+pub mod driver;
+
+pub mod runtime;
 
 /// OpenCL's constants and C types.
 pub mod sys {
@@ -64,4 +35,4 @@ pub mod sys {
     pub const CL_DEPTH_STENCIL: u32 = 0x10BE;
     pub const CL_UNORM_INT24: u32 = 0x10DF;
 }
-pub use error::{Error, Result};
+pub use runtime::error::{Error, Result};

@@ -5,11 +5,12 @@ use crate::functions::Function::*;
 use crate::raw::{self, driver, query};
 use opencl_sys::*;
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 static OPTIONS: Mutex<String> = Mutex::new(String::new());
 /// The logs of the programs that the driver built and the layer refused.
 static REFUSED: Mutex<BTreeMap<usize, String>> = Mutex::new(BTreeMap::new());
+static FROM_BINARIES: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 pub fn latest_options() -> String {
     OPTIONS.lock().clone()
@@ -25,6 +26,14 @@ pub fn stage(call: Call) -> usize {
     match call.function {
         clBuildProgram | clCompileProgram => build(&call),
         clGetKernelArgInfo if settings.no_argument_info => call.fail(CL_KERNEL_ARG_INFO_NOT_AVAILABLE),
+        clGetKernelArgInfo if settings.bare_binaries && is_from_binary(call[0]) => {
+            call.fail(CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+        }
+        clCreateProgramWithBinary => {
+            let program = call.proceed();
+            FROM_BINARIES.lock().insert(program);
+            program
+        }
         clGetDeviceInfo if call.key() == CL_DEVICE_SINGLE_FP_CONFIG => match settings.exact_division {
             Some(true) => call.amend(|config: u64| config | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
             Some(false) => call.amend(|config: u64| config & !CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
@@ -42,10 +51,21 @@ pub fn stage(call: Call) -> usize {
             REFUSED.lock().remove(&call[0]);
             call.proceed()
         }
+        // The address may have been that of a program from binaries.
+        clCreateProgramWithSource | clCreateProgramWithIL | clLinkProgram => {
+            let program = call.proceed();
+            FROM_BINARIES.lock().remove(&program);
+            program
+        }
         _ => {
             settings.max_group.and_then(|limit| limit_groups(limit, &call)).unwrap_or_else(|| call.proceed())
         }
     }
+}
+
+fn is_from_binary(kernel: usize) -> bool {
+    let program = query(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+    FROM_BINARIES.lock().contains(&program)
 }
 
 fn limit_groups(limit: usize, call: &Call) -> Option<usize> {

@@ -22,7 +22,7 @@
 //! | `platform_name TEXT`, `device INDEX\|all gpu\|integrated`, `embedded` | see [`crate::identity`] |
 //! | `broken_device INDEX`, `broken_platform INDEX` | the same |
 //! | `version 1.1` | see [`crate::version`] |
-//! | `no_argument_info`, `max_group N`, `exact_division on\|off` | see [`crate::compiler`] |
+//! | `no_argument_info`, `bare_binaries`, `max_group N`, `exact_division on\|off` | see [`crate::compiler`] |
 //! | `discrete` | the commands in [`DISCRETE`] |
 //! | `reset` | goes back to the commands given at load time, and forgets the counts |
 //! | `calls` | answers `FUNCTION:THREAD=COUNT ...` |
@@ -42,7 +42,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 const DISCRETE: &str = "platform_name Imitated discrete card; device all gpu; separate_memory; \
-    block_transfers; depth 1024; callbacks late 20; lazy_flush; no_argument_info; late_allocation device";
+    block_transfers; depth 1024; callbacks late 20; lazy_flush; bare_binaries; late_allocation device";
 
 lazy_static! {
     static ref AT_LOAD: String = std::env::var("OPENCL_TEST_LAYER").unwrap_or_default();
@@ -162,6 +162,7 @@ fn set(settings: &mut Settings, words: &[&str]) -> Option<()> {
             settings.exact_division = Some(false);
         }
         ["embedded"] => settings.embedded = true,
+        ["bare_binaries"] => settings.bare_binaries = true,
         ["no_argument_info"] => settings.no_argument_info = true,
         ["max_group", size] => settings.max_group = Some(positive(size)?),
         ["exact_division", switch @ ("on" | "off")] => settings.exact_division = Some(switch == "on"),

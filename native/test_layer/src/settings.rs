@@ -24,6 +24,7 @@ pub struct Settings {
     pub version_1_1: bool,
     pub embedded: bool,
     pub no_argument_info: bool,
+    pub bare_binaries: bool,
     pub max_group: Option<usize>,
     pub exact_division: Option<bool>,
 }

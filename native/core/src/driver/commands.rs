@@ -1,115 +1,147 @@
-//! Enqueueing. Nothing here blocks, so the caller keeps each command until its event completes.
+//! Enqueueing. None of these calls asks the driver to wait, though it may choose to.
 
+use super::host::{Sink, Source, Window};
+use super::layout::{At, Layout};
+use super::queries::Query;
+use super::submission::{self, Loan, Submission};
 use super::*;
-use crate::command::Action;
-use crate::fill;
-use crate::host::Window;
-use crate::launch::Range;
-use crate::layout::Layout;
-use crate::transfer::{At, Place};
 use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-/// Where a command goes, and what it waits for.
-pub struct Target<'a> {
-    queue: &'a Owned<Queue>,
+/// The work-items of a launch. Dimensions beyond the first `dimensions` have size 1 and offset 0.
+#[derive(Clone, Copy, PartialEq)]
+pub struct NdRange {
+    pub(crate) dimensions: u32,
+    pub(crate) global: [usize; 3],
+    pub(crate) group: Option<[usize; 3]>,
+    pub(crate) offset: [usize; 3],
+}
+
+/// Device memory, and where in it a transfer begins.
+pub type Location<'a> = (&'a Owned<Mem>, At);
+
+/// A mapping's memory, and for an image its row and slice pitches.
+pub struct Mapped {
+    pub window: Window,
+    pub pitches: [usize; 2],
+}
+
+/// Enqueues the parts of one command. The first follows the wait list, and each other the part before it.
+pub struct Enqueuer<'a> {
+    pub(super) queue: &'a Owned<Queue>,
+    in_order: bool,
+    /// What the next part waits for. They are borrowed for `'a`, or belong to `submission`.
     waits: SmallVec<[cl_event; 4]>,
-    /// Otherwise the driver makes no event, and what comes back is a null one.
-    wants_event: bool,
-    fills: fill::Method,
+    pub(super) submission: Submission,
 }
 
 /// Calls an enqueue function, given its arguments between the queue and the wait list.
 macro_rules! enqueue {
-    ($target:expr, $name:ident($($argument:expr),* $(,)?)) => {{
-        let (count, waits) = list(&$target.waits);
+    ($enqueuer:expr, $name:ident($($argument:expr),* $(,)?)) => {{
+        let (count, waits) = list(&$enqueuer.waits);
         let mut event = ptr::null_mut();
-        let room = if $target.wants_event { &raw mut event } else { ptr::null_mut() };
-        checked!($name($target.queue.get(), $($argument,)* count, waits, room))
-            .map(|()| if $target.wants_event { Owned::adopt(event) } else { Owned::NULL })
+        checked!($name($enqueuer.queue.get(), $($argument,)* count, waits, &raw mut event))
+            .map(|()| $enqueuer.add(Owned::adopt(event)))
     }};
 }
 
 /// The same for a map, which also gives the mapped address.
 macro_rules! map {
-    ($target:expr, $name:ident($($argument:expr),* $(,)?)) => {{
-        let (count, waits) = list(&$target.waits);
+    ($enqueuer:expr, $name:ident($($argument:expr),* $(,)?)) => {{
+        let (count, waits) = list(&$enqueuer.waits);
         let mut event = ptr::null_mut();
-        pointer!($name($target.queue.get(), $($argument,)* count, waits, &raw mut event))
-            .map(|start| (Owned::adopt(event), start.cast::<u8>()))
+        pointer!($name($enqueuer.queue.get(), $($argument,)* count, waits, &raw mut event))
+            .inspect(|_| $enqueuer.add(Owned::adopt(event)))
     }};
 }
 
-/// A mapping's memory, and for an image its row and slice pitches.
-pub struct Mapped {
-    pub(crate) window: Window,
-    pub pitches: [usize; 2],
-}
-
-impl<'a> Target<'a> {
-    pub(crate) fn new(
-        queue: &'a Owned<Queue>,
-        waits: impl Iterator<Item = &'a Owned<Event>>,
-        fills: fill::Method,
-    ) -> Self {
-        Self { queue, waits: waits.map(Owned::get).collect(), wants_event: true, fills }
+impl<'a> Enqueuer<'a> {
+    pub fn new(queue: &'a Owned<Queue>, in_order: bool, waits: impl Iterator<Item = &'a Submission>) -> Self {
+        let waits = waits.filter_map(Submission::last).map(Owned::get).collect();
+        Self { queue, in_order, waits, submission: Submission::default() }
     }
 
-    pub fn with_event(&self) -> Self {
-        Self { wants_event: true, waits: self.waits.clone(), ..*self }
+    /// The parts that the driver accepted, even if it then refused one.
+    pub fn finish(self) -> Submission {
+        self.submission
     }
 
-    pub fn behind(&self, event: &'a Owned<Event>) -> Self {
-        Self::new(self.queue, std::iter::once(event), self.fills)
+    fn add(&mut self, part: Owned<Event>) {
+        self.waits.clear();
+        self.waits.extend((!self.in_order).then(|| part.get()));
+        self.submission.parts.push(part);
     }
 
-    pub fn without_waits(&self) -> Self {
-        Self { waits: SmallVec::new(), ..*self }
-    }
-
-    /// The caller keeps `action` until a later command of the queue completes.
-    pub(crate) fn enqueue_unwatched(&self, action: &Action) -> Result<()> {
-        Self { wants_event: false, ..self.with_event() }.enqueue(action).map(drop)
-    }
-
-    pub fn marker(&self) -> Result<Owned<Event>> {
+    pub fn marker(&mut self) -> Result<()> {
         // SAFETY: the queue and the events are live.
         unsafe { enqueue!(self, clEnqueueMarkerWithWaitList()) }
     }
 
-    pub(crate) fn enqueue(&self, action: &Action) -> Result<Owned<Event>> {
-        match action {
-            Action::Marker => self.marker(),
-            // SAFETY: the queue and the events are live.
-            Action::Barrier => unsafe { enqueue!(self, clEnqueueBarrierWithWaitList()) },
-            Action::Read { sink, .. } if sink.size() == 0 => self.marker(),
-            Action::Read { from, region, host, sink } => self.read(from, region, host, sink.start().cast()),
-            Action::Write { to, region, host, source } => self.write(to, region, host, source.start().cast()),
-            Action::Copy { from, to, region } => self.copy(from, to, region),
-            Action::Fill { to, region, pattern } => self.fills.enqueue(self, to, region, pattern),
-            Action::Migrate { memories, flags } => {
-                let objects: Vec<_> = memories.iter().map(|memory| memory.raw().get()).collect();
-                let (count, objects) = list(&objects);
-                // SAFETY: a list of live objects.
-                unsafe { enqueue!(self, clEnqueueMigrateMemObjects(count, objects, *flags)) }
+    pub fn barrier(&mut self) -> Result<()> {
+        // SAFETY: the queue and the events are live.
+        unsafe { enqueue!(self, clEnqueueBarrierWithWaitList()) }
+    }
+
+    /// A marker or a barrier of OpenCL 1.1. Those have no wait list, so this thread waits for it.
+    pub fn marker_before_1_2(&mut self, is_barrier: bool) -> Result<()> {
+        blocking::check_may_block()?;
+        let (queue, mut event) = (self.queue.get(), ptr::null_mut());
+        // SAFETY: the queue and the events are live.
+        unsafe {
+            if let (count @ 1.., waits) = list(&self.waits) {
+                submission::flush(self.queue)?;
+                checked!(clWaitForEvents(count, waits))?;
             }
-            Action::Launch(launch) => launch.enqueue(self),
-            Action::Replay(replay) => replay.enqueue(self),
-            Action::Map(mapping) => mapping.enqueue_map(self),
-            Action::Unmap(mapping) => mapping.enqueue_unmap(self),
+            if is_barrier {
+                checked!(clEnqueueBarrier(queue))?;
+            }
+            checked!(clEnqueueMarker(queue, &raw mut event)).map(|()| self.add(Owned::adopt(event)))
         }
     }
 
-    fn read(
-        &self,
-        from: &Place,
+    pub fn migrate(&mut self, memories: &[&Owned<Mem>], flags: u64) -> Result<()> {
+        let objects = pointers(memories);
+        let (count, objects) = list(&objects);
+        // SAFETY: a list of live objects.
+        unsafe { enqueue!(self, clEnqueueMigrateMemObjects(count, objects, flags)) }
+    }
+
+    pub fn read(
+        &mut self,
+        from: Location,
+        region: &[usize; 3],
+        host: &Layout,
+        sink: &Arc<Sink>,
+    ) -> Result<()> {
+        let (count, end) = host_extent(from, region, host)?;
+        // SAFETY: the sink has room for the transfer and no other writer, and the submission keeps it.
+        unsafe { self.read_raw(from, region, host, sink.claim(count, end).cast()) }?;
+        self.submission.loans.lock().push(Loan::Read(sink.clone()));
+        Ok(())
+    }
+
+    pub fn write(&mut self, to: Location, region: &[usize; 3], host: &Layout, source: &Source) -> Result<()> {
+        let data = &source.bytes()[..host_extent(to, region, host)?.1];
+        // SAFETY: the data covers the transfer and never changes, and the submission keeps it.
+        unsafe { self.write_raw(to, region, host, data.as_ptr().cast()) }?;
+        self.submission.loans.lock().push(Loan::Write { _source: source.clone() });
+        Ok(())
+    }
+
+    /// # Safety
+    /// `room` must cover `region` as `host` lays it out, and be left alone until the part has ended.
+    pub(super) unsafe fn read_raw(
+        &mut self,
+        (memory, at): Location,
         region: &[usize; 3],
         host: &Layout,
         room: *mut c_void,
-    ) -> Result<Owned<Event>> {
-        let (memory, size, region) = (from.memory.raw().get(), region[0], region.as_ptr());
-        // SAFETY: `Command::read` sized the room for this region and layout, and owns it.
+    ) -> Result<()> {
+        let (memory, size, region) = (memory.get(), region[0], region.as_ptr());
+        // SAFETY: the caller's contract.
         unsafe {
-            match &from.at {
+            match &at {
                 At::Offset(offset) => {
                     enqueue!(self, clEnqueueReadBuffer(memory, CL_FALSE, *offset, size, room))
                 }
@@ -144,17 +176,19 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn write(
-        &self,
-        to: &Place,
+    /// # Safety
+    /// `data` must cover `region` as `host` lays it out, and stay unchanged until the part has ended.
+    pub(super) unsafe fn write_raw(
+        &mut self,
+        (memory, at): Location,
         region: &[usize; 3],
         host: &Layout,
         data: *const c_void,
-    ) -> Result<Owned<Event>> {
-        let (memory, size, region) = (to.memory.raw().get(), region[0], region.as_ptr());
-        // SAFETY: `Command::write` checked that the data covers this region and layout, and owns it.
+    ) -> Result<()> {
+        let (memory, size, region) = (memory.get(), region[0], region.as_ptr());
+        // SAFETY: the caller's contract.
         unsafe {
-            match &to.at {
+            match &at {
                 At::Offset(offset) => {
                     enqueue!(self, clEnqueueWriteBuffer(memory, CL_FALSE, *offset, size, data))
                 }
@@ -189,12 +223,12 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub(crate) fn copy(&self, from: &Place, to: &Place, region: &[usize; 3]) -> Result<Owned<Event>> {
-        let (source, destination) = (from.memory.raw().get(), to.memory.raw().get());
+    pub fn copy(&mut self, from: Location, to: Location, region: &[usize; 3]) -> Result<()> {
+        let (source, destination) = (from.0.get(), to.0.get());
         let (size, region) = (region[0], region.as_ptr());
-        // SAFETY: origins and regions have three sizes, and `Command::copy` checked both ranges.
+        // SAFETY: origins and regions have three sizes, and no host memory is involved.
         unsafe {
-            match (&from.at, &to.at) {
+            match (&from.1, &to.1) {
                 (At::Offset(from), At::Offset(to)) => {
                     enqueue!(self, clEnqueueCopyBuffer(source, destination, *from, *to, size))
                 }
@@ -229,15 +263,15 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub(crate) fn fill(&self, to: &Place, region: &[usize; 3], pattern: &[u8]) -> Result<Owned<Event>> {
+    pub fn fill(&mut self, (memory, at): Location, region: &[usize; 3], pattern: &[u8]) -> Result<()> {
         #[repr(align(128))]
         struct Aligned([u8; 128]);
         let mut aligned = Aligned([0; 128]);
         aligned.0[..pattern.len()].copy_from_slice(pattern);
-        let (memory, value) = (to.memory.raw().get(), aligned.0.as_ptr().cast());
+        let (memory, value) = (memory.get(), aligned.0.as_ptr().cast());
         // SAFETY: the driver copies the pattern during the call; a colour is at most 16 bytes.
         unsafe {
-            match &to.at {
+            match &at {
                 At::Offset(offset) => {
                     enqueue!(self, clEnqueueFillBuffer(memory, value, pattern.len(), *offset, region[0]))
                 }
@@ -250,33 +284,27 @@ impl<'a> Target<'a> {
     }
 
     /// `&mut`, so that no other thread sets arguments meanwhile.
-    pub fn launch(&self, kernel: &mut Owned<Kernel>, range: &Range) -> Result<Owned<Event>> {
+    pub fn launch(&mut self, kernel: &mut Owned<Kernel>, range: &NdRange) -> Result<()> {
         let group = range.group.as_ref().map_or(ptr::null(), |group| group.as_ptr());
         let offset = if range.offset == [0; 3] { ptr::null() } else { range.offset.as_ptr() };
-        // SAFETY: each list is null or has three sizes, and a range has at most three dimensions.
-        unsafe {
-            enqueue!(
-                self,
-                clEnqueueNDRangeKernel(kernel.get(), range.dimensions, offset, range.global.as_ptr(), group)
-            )
-        }
+        let (dimensions, global) = (range.dimensions.min(3), range.global.as_ptr());
+        // SAFETY: each list is null or has three sizes.
+        unsafe { enqueue!(self, clEnqueueNDRangeKernel(kernel.get(), dimensions, offset, global, group)) }
     }
 
-    /// The window may be used only between the completion of the event and the unmap.
-    pub(crate) fn map(
-        &self,
-        place: &Place,
-        region: &[usize; 3],
-        flags: u64,
-    ) -> Result<(Owned<Event>, Mapped)> {
-        let memory = place.memory.raw().get();
-        let [mut row, mut slice] = [0; 2];
-        // SAFETY: the range was checked, and the window spans just what the driver maps for it.
+    /// The window opens when the submission completes.
+    pub fn map(&mut self, (memory, at): Location, region: &[usize; 3], flags: u64) -> Result<Mapped> {
+        let width = width_in_bytes((memory, at), region)?;
+        let is_1d_array = matches!(at, At::Pixel(_))
+            && Query::Memory(memory).number(CL_MEM_TYPE)? == u64::from(CL_MEM_OBJECT_IMAGE1D_ARRAY);
+        let (memory, [mut row, mut slice]) = (memory.get(), [0; 2]);
+        // SAFETY: the window spans just what the driver maps, has a reference of its own to the memory, and
+        // opens only once the map has completed. `unmap` drops it.
         unsafe {
-            let (event, start) = match &place.at {
-                At::Offset(offset) => {
-                    map!(self, clEnqueueMapBuffer(memory, CL_FALSE, flags, *offset, region[0]))
-                }
+            checked!(clRetainMemObject(memory))?;
+            let retained = Owned::<Mem>::adopt(memory);
+            let start = match &at {
+                At::Offset(offset) => map!(self, clEnqueueMapBuffer(memory, CL_FALSE, flags, *offset, width)),
                 At::Pixel(origin) => map!(
                     self,
                     clEnqueueMapImage(
@@ -291,13 +319,41 @@ impl<'a> Target<'a> {
                 ),
                 At::Rect(_) => Err(Error::argument("a rectangle of a buffer cannot be mapped")),
             }?;
-            let window = Window::new(start, place.mapped_size(region, [row, slice]));
-            Ok((event, Mapped { window, pitches: [row, slice] }))
+            // Each layer of a 1D array is one row, and drivers disagree on which pitch separates them.
+            let between_rows = if is_1d_array { row.max(slice) } else { row };
+            let len = (region[2] - 1) * slice + (region[1] - 1) * between_rows + width;
+            let is_open = Arc::new(AtomicBool::new(false));
+            self.submission.loans.lock().push(Loan::Map(is_open.clone()));
+            Ok(Mapped { window: Window::new(start.cast(), len, is_open, retained), pitches: [row, slice] })
         }
     }
 
-    pub(crate) fn unmap(&self, memory: &Owned<Mem>, window: &Window) -> Result<Owned<Event>> {
-        // SAFETY: the window came from mapping this memory, and is dropped once this succeeds.
-        unsafe { enqueue!(self, clEnqueueUnmapMemObject(memory.get(), window.start().cast())) }
+    /// Takes the window, unless the driver refuses.
+    pub fn unmap(&mut self, memory: &Owned<Mem>, mapped: &mut Option<Mapped>) -> Result<()> {
+        let start = mapped.as_ref().map_or(ptr::null_mut(), |mapped| mapped.window.start());
+        // SAFETY: a driver refuses an address that is not of a mapping of this memory.
+        unsafe { enqueue!(self, clEnqueueUnmapMemObject(memory.get(), start.cast())) }?;
+        *mapped = None;
+        Ok(())
     }
+}
+
+/// The bytes in one row of `region`, by the driver's own count.
+fn width_in_bytes((memory, at): Location, region: &[usize; 3]) -> Result<usize> {
+    let is_image = matches!(at, At::Pixel(_));
+    let unit = if is_image { Query::Image(memory).number(CL_IMAGE_ELEMENT_SIZE)? as usize } else { 1 };
+    Ok(region[0].saturating_mul(unit))
+}
+
+/// How many bytes of host memory a transfer moves, and the end of those that the driver may touch.
+fn host_extent(location: Location, region: &[usize; 3], host: &Layout) -> Result<(usize, usize)> {
+    if matches!(location.1, At::Offset(_)) {
+        return Ok((region[0], region[0]));
+    }
+    let bytes = [width_in_bytes(location, region)?, region[1], region[2]];
+    // The slice pitch of a 1D image array separates its rows, and there is one slice.
+    let is_1d_array =
+        matches!(location.1, At::Pixel(_)) && region[2] == 1 && host.slice_pitch == host.row_pitch;
+    let span = Layout { slice_pitch: if is_1d_array { 0 } else { host.slice_pitch }, ..*host }.span(bytes)?;
+    Ok((bytes.iter().product(), span.padded_end))
 }

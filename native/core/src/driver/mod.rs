@@ -1,15 +1,16 @@
-//! Every call into the driver.
+//! Every call into the driver, on raw handles. Its functions are safe by their types alone, given a
+//! driver that follows the specification and kernels that stay within their arguments.
 //!
 //! opencl3's owning wrappers panic in `Drop` and release on the dropping thread, and several of
 //! its array arguments are wrong, so objects are made through the raw calls of its cl3 layer.
 
+use crate::runtime::{blocking, reaper};
 use crate::sys::*;
-use crate::{Error, Result, pace, reaper};
+use crate::{Error, Result};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use std::ffi::{CString, c_void};
 use std::marker::PhantomData;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Calls the driver and gives back what it returned.
 macro_rules! call {
@@ -43,28 +44,24 @@ macro_rules! created {
     };
 }
 
-pub mod commands;
-pub mod events;
-pub mod objects;
-pub mod programs;
-pub mod queries;
+pub(crate) mod commands;
+pub mod host;
+pub mod layout;
+pub(crate) mod notices;
+pub(crate) mod objects;
+pub(crate) mod pinned;
+pub(crate) mod programs;
+pub(crate) mod queries;
+pub(crate) mod submission;
+pub(crate) mod svm;
 
-pub use objects::SharedBlock;
+pub use commands::NdRange;
+pub use objects::{ImageFormat, ImageShape};
 
-static SERIALISED: AtomicBool = AtomicBool::new(false);
-static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
-
-/// From now on only one thread at a time calls the driver.
-pub fn serialise() {
-    SERIALISED.store(true, Relaxed);
-}
-
-pub fn is_serialised() -> bool {
-    SERIALISED.load(Relaxed)
-}
-
+/// Held across each call, once a driver has been found that is not thread-safe.
 fn take_turn() -> Option<ReentrantMutexGuard<'static, ()>> {
-    is_serialised().then(|| TURN.lock())
+    static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+    blocking::is_serialised().then(|| TURN.lock())
 }
 
 pub fn library() -> Result<&'static cl3::OpenClRuntime> {
@@ -107,6 +104,7 @@ fn pointers<K: Kind>(objects: &[&Owned<K>]) -> Vec<*mut c_void> {
     objects.iter().map(|object| object.get()).collect()
 }
 
+/// A type of driver object.
 pub trait Kind: 'static {
     const SLOW_TO_RELEASE: bool = true;
 
@@ -138,7 +136,7 @@ kinds! {
     Sampler: clReleaseSampler;
     Program: clReleaseProgram;
     Kernel: clReleaseKernel;
-    // Never the last hold on a buffer: the command kept those until it completed.
+    // Releasing an event frees no buffer, since its command kept those until it completed.
     Event: clReleaseEvent, slow = false;
 }
 
@@ -154,53 +152,49 @@ impl Kind for Platform {
 pub struct Owned<K: Kind> {
     address: usize,
     counted: bool,
+    /// What must outlive the object. The reaper drops it after the release.
+    kept: Option<Box<dyn Send + Sync>>,
     kind: PhantomData<fn() -> K>,
 }
 
 impl<K: Kind> Owned<K> {
-    /// Drivers refuse it.
-    const NULL: Self = Self { address: 0, counted: false, kind: PhantomData };
-
     /// # Safety
     /// `pointer` must be a live object of this kind, whose reference passes to the result.
     unsafe fn adopt(pointer: *mut c_void) -> Self {
-        Self { address: pointer.expose_provenance(), counted: true, kind: PhantomData }
+        Self { address: pointer.expose_provenance(), counted: true, kept: None, kind: PhantomData }
     }
 
     /// # Safety
     /// `pointer` must be an object of this kind that lives as long as the process.
     unsafe fn permanent(pointer: *mut c_void) -> Self {
-        Self { address: pointer.expose_provenance(), counted: false, kind: PhantomData }
+        Self { address: pointer.expose_provenance(), counted: false, kept: None, kind: PhantomData }
     }
 
     fn get(&self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(self.address)
     }
 
+    /// Keeps `more` until the object has been released.
+    pub(crate) fn keeping(mut self, more: impl Send + Sync + 'static) -> Self {
+        self.kept = Some(Box::new((self.kept.take(), more)));
+        self
+    }
+
     /// For a thread that may block, when the next call depends on the object being gone.
-    pub fn release_now(mut self) {
+    pub(crate) fn release_now(mut self) {
         self.take_release()();
     }
 
-    /// Queues the release, after which the reaper drops `after`. Leaves a null handle, which
-    /// drivers refuse.
-    pub fn release_later_then(&mut self, after: impl Send + 'static) {
-        let release = self.take_release();
-        reaper::defer(move || {
-            release();
-            drop(after);
-        });
-    }
-
     fn take_release(&mut self) -> impl FnOnce() + Send + use<K> {
-        let (address, counted) = (std::mem::take(&mut self.address), std::mem::take(&mut self.counted));
+        let (address, counted, kept) = (self.address, std::mem::take(&mut self.counted), self.kept.take());
         move || {
             if counted {
-                let _slow = pace::slow_if(K::SLOW_TO_RELEASE);
+                let _slow = blocking::slow_if(K::SLOW_TO_RELEASE);
                 // SAFETY: the reference was ours, and `counted` is now clear so it goes only once.
                 // Nobody is left to hear of a failure, and trying again could release twice.
                 let _ = unsafe { K::release(ptr::with_exposed_provenance_mut(address)) };
             }
+            drop(kept);
         }
     }
 }
@@ -208,7 +202,7 @@ impl<K: Kind> Owned<K> {
 impl<K: Kind> Drop for Owned<K> {
     fn drop(&mut self) {
         if self.counted {
-            self.release_later_then(());
+            reaper::defer(self.take_release());
         }
     }
 }

@@ -1,8 +1,56 @@
 //! Finding and creating devices, contexts, queues, memory and samplers.
 
 use super::*;
-use crate::host::Window;
-use crate::image::{Format, Shape};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct ImageFormat {
+    pub order: u32,
+    pub channel: u32,
+}
+
+/// Sizes that the kind of image does not have are ignored. The pitches are those of its data.
+#[derive(Clone, Copy)]
+pub struct ImageShape {
+    pub kind: u32,
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
+    pub layers: usize,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
+}
+
+impl ImageFormat {
+    #[allow(non_upper_case_globals)]
+    pub(crate) fn pixel_size(self) -> usize {
+        let channels = match self.order {
+            CL_RG | CL_RA | CL_Rx => 2,
+            CL_RGB | CL_RGx | CL_sRGB => 3,
+            CL_RGBA | CL_BGRA | CL_ARGB | CL_ABGR | CL_RGBx | CL_sRGBA | CL_sBGRA | CL_sRGBx => 4,
+            _ => 1,
+        };
+        match self.channel {
+            CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => 2,
+            CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 | CL_UNORM_INT24 => 4,
+            CL_SNORM_INT8 | CL_UNORM_INT8 | CL_SIGNED_INT8 | CL_UNSIGNED_INT8 => channels,
+            CL_SIGNED_INT32 | CL_UNSIGNED_INT32 | CL_FLOAT => channels * 4,
+            _ => channels * 2,
+        }
+    }
+}
+
+impl ImageShape {
+    /// The size along each of the three coordinates that commands use.
+    pub fn extent(&self) -> [usize; 3] {
+        match self.kind {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [self.width, self.layers, 1],
+            CL_MEM_OBJECT_IMAGE2D => [self.width, self.height, 1],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [self.width, self.height, self.layers],
+            CL_MEM_OBJECT_IMAGE3D => [self.width, self.height, self.depth],
+            _ => [self.width, 1, 1],
+        }
+    }
+}
 
 pub fn platforms() -> Result<Vec<Owned<Platform>>> {
     library()?;
@@ -49,11 +97,12 @@ pub fn sub_devices(device: &Owned<Device>, scheme: &[isize]) -> Result<Vec<Owned
     }
 }
 
-pub fn context(devices: &[&Owned<Device>]) -> Result<Owned<Context>> {
+/// `key` is what [`notices`] knows the context by.
+pub fn context(devices: &[&Owned<Device>], key: usize) -> Result<Owned<Context>> {
     let ids = pointers(devices);
-    let (count, ids) = list(&ids);
-    // SAFETY: the devices are live, and there is no callback.
-    unsafe { created!(clCreateContext(ptr::null(), count, ids, None, ptr::null_mut())) }
+    let ((count, ids), key) = (list(&ids), ptr::without_provenance_mut(key));
+    // SAFETY: the devices are live, and the callback never dereferences its data.
+    unsafe { created!(clCreateContext(ptr::null(), count, ids, Some(notices::receive), key)) }
 }
 
 pub fn queue(context: &Owned<Context>, device: &Owned<Device>, properties: u64) -> Result<Owned<Queue>> {
@@ -83,16 +132,23 @@ pub fn sub_buffer(parent: &Owned<Mem>, flags: u64, origin: usize, size: usize) -
     unsafe { created!(clCreateSubBuffer(parent.get(), flags, CL_BUFFER_CREATE_TYPE_REGION, region)) }
 }
 
-/// `size` is the number of bytes that `shape` spans with its pitches.
+/// `is_before_1_2` chooses the calls of OpenCL 1.1, which make only 2D and 3D images.
 pub fn image(
     context: &Owned<Context>,
     flags: u64,
-    format: Format,
-    shape: &Shape,
-    size: usize,
+    (format, shape): (ImageFormat, &ImageShape),
     data: Option<&[u8]>,
     buffer: Option<&Owned<Mem>>,
+    is_before_1_2: bool,
 ) -> Result<Owned<Mem>> {
+    let [width, rows, slices] = shape.extent();
+    let is_1d_array = shape.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    let (row_pitch, slice_pitch) = match is_1d_array {
+        true => (shape.row_pitch.max(shape.slice_pitch), 0),
+        false => (shape.row_pitch, shape.slice_pitch),
+    };
+    let host = layout::Layout { origin: [0; 3], row_pitch, slice_pitch };
+    let size = host.span([width.saturating_mul(format.pixel_size()), rows, slices])?.padded_end;
     let (flags, data) = initial_data(flags, size, data);
     let format =
         cl_image_format { image_channel_order: format.order, image_channel_data_type: format.channel };
@@ -109,7 +165,29 @@ pub fn image(
         buffer: buffer.map_or(ptr::null_mut(), Owned::get),
     };
     // SAFETY: `data` is null or covers the image, and is only read during the call.
-    unsafe { created!(clCreateImage(context.get(), flags, &raw const format, &raw const description, data)) }
+    unsafe {
+        let (context, format, height) = (context.get(), &raw const format, shape.height);
+        match shape.kind {
+            _ if !is_before_1_2 => {
+                created!(clCreateImage(context, flags, format, &raw const description, data))
+            }
+            CL_MEM_OBJECT_IMAGE2D => {
+                created!(clCreateImage2D(context, flags, format.cast_mut(), width, height, row_pitch, data))
+            }
+            CL_MEM_OBJECT_IMAGE3D => created!(clCreateImage3D(
+                context,
+                flags,
+                format.cast_mut(),
+                width,
+                height,
+                slices,
+                row_pitch,
+                slice_pitch,
+                data
+            )),
+            _ => Err(Error::invalid(CL_INVALID_IMAGE_DESCRIPTOR, "OpenCL 1.1 has only 2D and 3D images")),
+        }
+    }
 }
 
 pub fn pipe(context: &Owned<Context>, flags: u64, packet_size: u32, packets: u32) -> Result<Owned<Mem>> {
@@ -125,61 +203,4 @@ pub fn sampler(
 ) -> Result<Owned<Sampler>> {
     // SAFETY: the context is live.
     unsafe { created!(clCreateSampler(context.get(), normalized.into(), addressing, filter)) }
-}
-
-/// Shared virtual memory. It is freed where it is dropped, which must be a thread that may block.
-pub struct SharedBlock {
-    context: Owned<Context>,
-    address: usize,
-    size: usize,
-    fine: bool,
-}
-
-impl SharedBlock {
-    /// Fine-grained memory comes back zeroed, since the host can read it without a command.
-    pub fn new(context: &Owned<Context>, flags: u64, size: usize) -> Result<Self> {
-        let fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
-        // SAFETY: the new reference keeps the context alive until the memory is freed. The host
-        // may write fine-grained memory, which nothing else knows of yet.
-        unsafe {
-            checked!(clRetainContext(context.get()))?;
-            let context = Owned::adopt(context.get());
-            let start = call!(clSVMAlloc(context.get(), flags, size, 0))?;
-            if start.is_null() {
-                return Err(Error::driver("clSVMAlloc", CL_MEM_OBJECT_ALLOCATION_FAILURE));
-            }
-            if fine {
-                start.cast::<u8>().write_bytes(0, size);
-            }
-            Ok(Self { context, address: start.expose_provenance(), size, fine })
-        }
-    }
-
-    pub fn address(&self) -> usize {
-        self.address
-    }
-
-    /// A buffer whose storage is this memory. It must be released before the block is dropped.
-    pub fn as_buffer(&self, flags: u64) -> Result<Owned<Mem>> {
-        let start = ptr::with_exposed_provenance_mut(self.address);
-        // SAFETY: OpenCL defines this use of a pointer from clSVMAlloc, with at most its size.
-        unsafe { created!(clCreateBuffer(self.context.get(), flags | CL_MEM_USE_HOST_PTR, self.size, start)) }
-    }
-
-    /// Direct access to fine-grained memory. The window must not outlive the block.
-    pub(crate) fn window(&self, offset: usize, len: usize) -> Option<Window> {
-        let inside = offset.checked_add(len).is_some_and(|end| end <= self.size);
-        let start = (self.fine && inside).then(|| ptr::with_exposed_provenance_mut(self.address + offset))?;
-        // SAFETY: the host may use fine-grained memory at any time, and the range is inside it.
-        Some(unsafe { Window::new(ptr::NonNull::new(start)?, len) })
-    }
-}
-
-impl Drop for SharedBlock {
-    fn drop(&mut self) {
-        let _slow = pace::slow();
-        let start = ptr::with_exposed_provenance_mut(self.address);
-        // SAFETY: every command that used the memory held it, so none is pending.
-        let _ = unsafe { call!(clSVMFree(self.context.get(), start)) };
-    }
 }

@@ -1,7 +1,17 @@
 //! Programs and kernels. Creating and building them can run the compiler, so needs a large stack.
 
 use super::*;
-use crate::argument::Argument;
+
+/// What the driver is given for one parameter.
+pub enum ArgumentValue<'a> {
+    Bytes(&'a [u8]),
+    Local(usize),
+    Null,
+    Sampler(&'a Owned<Sampler>),
+    Memory(&'a Owned<Mem>),
+    /// An address in shared virtual memory.
+    Pointer(usize),
+}
 
 pub fn with_source(context: &Owned<Context>, source: &[u8]) -> Result<Owned<Program>> {
     let source = c_string("source", source)?;
@@ -57,7 +67,7 @@ pub fn specialise(program: &Owned<Program>, id: u32, value: &[u8]) -> Result<()>
     }
 }
 
-pub fn build(program: &Owned<Program>, devices: &[&Owned<Device>], options: &[u8]) -> Result<()> {
+pub fn build(program: &mut Owned<Program>, devices: &[&Owned<Device>], options: &[u8]) -> Result<()> {
     let (ids, options) = (pointers(devices), c_string("options", options)?);
     let (count, ids) = list(&ids);
     // SAFETY: live devices and a NUL-terminated string. With no callback the call blocks.
@@ -65,7 +75,7 @@ pub fn build(program: &Owned<Program>, devices: &[&Owned<Device>], options: &[u8
 }
 
 pub fn compile(
-    program: &Owned<Program>,
+    program: &mut Owned<Program>,
     devices: &[&Owned<Device>],
     options: &[u8],
     headers: &[(&[u8], &Owned<Program>)],
@@ -134,30 +144,43 @@ pub fn kernel(program: &Owned<Program>, name: &[u8]) -> Result<Owned<Kernel>> {
     unsafe { created!(clCreateKernel(program.get(), name.as_ptr())) }
 }
 
+/// Every kernel of a program, for drivers that cannot list their names.
+pub fn all_kernels(program: &Owned<Program>) -> Result<Vec<Owned<Kernel>>> {
+    let (mut count, mut created) = (0, 0);
+    // SAFETY: the first call writes only the count, and `kernels` has room for that many.
+    unsafe {
+        checked!(clCreateKernelsInProgram(program.get(), 0, ptr::null_mut(), &raw mut count))?;
+        let mut kernels = vec![ptr::null_mut(); count as usize];
+        if count > 0 {
+            checked!(clCreateKernelsInProgram(program.get(), count, kernels.as_mut_ptr(), &raw mut created))?;
+        }
+        Ok(kernels.into_iter().take(created as usize).map(|kernel| Owned::adopt(kernel)).collect())
+    }
+}
+
 /// `&mut`, because a kernel's arguments are the one thing that drivers do not lock.
-pub fn set_argument(kernel: &mut Owned<Kernel>, index: u32, argument: &Argument) -> Result<()> {
+pub fn set_argument(kernel: &mut Owned<Kernel>, index: u32, argument: ArgumentValue) -> Result<()> {
     let object: *mut c_void;
     let (size, value): (usize, *const c_void) = match argument {
-        Argument::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
-        Argument::Local(size) => (*size, ptr::null()),
-        Argument::Null => (size_of::<cl_mem>(), ptr::null()),
-        Argument::Sampler(sampler) => {
-            object = sampler.raw.get();
+        ArgumentValue::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+        ArgumentValue::Local(size) => (size, ptr::null()),
+        ArgumentValue::Null => (size_of::<cl_mem>(), ptr::null()),
+        ArgumentValue::Sampler(sampler) => {
+            object = sampler.get();
             (size_of::<cl_sampler>(), (&raw const object).cast())
         }
-        Argument::Memory(memory) => {
-            if let Some(address) = memory.shared_address() {
-                let start = ptr::with_exposed_provenance(address);
-                // SAFETY: the address is of a live block of shared memory.
-                return unsafe { checked!(clSetKernelArgSVMPointer(kernel.get(), index, start)) };
-            }
-            object = memory.raw().get();
+        ArgumentValue::Memory(memory) => {
+            object = memory.get();
             (size_of::<cl_mem>(), (&raw const object).cast())
         }
+        ArgumentValue::Pointer(address) => {
+            let start = ptr::with_exposed_provenance(address);
+            // SAFETY: only the kernel follows the pointer.
+            return unsafe { checked!(clSetKernelArgSVMPointer(kernel.get(), index, start)) };
+        }
     };
-    // SAFETY: `value` is null or points to `size` bytes. Bytes are never taken for an object,
-    // because an `Argument` is made only by checking it against the parameter. Where the driver
-    // tells nothing of that, the caller has stated the type.
+    // SAFETY: `value` is null or points to `size` bytes. No type can keep bytes from being taken for an
+    // object here, so this relies on `program::argument`, which checks each against its parameter.
     unsafe { checked!(clSetKernelArg(kernel.get(), index, size, value)) }
 }
 

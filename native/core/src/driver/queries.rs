@@ -1,7 +1,6 @@
 //! Info queries, as raw bytes.
 
 use super::*;
-use crate::image::Format;
 
 #[derive(Clone, Copy)]
 pub enum Query<'a> {
@@ -68,7 +67,7 @@ impl Query<'_> {
 
     /// An unsigned answer of whatever width the driver gives.
     pub fn number(self, key: u32) -> Result<u64> {
-        Ok(crate::info::unsigned(&self.bytes(key)?))
+        Ok(unsigned(&self.bytes(key)?))
     }
 
     pub fn sizes(self, key: u32) -> Result<Vec<usize>> {
@@ -80,12 +79,20 @@ impl Query<'_> {
     }
 }
 
+/// A number of whichever width the driver gave.
+pub fn unsigned(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
+        _ => bytes.try_into().map_or(0, u64::from_ne_bytes),
+    }
+}
+
 pub fn until_nul(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 
-/// The program's binary for each of `devices`. The program must not be rebuilt meanwhile.
-pub fn binaries(program: &Owned<Program>, devices: &[&Owned<Device>]) -> Result<Vec<Vec<u8>>> {
+/// The program's binary for each of `devices`. `&mut`, so that no build changes their sizes meanwhile.
+pub fn binaries(program: &mut Owned<Program>, devices: &[&Owned<Device>]) -> Result<Vec<Vec<u8>>> {
     let query = Query::Program(program);
     let mut binaries: Vec<_> =
         query.sizes(CL_PROGRAM_BINARY_SIZES)?.into_iter().map(|size| vec![0u8; size]).collect();
@@ -133,7 +140,7 @@ pub fn sub_group(
     Ok(answer)
 }
 
-pub fn image_formats(context: &Owned<Context>, flags: u64, kind: u32) -> Result<Vec<Format>> {
+pub fn image_formats(context: &Owned<Context>, flags: u64, kind: u32) -> Result<Vec<ImageFormat>> {
     let mut count = 0;
     // SAFETY: the first call writes only the count, and `formats` has room for that many.
     unsafe {
@@ -152,7 +159,7 @@ pub fn image_formats(context: &Owned<Context>, flags: u64, kind: u32) -> Result<
         }
         Ok(formats
             .iter()
-            .map(|format| Format {
+            .map(|format| ImageFormat {
                 order: format.image_channel_order,
                 channel: format.image_channel_data_type,
             })

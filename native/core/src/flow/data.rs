@@ -1,22 +1,21 @@
 //! One piece of data in a flow: its copy on each device, and which bytes of each are out of date.
 
 use super::node::{Hazards, Node};
-use super::ranges::Ranges;
 use super::schedule::{Schedule, Step};
+use crate::Result;
 use crate::command::Command;
-use crate::event::Event;
-use crate::host::Source;
-use crate::layout::Layout;
+use crate::command::transfer::Place;
+use crate::driver::layout::At;
 use crate::memory::Memory;
-use crate::scalar::Rules;
+use crate::queue::event::Event;
+use crate::runtime::blocking;
 use crate::sys::*;
-use crate::transfer::{At, Place};
-use crate::{Result, pace};
+use rangemap::RangeSet;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-/// A hurried thread makes no more copies than this for one piece of data.
+/// A thread that must not block makes no more copies than this for one piece of data.
 const QUICK_RANGES: usize = 4;
 
 pub(super) struct Data {
@@ -24,8 +23,6 @@ pub(super) struct Data {
     original: Weak<Memory>,
     pub home: usize,
     copies: SmallVec<[Copy; 1]>,
-    /// The bytes that may differ from those of new memory.
-    written: Ranges,
     /// Whether it may be read.
     pub is_defined: bool,
     /// The explicit task that wrote it last.
@@ -41,10 +38,10 @@ pub(super) struct Data {
 struct Copy {
     /// Allocated on first use, and never at home.
     replica: Option<Arc<Memory>>,
-    stale: Ranges,
+    stale: RangeSet<usize>,
     hazards: Hazards,
     /// What the readers among those may be reading.
-    read: Ranges,
+    read: RangeSet<usize>,
 }
 
 impl Data {
@@ -53,7 +50,6 @@ impl Data {
             original: Arc::downgrade(original),
             home,
             copies: (0..places).map(|_| Copy::default()).collect(),
-            written: Ranges::default(),
             is_defined: true,
             last_task: None,
             plain_uses: 0,
@@ -71,20 +67,19 @@ impl Data {
 
     /// Takes the original for changed by work outside the flow, wherever it is up to date.
     pub fn note_outside(&mut self, size: usize, work: impl Iterator<Item = Arc<Event>>) {
-        let mut changed = Ranges::default();
-        changed.add(&(0..size));
-        changed
-            .without(&self.copies[self.home].stale)
-            .iter()
-            .for_each(|bytes| self.note_written(self.home, bytes));
+        let fresh: Vec<_> = self.copies[self.home].stale.gaps(&(0..size)).collect();
+        fresh.iter().for_each(|bytes| self.note_written(self.home, bytes));
         self.outside = work.collect();
     }
 
     pub fn note_written(&mut self, place: usize, bytes: &Range<usize>) {
-        if self.copies.len() > 1 {
-            self.written.add(bytes);
+        if self.copies.len() > 1 && !bytes.is_empty() {
             for (other, copy) in self.copies.iter_mut().enumerate() {
-                if other == place { copy.stale.remove(bytes) } else { copy.stale.add(bytes) }
+                if other == place {
+                    copy.stale.remove(bytes.clone())
+                } else {
+                    copy.stale.insert(bytes.clone())
+                }
             }
         }
     }
@@ -95,9 +90,9 @@ impl Data {
         let copy = &mut self.copies[place];
         copy.hazards.record(node, writes);
         if writes {
-            copy.read = Ranges::default();
+            copy.read = RangeSet::new();
         } else if is_shared {
-            copy.read.add(if bytes.is_empty() { &(0..usize::MAX) } else { bytes });
+            copy.read.insert(if bytes.is_empty() { 0..usize::MAX } else { bytes.clone() });
         }
     }
 
@@ -129,27 +124,33 @@ impl Data {
     ) -> Result<()> {
         if self.lacks_copy_at(place) {
             let context = &schedule.places[place].queues[0].context;
-            self.copies[place].replica = Some(Memory::buffer(context, CL_MEM_READ_WRITE, original.size)?);
+            self.copies[place].replica =
+                Some(Memory::buffer(context, CL_MEM_READ_WRITE.into(), original.size)?);
         }
-        if self.copies[place].stale.is_empty() {
+        if bytes.is_empty() || !self.copies[place].stale.overlaps(bytes) {
             return Ok(());
         }
-        if self.copies.iter().any(|copy| copy.stale.count() > QUICK_RANGES) {
-            pace::needs_time()?;
+        if self.copies.iter().any(|copy| copy.stale.len() > QUICK_RANGES) {
+            blocking::check_may_block()?;
         }
         for from in 0..self.copies.len() {
-            for part in self.copies[place].stale.within(bytes).without(&self.copies[from].stale).iter() {
+            let fresh_there = |stale: &Range<usize>| {
+                let wanted = stale.start.max(bytes.start)..stale.end.min(bytes.end);
+                self.copies[from].stale.gaps(&wanted).collect::<Vec<_>>()
+            };
+            let parts: Vec<_> = self.copies[place].stale.overlapping(bytes).flat_map(fresh_there).collect();
+            for part in parts {
                 if is_limited {
                     [from, place].iter().try_for_each(|&end| schedule.places[end].admit_copy())?;
                 }
-                self.transfer(schedule, original, [from, place], part)?;
+                self.transfer(schedule, original, [from, place], &part)?;
                 self.copies[place].stale.remove(part);
             }
         }
         Ok(())
     }
 
-    /// By way of the host, since two devices may not even share a platform.
+    /// Devices of one context copy directly. Others go by way of the host.
     fn transfer(
         &mut self,
         schedule: &mut Schedule,
@@ -161,22 +162,30 @@ impl Data {
             memory: self.replica(place).unwrap_or(original).clone(),
             at: At::Offset(bytes.start),
         });
-        let (region, host) = ([bytes.len(), 1, 1], Layout::default());
-        let step = |place, name: String| Step { is_copy: true, ..Step::new(place, name.into()) };
+        let step = |place, verb| Step {
+            is_copy: true,
+            ..Step::new(place, format!("{verb} {} bytes", bytes.len()).into())
+        };
+        let disturbs_readers = self.copies[to].read.overlaps(bytes);
 
-        let Command(read) = Command::read(source, region, host)?;
-        let relayed = Source::relayed(read.sink().expect("a read has one").clone());
-        let mut sending = step(from, format!("send {} bytes", bytes.len()));
-        self.order(from, false, &mut sending);
-        let (sent, _) = schedule.add(sending, read)?;
-        self.record(from, &sent, false, bytes);
-
-        let Command(write) = Command::write(destination, region, host, relayed, Rules::Strict)?;
-        let mut receiving = step(to, format!("receive {} bytes", bytes.len()));
-        receiving.after.push(sent);
-        let disturbs_readers = !self.copies[to].read.within(bytes).is_empty();
-        self.order(to, disturbs_readers, &mut receiving);
-        let (received, _) = schedule.add(receiving, write)?;
+        let received = if Arc::ptr_eq(&source.memory.context, &destination.memory.context) {
+            let (Command(copy), mut copying) =
+                (Command::copy(source, destination, [bytes.len(), 1, 1])?, step(to, "send"));
+            self.order(from, false, &mut copying);
+            self.order(to, disturbs_readers, &mut copying);
+            let (copied, _) = schedule.add(copying, copy)?;
+            self.record(from, &copied, false, bytes);
+            copied
+        } else {
+            let [read, write] = Command::relay(source, destination, bytes.len())?;
+            let (mut sending, mut receiving) = (step(from, "send"), step(to, "receive"));
+            self.order(from, false, &mut sending);
+            let (sent, _) = schedule.add(sending, read)?;
+            self.record(from, &sent, false, bytes);
+            receiving.after.push(sent);
+            self.order(to, disturbs_readers, &mut receiving);
+            schedule.add(receiving, write)?.0
+        };
         if disturbs_readers {
             self.record(to, &received, true, bytes);
         } else {

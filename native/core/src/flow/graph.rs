@@ -4,20 +4,21 @@ use super::data::Data;
 use super::node::Hazards;
 use super::schedule::{Schedule, Step};
 use super::scope::Scope;
-use crate::access::{Access, Mode};
+use crate::command::access::{Access, Mode};
 use crate::command::{Action, Command};
-use crate::event::{Event, WaitList};
 use crate::memory::Memory;
 use crate::queue::Queue;
+use crate::queue::event::{Event, WaitList};
+use crate::runtime::blocking;
 use crate::sys::*;
-use crate::{Error, Result, pace};
+use crate::{Error, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
-/// A hurried thread looks at no more data than this.
+/// A thread that must not block looks at no more data than this.
 const QUICK_DATA: usize = 256;
 
 pub(super) struct Graph {
@@ -33,7 +34,7 @@ pub(super) struct Graph {
 pub(super) fn markers<'a>(queues: impl Iterator<Item = &'a Arc<Queue>>) -> Result<WaitList> {
     queues
         .filter(|queue| queue.in_flight() > 0)
-        .map(|queue| queue.submit(Command::marker(), WaitList::new()))
+        .map(|queue| Ok(queue.submit(Command::marker(), WaitList::new())?.event))
         .collect()
 }
 
@@ -158,7 +159,7 @@ impl Graph {
 
     /// What an explicit task has written so far.
     pub fn written_by(&self, task: Option<u64>) -> Result<Vec<Arc<Memory>>> {
-        pace::needs_time()?;
+        blocking::check_may_block()?;
         Ok(self.data.values().filter(|data| data.last_task == task).filter_map(Data::original).collect())
     }
 
@@ -173,7 +174,7 @@ impl Graph {
             // This copies each piece at most once, so it needs no limit.
             match data.fetch(&mut self.schedule, &original, data.home, &(0..original.size), false) {
                 Err(error @ Error::Failed(_)) => {
-                    drop(self.schedule.first_failure.set(error.about("writing back")))
+                    drop(self.schedule.failures.first.set(error.about("writing back")))
                 }
                 other => other?,
             }
@@ -183,7 +184,7 @@ impl Graph {
 
     fn prune(&mut self) -> Result<()> {
         if self.data.len() + self.tokens.len() > QUICK_DATA {
-            pace::needs_time()?;
+            blocking::check_may_block()?;
         }
         self.data.retain(|_, data| !data.is_dropped());
         self.tokens.retain(|_, hazards| !hazards.are_forgettable());

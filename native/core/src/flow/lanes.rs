@@ -1,7 +1,7 @@
 //! The queues that a flow has on one device.
 
 use crate::Result;
-use crate::event::Event;
+use crate::queue::event::Event;
 use crate::queue::{Limits, Queue};
 use crate::sys::*;
 use std::sync::{Arc, Weak};

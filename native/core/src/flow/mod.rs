@@ -6,20 +6,23 @@ mod data;
 mod graph;
 mod lanes;
 mod node;
-mod ranges;
+pub mod recording;
 mod schedule;
 mod scope;
 mod trace;
 
-pub(crate) use node::Node;
 pub use scope::Scope;
 
-use crate::access::{Access, Mode};
+use crate::command::access::{Access, Mode};
 use crate::command::{Action, Command};
-use crate::event::{Event, WaitList};
 use crate::memory::Memory;
+use crate::queue::event::{Event, WaitList};
+use crate::queue::gate;
 use crate::queue::{Limits, Queue};
-use crate::{Error, Result, gate, pace, reaper};
+use crate::runtime::blocking;
+use crate::runtime::error::COMMAND_FAILED;
+use crate::runtime::thread_pool::SUBMITTERS;
+use crate::{Error, Result};
 use graph::Graph;
 use lanes::Lanes;
 use parking_lot::Mutex;
@@ -48,13 +51,13 @@ pub struct Flow {
 }
 
 /// A flow, and the place where commands that are given to this will run.
-pub struct Site {
+pub struct FlowDevice {
     flow: Arc<Flow>,
     place: usize,
 }
 
-impl Site {
-    /// A new flow, as a site for each base.
+impl FlowDevice {
+    /// A new flow, with a device for each base.
     pub fn of_new_flow(bases: Vec<Arc<Queue>>, options: Options) -> Result<Vec<Arc<Self>>> {
         if bases.is_empty() || !(1..=MAX_QUEUES).contains(&options.queues) {
             return Err(Error::argument(format!(
@@ -75,7 +78,7 @@ impl Site {
     }
 
     fn with_graph<T>(&self, work: impl FnOnce(&mut Graph) -> Result<T>) -> Result<T> {
-        work(pace::lock(&self.flow.graph)?.as_mut().ok_or_else(finalized)?)
+        work(blocking::lock(&self.flow.graph)?.as_mut().ok_or_else(finalized)?)
     }
 
     /// As on a queue, a marker or a barrier that waits for nothing in particular waits for everything.
@@ -102,7 +105,7 @@ impl Site {
 
     /// Fails a task that could not be submitted whole, and with it whatever comes to depend on it.
     pub fn fail(&self, mut scope: Scope, why: String) -> Result<()> {
-        let failure = Some(Error::new("command_failed", why));
+        let failure = Some(Error::new(COMMAND_FAILED, why));
         let step = Step { failure, ..self.step(&scope, || "unnamed".into()) };
         self.with_graph(|graph| {
             scope
@@ -138,7 +141,7 @@ impl Site {
 
     /// The last fence. Commands keep what they need, and the rest is freed at once.
     pub fn finalize(&self) -> Result<Arc<Event>> {
-        pace::needs_time()?;
+        blocking::check_may_block()?;
         let mut graph = self.flow.graph.lock();
         let event = self.ending(graph.as_mut().ok_or_else(finalized)?, &self.flow.bases)?;
         *graph = None;
@@ -147,14 +150,14 @@ impl Site {
 
     /// Finalizes for an owner who is no longer there.
     pub fn abandon(&self) {
-        let site = Self { flow: self.flow.clone(), place: self.place };
-        reaper::defer(move || site.finalize_unasked());
+        let device = Self { flow: self.flow.clone(), place: self.place };
+        SUBMITTERS.spawn_or_defer(move || device.finalize_unasked());
     }
 
     fn finalize_unasked(&self) {
         // Nobody is left to collect garbage, or to hear of a failure.
         while matches!(self.finalize(), Err(Error::MemoryPressure)) {
-            crate::ledger::accept_growth();
+            crate::memory::ledger::accept_growth();
         }
     }
 
@@ -162,17 +165,19 @@ impl Site {
     fn ending(&self, graph: &mut Graph, followers: &[Arc<Queue>]) -> Result<Arc<Event>> {
         graph.write_back()?;
         let pending = graph.schedule.pending()?;
-        let gates: Vec<_> = followers.iter().map(|queue| Event::of_user(&queue.context)).collect();
-        let barred =
-            followers.iter().zip(&gates).filter(|_| !pending.is_empty()).try_for_each(|(queue, gate)| {
-                queue.submit_unlimited(Action::Barrier, smallvec![gate.clone()]).map(drop)
-            });
-        let (end, failure) = (Event::of_user(&self.base().context), graph.schedule.first_failure.clone());
+        let followers: Vec<_> = followers.iter().filter(|queue| !queue.context.is_lost()).collect();
+        let gates: Vec<_> = followers.iter().map(|queue| Event::of_host(&queue.context)).collect();
+        let barred = followers
+            .iter()
+            .zip(&gates)
+            .filter(|_| !pending.is_empty())
+            .try_for_each(|(queue, gate)| queue.submit_later(Action::Barrier, smallvec![gate.clone()]));
+        let (end, failures) = (Event::of_host(&self.base().context), graph.schedule.failures.clone());
         let event = end.clone();
         gate::when_all(pending, move || {
             // A queue outlives the flow, and so does not share its failure.
             gates.iter().for_each(|gate| gate::open(gate, Ok(())));
-            gate::open(&end, failure.get().cloned().map_or(Ok(()), Err));
+            gate::open(&end, failures.first.get().cloned().map_or(Ok(()), Err));
         });
         barred.map(|()| event)
     }
@@ -189,7 +194,7 @@ impl Site {
         let log = self.flow.log.as_ref();
         let log =
             log.ok_or_else(|| Error::argument("the flow keeps no history; start it with the option trace"))?;
-        // With the graph locked, so that nobody in a hurry waits for the log.
+        // With the graph locked, so that no thread that must not block waits for the log.
         let _graph = self.flow.graph.lock();
         Ok(log.lock().clone())
     }
@@ -203,10 +208,11 @@ impl Drop for Flow {
     fn drop(&mut self) {
         if let Some(graph) = self.graph.get_mut().take() {
             let (bases, graph) = (self.bases.clone(), Mutex::new(Some(graph)));
-            let site = Site { flow: Arc::new(Self { bases, graph, log: None, began: self.began }), place: 0 };
-            reaper::defer(move || {
-                site.finalize_unasked();
-                site.flow.graph.lock().take();
+            let device =
+                FlowDevice { flow: Arc::new(Self { bases, graph, log: None, began: self.began }), place: 0 };
+            SUBMITTERS.spawn_or_defer(move || {
+                device.finalize_unasked();
+                device.flow.graph.lock().take();
             });
         }
     }

@@ -1,22 +1,41 @@
 //! What a flow remembers of a command, which is much less than the command.
 
-use crate::driver::{self, Owned, queries::Query};
-use crate::event::{Event, TASK_FAILED};
+use crate::Error;
+use crate::driver::submission::Submission;
+use crate::queue::event::{Event, Task};
+use crate::runtime::error::{DEVICE_LOST, TASK_FAILED};
 use crate::sys::*;
-use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
-pub(crate) struct Node {
+pub(super) struct Node {
     pub(super) id: u64,
     pub(super) name: Arc<str>,
     /// Its queue keeps the event until it has ended.
     pub(super) event: OnceLock<Weak<Event>>,
     pub(super) failure: OnceLock<Error>,
-    pub(super) first_failure_of_flow: Arc<OnceLock<Error>>,
+    pub(super) failures: Arc<Failures>,
     /// Only in a traced flow.
     pub(super) times: Option<Box<Times>>,
+}
+
+/// Of a whole flow.
+#[derive(Default)]
+pub(super) struct Failures {
+    pub first: OnceLock<Error>,
+    /// The name of the task that lost a context.
+    pub faulted: OnceLock<Arc<str>>,
+}
+
+impl Failures {
+    /// Names in the error of a lost context the task that was its cause, if one was.
+    pub fn explain(&self, loss: Error) -> Error {
+        match self.faulted.get() {
+            Some(task) => blame(task, loss),
+            None => loss,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -37,33 +56,42 @@ impl Node {
     fn is_forgettable(&self) -> bool {
         self.times.is_none() && self.pending().is_none() && self.failure.get().is_none()
     }
+}
 
-    pub fn note_enqueued(&self) {
+impl Task for Node {
+    fn submitted(&self) {
         if let Some(times) = &self.times {
             times.enqueued.get_or_init(Instant::now);
         }
     }
 
-    pub fn note_ran(&self, raw: &Owned<driver::Event>) {
+    fn ran(&self, submission: &Submission) {
         let keys = [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END];
         if let Some(times) = &self.times
-            && let [Ok(queued), Ok(start), Ok(end)] = keys.map(|key| Query::Profile(raw).number(key))
+            && let [Ok(queued), Ok(start), Ok(end)] = keys.map(|key| submission.time(key))
         {
             times.on_device.get_or_init(|| [queued, start, end]);
         }
     }
 
-    /// Called once. An error comes back with the name of the first task that it stopped.
-    pub fn conclude(&self, result: Result<()>) -> Result<()> {
-        result.map_err(|error| {
-            let error = match &error {
-                Error::Failed(failure) if failure.reason == TASK_FAILED => error,
-                _ => error.because(TASK_FAILED).about(format_args!("task \"{}\" failed", self.name)),
-            };
-            self.first_failure_of_flow.get_or_init(|| error.clone());
-            self.failure.get_or_init(|| error).clone()
-        })
+    /// The error comes back with the name of the first task that it stopped.
+    fn failed(&self, error: Error) -> Error {
+        let error = match error {
+            _ if error.has_reason(TASK_FAILED) => error,
+            _ if error.has_reason(DEVICE_LOST) => self.failures.explain(error),
+            _ => blame(&self.name, error),
+        };
+        self.failures.first.get_or_init(|| error.clone());
+        self.failure.get_or_init(|| error).clone()
     }
+
+    fn faulted(&self) {
+        self.failures.faulted.get_or_init(|| self.name.clone());
+    }
+}
+
+fn blame(task: &str, error: Error) -> Error {
+    error.because(TASK_FAILED).about(format_args!("task \"{task}\" failed"))
 }
 
 /// The commands that the next use of something must follow.

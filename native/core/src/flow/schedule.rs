@@ -1,21 +1,23 @@
 //! Puts commands on a flow's queues, each behind those that it must follow.
 
 use super::lanes::Lanes;
-use super::node::{self, Node, Nodes};
+use super::node::{self, Failures, Node, Nodes};
 use super::trace::{self, Entry};
 use crate::command::Action;
-use crate::event::{self, Event, WaitList};
-use crate::{Error, Result, gate, pace};
+use crate::queue::event::{self, Event, WaitList};
+use crate::queue::gate;
+use crate::runtime::blocking;
+use crate::{Error, Result};
 use std::sync::{Arc, OnceLock};
 
-/// A hurried thread looks at no more commands than this.
+/// A thread that must not block looks at no more commands than this.
 const QUICK_NODES: usize = 128;
 
 pub(super) struct Schedule {
     pub places: Vec<Lanes>,
     /// What every new command follows: the work of the base queues, and barriers.
     pub follows: WaitList,
-    pub first_failure: Arc<OnceLock<Error>>,
+    pub failures: Arc<Failures>,
     pub log: Option<trace::Log>,
     /// Every command that has not ended, among some that have.
     recent: Vec<Arc<Node>>,
@@ -51,13 +53,13 @@ impl Step {
 
 impl Schedule {
     pub fn new(places: Vec<Lanes>, follows: WaitList, log: Option<trace::Log>) -> Self {
-        Self { places, follows, first_failure: Arc::default(), log, recent: Vec::new(), next_id: 0 }
+        Self { places, follows, failures: Arc::default(), log, recent: Vec::new(), next_id: 0 }
     }
 
     /// A command that follows a failed one is accepted, and fails.
     pub fn add(&mut self, mut step: Step, action: Action) -> Result<(Arc<Node>, Arc<Event>)> {
         if step.after.len() > QUICK_NODES {
-            pace::needs_time()?;
+            blocking::check_may_block()?;
         }
         step.after.sort_unstable_by_key(|node| node.id);
         step.after.dedup_by_key(|node| node.id);
@@ -69,9 +71,10 @@ impl Schedule {
         let lanes = &self.places[step.place];
         let lane = if step.is_copy { lanes.for_copies() } else { lanes.choose(&earlier) };
         let queue = lanes.queues[lane].clone();
-        action.check_for(&queue)?;
-        // The two halves of a copy have been admitted together.
+        action.check_for(queue.target())?;
+        // A copy has been admitted at both its ends, and one that cannot run fails like any other.
         if !step.is_copy {
+            queue.context.check_alive().map_err(|error| self.failures.explain(error))?;
             queue.admit()?;
         }
         earlier.extend(step.waits.drain(..).chain(self.follows.iter().cloned()));
@@ -80,25 +83,26 @@ impl Schedule {
             name: step.name.clone(),
             event: OnceLock::new(),
             failure: OnceLock::new(),
-            first_failure_of_flow: self.first_failure.clone(),
+            failures: self.failures.clone(),
             times: self.log.as_ref().map(|_| Box::default()),
         });
-        let event = Event::of_task(&queue, &action, node.clone(), earlier.clone());
+        let event = Event::of_command(&queue, &action, &[], Some(node.clone()));
         node.event.get_or_init(|| Arc::downgrade(&event));
 
         let failure = inherited.or(step.failure.take()).map_or(Ok(()), Err);
         if let Err(error) = failure.and_then(|()| event::check_none_failed(&earlier)) {
-            event.fail(error);
+            queue.cancel(event.clone(), action, error);
         } else {
-            let waits = earlier.iter().filter(|it| !it.has_reached(&queue)).map(|it| {
-                // A driver may take a write's bytes when it is enqueued, so a copy waits for them here.
+            let waits = earlier.iter().map(|it| {
+                // A relayed write needs its bytes when it is submitted, so it waits for them on the host.
                 let is_near =
                     Arc::ptr_eq(&it.context, &queue.context) && !(step.is_copy && it.result_size() > 0);
                 if is_near { it.clone() } else { gate::bridge(&queue.context, it.clone()) }
             });
-            if let Err(refusal) = queue.dispatch(&event, action, waits.collect()) {
-                // The command itself is at fault, unless an earlier one has just failed.
-                event.fail(event::check_none_failed(&earlier).err().ok_or(refusal)?);
+            if let Err(refusal) = queue.dispatch(event.clone(), action, waits.collect()) {
+                // The command itself is at fault, unless an earlier one or the device has just failed.
+                let lost = || queue.context.check_alive().err();
+                event.end(Err(event::check_none_failed(&earlier).err().or_else(lost).ok_or(refusal)?));
             }
         }
 
@@ -115,7 +119,7 @@ impl Schedule {
     /// Everything that has not ended, oldest first.
     pub fn pending(&mut self) -> Result<Vec<Arc<Event>>> {
         if self.recent.len() > QUICK_NODES {
-            pace::needs_time()?;
+            blocking::check_may_block()?;
         }
         self.recent.retain(|node| node.pending().is_some());
         Ok(self.follows.iter().cloned().chain(self.recent.iter().filter_map(|node| node.pending())).collect())

@@ -1,6 +1,6 @@
 //! What the caller says about a command, beyond what the command shows.
 
-use crate::access::{Access, Accesses, Mode};
+use crate::command::access::{Access, Accesses, Mode};
 use crate::memory::Memory;
 use smallvec::SmallVec;
 use std::ops::Range;

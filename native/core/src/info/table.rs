@@ -1,7 +1,7 @@
 //! Every info query: its name, its code, the form of its answer, and the version that added it.
 
 use super::{Form::*, Key};
-use crate::names::*;
+use crate::runtime::names::*;
 use crate::sys::*;
 
 macro_rules! keys {

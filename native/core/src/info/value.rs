@@ -1,8 +1,8 @@
 //! The forms that answers take, and their decoding from a driver's bytes.
 
-use crate::driver::queries::until_nul;
-use crate::image::Format;
-use crate::names::{self, Names};
+use crate::driver::ImageFormat;
+use crate::driver::queries::{unsigned, until_nul};
+use crate::runtime::names::{self, Names};
 use crate::sys::*;
 
 #[derive(Clone, Copy)]
@@ -80,7 +80,8 @@ impl Form {
                 Value::List(bytes.chunks_exact(size_of::<cl_name_version>()).map(named_version).collect())
             }
             Self::Format if bytes.len() == 8 => {
-                Format { order: unsigned(&bytes[..4]) as u32, channel: unsigned(&bytes[4..]) as u32 }.into()
+                ImageFormat { order: unsigned(&bytes[..4]) as u32, channel: unsigned(&bytes[4..]) as u32 }
+                    .into()
             }
             Self::Partitions => Value::List(
                 sizes().filter(|&code| code != 0).map(|code| choice(names::PARTITIONS, code)).collect(),
@@ -106,20 +107,12 @@ impl Form {
     }
 }
 
-impl From<Format> for Value {
-    fn from(format: Format) -> Self {
+impl From<ImageFormat> for Value {
+    fn from(format: ImageFormat) -> Self {
         Self::Tuple(vec![
             choice(names::CHANNEL_ORDERS, format.order.into()),
             choice(names::CHANNEL_TYPES, format.channel.into()),
         ])
-    }
-}
-
-/// A number of whichever width the driver gave.
-pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
-        _ => bytes.try_into().map_or(0, u64::from_ne_bytes),
     }
 }
 

@@ -2,16 +2,31 @@
 
 use super::commands::rules;
 use super::prelude::*;
-use opencl_core::image::{self, Backing, Format, Shape};
-use opencl_core::sampler::Sampler;
+use crate::vm;
+use opencl_core::driver::{ImageFormat, ImageShape};
+use opencl_core::memory::Flags;
+use opencl_core::memory::image::{self, Backing};
+use opencl_core::memory::sampler::Sampler;
+use opencl_core::sys::CL_MEM_ALLOC_HOST_PTR;
 
 fn flags(term: Term) -> Result<u64> {
     decode::bits("flags", term, names::MEMORY_FLAGS)
 }
 
+/// Flags, or `{classic, Flags}` for memory without data. The C binding adds `alloc_host_ptr` to that, and its
+/// programs may see the flag, but on a card it would keep the memory off the device.
+fn memory_flags(term: Term) -> Result<Flags> {
+    match vm::tuple(term, 2).as_deref() {
+        Some(&[tag, given]) if atoms::classic() == tag => {
+            Ok(Flags { given: flags(given)?, shown: CL_MEM_ALLOC_HOST_PTR })
+        }
+        _ => flags(term).map(Flags::from),
+    }
+}
+
 pub fn pooled_buffer<'a>(call: &Call<'a>, [context, bits, size]: [Term<'a>; 3]) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
-    match Memory::pooled_buffer(&context, flags(bits)?, decode::size("size", size)?) {
+    match Memory::pooled_buffer(&context, memory_flags(bits)?, decode::size("size", size)?) {
         Some(buffer) => call.ok(context.child(buffer).share()),
         None => call.give(atoms::miss()),
     }
@@ -19,7 +34,9 @@ pub fn pooled_buffer<'a>(call: &Call<'a>, [context, bits, size]: [Term<'a>; 3]) 
 
 pub fn create_buffer<'a>(call: &Call<'a>, [context, bits, size]: [Term<'a>; 3]) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
-    call.ok(context.child(Memory::buffer(&context, flags(bits)?, decode::size("size", size)?)?).share())
+    call.ok(context
+        .child(Memory::buffer(&context, memory_flags(bits)?, decode::size("size", size)?)?)
+        .share())
 }
 
 /// `size` may be `all`.
@@ -30,7 +47,9 @@ pub fn create_buffer_from<'a>(
     let context = open::<Context>("context", context)?;
     let data = iodata::source("data", data, context.max_allocation())?;
     let size = if atoms::all() == size { data.bytes().len() } else { decode::size("size", size)? };
-    call.ok(context.child(Memory::buffer_from(&context, flags(bits)?, size, data, rules(mode))?).share())
+    call.ok(context
+        .child(Memory::buffer_from(&context, memory_flags(bits)?, size, data, rules(mode))?)
+        .share())
 }
 
 pub fn create_svm<'a>(call: &Call<'a>, [context, bits, size]: [Term<'a>; 3]) -> Reply<'a> {
@@ -54,12 +73,12 @@ pub fn create_image<'a>(
 ) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
     let [order, channel] = decode::fields("format", format)?;
-    let format = Format {
+    let format = ImageFormat {
         order: decode::choice("the channel order", order, names::CHANNEL_ORDERS)? as u32,
         channel: decode::choice("the channel type", channel, names::CHANNEL_TYPES)? as u32,
     };
     let [kind, width, height, depth, layers, row_pitch, slice_pitch] = decode::fields("the shape", shape)?;
-    let shape = Shape {
+    let shape = ImageShape {
         kind: decode::choice("type", kind, names::MEMORY_TYPES)? as u32,
         width: decode::size("width", width)?,
         height: decode::size("height", height)?,
@@ -79,7 +98,8 @@ pub fn create_image<'a>(
         ),
         Err(_) => (Backing::Zeros, context.handle()),
     };
-    call.ok(Handle::new(image::create(&context, flags(bits)?, format, shape, backing)?, Some(parent)).share())
+    call.ok(Handle::new(image::create(&context, memory_flags(bits)?, format, shape, backing)?, Some(parent))
+        .share())
 }
 
 pub fn image_formats<'a>(call: &Call<'a>, [context, bits, kind]: [Term<'a>; 3]) -> Reply<'a> {

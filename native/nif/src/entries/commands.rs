@@ -7,10 +7,13 @@ use super::prelude::*;
 use crate::dispatch::{self, Policy};
 use crate::vm;
 use opencl_core::command::Command;
-use opencl_core::layout::Layout;
-use opencl_core::scalar::Rules;
-use opencl_core::transfer::{At, Place};
-use opencl_core::{event::Event, flow::Site, recording::Recording};
+use opencl_core::command::transfer::Place;
+use opencl_core::driver::layout::{At, Layout};
+use opencl_core::flow::FlowDevice;
+use opencl_core::flow::recording::Recording;
+use opencl_core::memory::scalar::Rules;
+use opencl_core::queue::Accepted;
+use opencl_core::queue::event::Event;
 
 const MAX_PATTERN_BYTES: usize = 4096;
 
@@ -38,19 +41,28 @@ pub fn submit<'a>(call: &Call<'a>, command: Command, [to, wait_for, mode]: [Term
             |tag| atoms::flow_t() == tag,
         ) =>
         {
-            let ((site, scope), waits) = (flows::scoped(to)?, waits()?);
-            let event = call.driver(Some(&site.base().device), || site.submit(command, waits, &scope))?;
-            reply(event, &|| site.handle())
+            let ((device, scope), waits) = (flows::scoped(to)?, waits()?);
+            let event = call.driver(Some(&device.base().device), || device.submit(command, waits, &scope))?;
+            reply(event, &|| device.handle())
         }
         _ => {
             let (queue, waits) = (open::<Queue>("queue", to)?, waits()?);
-            let event = if dispatch::policy() == Policy::Auto && queue.can_stage(&command, &waits) {
-                queue.stage(command)?
-            } else {
-                call.driver(Some(&queue.device), || queue.submit(command, waits))?
-            };
-            reply(event, &|| queue.handle())
+            let Accepted { event, confirmation } =
+                if dispatch::policy() == Policy::Auto && queue.should_stage(&command, &waits) {
+                    queue.stage(command)?
+                } else {
+                    call.driver(Some(&queue.device), || queue.submit(command, waits))?
+                };
+            once_confirmed(call, confirmation, reply(event, &|| queue.handle())?)
         }
+    }
+}
+
+/// `result`, or `{submitting, Event, Result}` if it holds only once the event says that the driver took the command.
+pub fn once_confirmed<'a>(call: &Call<'a>, confirmation: Option<Arc<Event>>, result: Term<'a>) -> Reply<'a> {
+    match confirmation {
+        Some(event) => call.give((atoms::submitting(), Handle::new(event, None).share(), result)),
+        None => Ok(result),
     }
 }
 
@@ -145,8 +157,8 @@ pub fn barrier<'a>(call: &Call<'a>, tail: [Term<'a>; 3]) -> Reply<'a> {
 
 pub fn flush<'a>(call: &Call<'a>, [queue]: [Term<'a>; 1]) -> Reply<'a> {
     if Handle::tag_in(queue).is_some_and(|tag| atoms::flow_t() == tag) {
-        let site = object::<Site>("flow", queue)?;
-        call.driver(Some(&site.base().device), || site.flush())?;
+        let device = object::<FlowDevice>("flow", queue)?;
+        call.driver(Some(&device.base().device), || device.flush())?;
     } else {
         let queue = object::<Queue>("queue", queue)?;
         call.driver(Some(&queue.device), || queue.flush())?;

@@ -1,8 +1,8 @@
 //! Noops, the policy, statistics, and what can be done with any handle.
 
 use super::prelude::*;
+use super::table::TABLE;
 use crate::dispatch::{self, Class, POLICIES};
-use crate::table::TABLE;
 
 pub fn dynamic_noop<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
     if crate::vm::thread() == crate::vm::Thread::Normal { Err(Error::WouldBlock) } else { call.done() }
@@ -19,6 +19,13 @@ pub fn policy<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
 pub fn set_policy<'a>(call: &Call<'a>, [policy]: [Term<'a>; 1]) -> Reply<'a> {
     let known = POLICIES.iter().find(|(name, _)| encode::name(call.env, name) == policy);
     dispatch::set_policy(known.ok_or_else(|| decode::wrong("policy", "auto, dirty or inline", policy))?.1);
+    call.done()
+}
+
+/// For tests: how many milliseconds a call may take before it is promoted.
+pub fn set_promotion_threshold<'a>(call: &Call<'a>, [ms]: [Term<'a>; 1]) -> Reply<'a> {
+    let ms = decode::small("the threshold", ms)?.max(1);
+    dispatch::promotion::set_threshold(std::time::Duration::from_millis(ms.into()));
     call.done()
 }
 
@@ -53,22 +60,22 @@ pub fn untagged<'a>(call: &Call<'a>, [name, arguments]: [Term<'a>; 2]) -> Reply<
 
 pub fn code_name<'a>(call: &Call<'a>, [code]: [Term<'a>; 1]) -> Reply<'a> {
     let code = code.decode().map_err(|_| decode::wrong("code", "an integer", code))?;
-    Ok(encode::name(call.env, &opencl_core::error::code_name(code)))
+    Ok(encode::name(call.env, &opencl_core::runtime::error::code_name(code)))
 }
 
 pub fn guard_exit<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
-    opencl_core::process::guard_exit();
+    opencl_core::runtime::exit::guard_exit();
     call.done()
 }
 
 pub fn release<'a>(call: &Call<'a>, [term]: [Term<'a>; 1]) -> Reply<'a> {
-    handle::any("the handle", term)?.release();
+    any("the handle", term)?.release();
     call.done()
 }
 
 /// Keeps a classic mapping with its memory, since the classic unmap names only the memory.
 pub fn attach<'a>(call: &Call<'a>, [memory, mapping]: [Term<'a>; 2]) -> Reply<'a> {
-    let mapping = open::<opencl_core::mapping::Mapping>("mapping", mapping)?;
+    let mapping = open::<opencl_core::queue::mapping::Mapping>("mapping", mapping)?;
     open::<Memory>("memory", memory)?.handle().attach(mapping.handle());
     call.done()
 }

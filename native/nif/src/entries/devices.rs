@@ -2,10 +2,10 @@
 
 use super::prelude::*;
 use lazy_static::lazy_static;
-use opencl_core::device::Partition;
-use opencl_core::pace;
-use opencl_core::platform::{self, Installed};
+use opencl_core::device::platform::{self, Installed};
+use opencl_core::device::{Partition, quirks};
 use opencl_core::queue::Limits;
+use opencl_core::runtime::blocking;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
 
@@ -30,7 +30,7 @@ pub fn platforms<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
     };
     let installed = platform::installed()?;
     if PLATFORMS.get().is_none() {
-        crate::binary::pin_resource_type();
+        crate::vm::binary::pin_resource_type();
     }
     call.ok(PLATFORMS.get_or_init(|| installed.iter().map(list).collect()))
 }
@@ -54,16 +54,12 @@ pub fn device_clocks<'a>(call: &Call<'a>, [device]: [Term<'a>; 1]) -> Reply<'a> 
     call.ok(encode::map(call.env, &[("device", &on_device), ("host", &on_host)]))
 }
 
-fn new_context(
-    devices: &[handle::Opened<Device>],
-    pool_cap: Term,
-    limit: Term,
-) -> Result<(Arc<Context>, Handle)> {
+fn new_context(devices: &[Opened<Device>], pool_cap: Term, limit: Term) -> Result<(Arc<Context>, Handle)> {
     let pool_cap = decode::optional(pool_cap, |cap| decode::size("pool_cap", cap))?;
     let limit = (atoms::infinity() != limit).then(|| decode::count("memory_limit", limit)).transpose()?;
     let given: Vec<_> = devices.iter().map(|device| device.object.clone()).collect();
     let context = Context::new(&given, pool_cap, limit)?;
-    let handle_of = |own| devices.iter().find(|device| Arc::ptr_eq(device, own)).map(handle::Opened::handle);
+    let handle_of = |own| devices.iter().find(|device| Arc::ptr_eq(device, own)).map(Opened::handle);
     let handles = context.devices.iter().filter_map(handle_of).collect();
     Ok((context.clone(), Handle::new(context, None).on(handles)))
 }
@@ -94,16 +90,20 @@ pub fn create_queue<'a>(
     call.ok(context.child(queue).on(vec![device.handle()]).share())
 }
 
-/// Gives the device's default context and queue, creating them once.
+/// Gives the device's default context and queue. They are created once, and again if the context is lost.
 pub fn default_queue<'a>(call: &Call<'a>, [device, pool_cap, limit]: [Term<'a>; 3]) -> Reply<'a> {
     let device = open::<Device>("device", device)?;
     let owner = device.handle();
+    let is_alive =
+        |queue: &Shared| matches!(queue.object::<Queue>("queue"), Ok(Some(it)) if !it.context.is_lost());
     let create = || {
-        pace::needs_time()?;
+        blocking::check_may_block()?;
         let _alone = CREATING_DEFAULT.lock();
-        if let Some(queue) = owner.first_attached() {
+        if let Some(queue) = owner.last_attached().filter(is_alive) {
             return Ok(queue);
         }
+        // The lost one goes first, so that its memory can be freed.
+        owner.detach_last();
         let (context, handle) = new_context(std::slice::from_ref(&device), pool_cap, limit)?;
         let queue = Queue::new(&context, &device, 0, Limits::default())?;
         let queue =
@@ -111,6 +111,28 @@ pub fn default_queue<'a>(call: &Call<'a>, [device, pool_cap, limit]: [Term<'a>; 
         owner.attach(queue.clone());
         Ok(queue)
     };
-    let queue = owner.first_attached().map_or_else(create, Ok)?;
+    let queue = owner.last_attached().filter(is_alive).map_or_else(create, Ok)?;
     call.ok((queue.relative(opencl_core::info::Form::Context), queue))
+}
+
+/// The names of the quirks that apply to a device.
+pub fn quirks<'a>(call: &Call<'a>, [device]: [Term<'a>; 1]) -> Reply<'a> {
+    let quirks = object::<Device>("device", device)?.quirks;
+    let rows = quirks::TABLE.iter().filter(|row| quirks.has(row.quirk));
+    call.ok(rows.map(|row| encode::name(call.env, row.name)).collect::<Vec<_>>())
+}
+
+/// Each row as `{Name, Drivers, AppliesToAll, Behaviour, Remedy}`.
+pub fn quirk_table<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    let row = |row: &quirks::Row| {
+        let drivers: Vec<_> = row.drivers.iter().map(|driver| driver.label).collect();
+        (
+            encode::name(call.env, row.name),
+            drivers,
+            row.scope == quirks::Scope::All,
+            row.behaviour,
+            row.remedy,
+        )
+    };
+    call.give(quirks::TABLE.iter().map(row).collect::<Vec<_>>())
 }

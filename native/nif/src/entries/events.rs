@@ -1,9 +1,10 @@
 //! Waiting without parking a scheduler, and user events.
 
 use super::prelude::*;
-use crate::reply::{self, Reply as Message};
-use opencl_core::event::{Event, Outcome};
-use opencl_core::user_event::UserEvent;
+use crate::term::reply::{self, Reply as Message};
+use opencl_core::queue::event::{Event, Outcome};
+use opencl_core::queue::tracker;
+use opencl_core::queue::user_event::UserEvent;
 use rustler::{LocalPid, Resource, ResourceArc};
 use std::sync::Weak;
 
@@ -33,7 +34,7 @@ fn wait(
         let number = event.subscribe(Box::new(move |outcome| message.send_outcome(&outcome)));
         Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
     };
-    if event.is_behind_others() {
+    if !event.is_worth_polling() {
         return subscribe();
     }
     let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
@@ -64,9 +65,15 @@ pub fn cancel<'a>(call: &Call<'a>, [ticket]: [Term<'a>; 1]) -> Reply<'a> {
     call.give(ticket.event.upgrade().is_some_and(|event| event.unsubscribe(ticket.number)))
 }
 
+/// Finds any fault that has happened so far.
+pub fn poll_queues<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    tracker::sweep_now()?;
+    call.done()
+}
+
 pub fn create_user_event<'a>(call: &Call<'a>, [context, owner]: [Term<'a>; 2]) -> Reply<'a> {
     let (context, owner) = (open::<Context>("context", context)?, decode::pid("owner", owner)?);
-    let event = UserEvent::new(&context);
+    let event = UserEvent::new(&context)?;
     let handle = context.child(event.clone()).share();
     if !handle.monitor(call.env, owner) {
         event.abandon("the owner of a user event had already exited");

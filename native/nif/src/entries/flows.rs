@@ -2,17 +2,16 @@
 
 use super::commands::submit;
 use super::prelude::*;
-use crate::{handle::Opened, vm};
-use opencl_core::access::Mode;
-use opencl_core::command::Command;
-use opencl_core::flow::{Options, Scope, Site};
+use crate::vm;
+use opencl_core::command::access::Mode;
+use opencl_core::flow::recording::Recording;
+use opencl_core::flow::{FlowDevice, Options, Scope};
 use opencl_core::queue::Limits;
-use opencl_core::recording::Recording;
 use rustler::Binary;
 use smallvec::SmallVec;
 
 /// `term` is a flow, or `{Flow, Name, Task, Declared, Shares}`.
-pub fn scoped(term: Term) -> Result<(Opened<Site>, Scope)> {
+pub fn scoped(term: Term) -> Result<(Opened<FlowDevice>, Scope)> {
     let Some(&[flow, name, task, declared, shares]) = vm::tuple(term, 5).as_deref() else {
         return Ok((open("flow", term)?, Scope::default()));
     };
@@ -58,54 +57,54 @@ pub fn create_flow<'a>(call: &Call<'a>, [bases, queues, commands, trace, owner]:
         limits: Limits { commands: decode::count("max_commands", commands)?, ..Limits::default() },
         trace: decode::flag("trace", trace)?,
     };
-    let sites = Site::of_new_flow(bases.iter().map(|base| base.object.clone()).collect(), options)?;
-    let share = |(base, site): (&Opened<Queue>, Arc<Site>)| {
-        let handle = base.child(site.clone()).share();
+    let devices = FlowDevice::of_new_flow(bases.iter().map(|base| base.object.clone()).collect(), options)?;
+    let share = |(base, device): (&Opened<Queue>, Arc<FlowDevice>)| {
+        let handle = base.child(device.clone()).share();
         if !handle.monitor(call.env, owner) {
-            site.abandon();
+            device.abandon();
         }
         handle
     };
-    call.ok(bases.iter().zip(sites).map(share).collect::<Vec<_>>())
+    call.ok(bases.iter().zip(devices).map(share).collect::<Vec<_>>())
 }
 
-fn on_site<T>(call: &Call, site: &Site, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    call.driver(Some(&site.base().device), work)
+fn on_device<T>(call: &Call, device: &FlowDevice, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    call.driver(Some(&device.base().device), work)
 }
 
 pub fn fence<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
-    let site = open::<Site>("flow", flow)?;
-    call.ok(site.child(on_site(call, &site, || site.fence())?).share())
+    let device = open::<FlowDevice>("flow", flow)?;
+    call.ok(device.child(on_device(call, &device, || device.fence())?).share())
 }
 
 pub fn finalize<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
-    let site = open::<Site>("flow", flow)?;
-    call.ok(site.child(site.finalize()?).share())
+    let device = open::<FlowDevice>("flow", flow)?;
+    call.ok(device.child(device.finalize()?).share())
 }
 
 pub fn adopt<'a>(call: &Call<'a>, [flow, memory, is_empty]: [Term<'a>; 3]) -> Reply<'a> {
-    let (site, memory) = (object::<Site>("flow", flow)?, object("the array", memory)?);
+    let (device, memory) = (object::<FlowDevice>("flow", flow)?, object("the array", memory)?);
     let is_empty = decode::flag("whether it is empty", is_empty)?;
-    on_site(call, &site, || site.adopt(&memory, is_empty))?;
+    on_device(call, &device, || device.adopt(&memory, is_empty))?;
     call.done()
 }
 
 pub fn prefetch<'a>(call: &Call<'a>, [flow, memory, from, to]: [Term<'a>; 4]) -> Reply<'a> {
-    let (site, memory) = (object::<Site>("flow", flow)?, object("the array", memory)?);
+    let (device, memory) = (object::<FlowDevice>("flow", flow)?, object("the array", memory)?);
     let bytes = decode::size("from", from)?..decode::size("to", to)?;
-    on_site(call, &site, || site.prefetch(&memory, &bytes))?;
+    on_device(call, &device, || device.prefetch(&memory, &bytes))?;
     call.done()
 }
 
 pub fn fail_task<'a>(call: &Call<'a>, [flow, why]: [Term<'a>; 2]) -> Reply<'a> {
-    let ((site, scope), why) = (scoped(flow)?, text(why)?);
-    on_site(call, &site, || site.fail(scope, why.to_string()))?;
+    let ((device, scope), why) = (scoped(flow)?, text(why)?);
+    on_device(call, &device, || device.fail(scope, why.to_string()))?;
     call.done()
 }
 
 pub fn export_flow<'a>(call: &Call<'a>, [flow, format]: [Term<'a>; 2]) -> Reply<'a> {
-    let site = object::<Site>("flow", flow)?;
-    call.ok(if atoms::dot() == format { site.to_dot()? } else { site.to_chrome_trace()? })
+    let device = object::<FlowDevice>("flow", flow)?;
+    call.ok(if atoms::dot() == format { device.to_dot()? } else { device.to_chrome_trace()? })
 }
 
 pub fn create_recording<'a>(call: &Call<'a>, [queue, for_flow]: [Term<'a>; 2]) -> Reply<'a> {
@@ -129,5 +128,5 @@ pub fn replay<'a>(call: &Call<'a>, [recording, numbers, inputs, tail @ ..]: [Ter
         let [old, new] = decode::fields("an input", pair)?;
         Ok((object("a recorded input", old)?, object("a new input", new)?))
     })?;
-    submit(call, Command::replay(&recording, &numbers, &inputs)?, tail)
+    submit(call, recording.replay(&numbers, &inputs)?, tail)
 }

@@ -3,7 +3,9 @@
 use super::commands::submit;
 use super::prelude::*;
 use crate::vm;
-use opencl_core::{command::Command, kernel::Kernel, launch::Range};
+use opencl_core::command::Command;
+use opencl_core::driver::NdRange;
+use opencl_core::program::kernel::Kernel;
 use smallvec::SmallVec;
 
 /// `size` is `{global_size, Sizes}` or `{groups, Counts}`. Only our own kernels have `outputs`.
@@ -16,14 +18,14 @@ pub fn launch<'a>(
     let (group, offset) = (decode::sizes("group_size", group)?, decode::sizes("offset", offset)?);
     let range = match decode::fields("the size", size)? {
         [tag, counts] if atoms::groups() == tag => {
-            Range::in_groups(&decode::sizes("groups", counts)?, &group, &offset)?
+            NdRange::in_groups(&decode::sizes("groups", counts)?, &group, &offset)?
         }
-        [_, global] => Range::new(&decode::sizes("global_size", global)?, &group, &offset)?,
+        [_, global] => NdRange::new(&decode::sizes("global_size", global)?, &group, &offset)?,
     };
     let (svm, outputs) = (objects("svm", svm)?, objects("outputs", outputs)?);
     submit(
         call,
-        Command::launch(kernel, arguments.into_iter().map(decode::given), svm, outputs, range)?,
+        Command::launch(kernel, arguments.into_iter().map(argument::decode), svm, outputs, range)?,
         tail,
     )
 }
@@ -31,8 +33,8 @@ pub fn launch<'a>(
 pub fn set_argument<'a>(call: &Call<'a>, [kernel, index, value]: [Term<'a>; 3]) -> Reply<'a> {
     let (kernel, index, caller) =
         (open::<Kernel>("kernel", kernel)?, decode::size("index", index)?, call.env.pid());
-    let given = decode::given(value).map_err(|error| kernel.blame(index, error))?;
-    let is_new_caller = kernel.stage(vm::pid_word(caller), index, given)?;
+    let given = argument::decode(value).map_err(|error| kernel.blame(index, error))?;
+    let is_new_caller = kernel.preset(vm::pid_word(caller), index, given)?;
     if is_new_caller && !kernel.handle().monitor(call.env, caller) {
         kernel.forget(vm::pid_word(caller));
     }
@@ -41,10 +43,10 @@ pub fn set_argument<'a>(call: &Call<'a>, [kernel, index, value]: [Term<'a>; 3]) 
 
 pub fn launch_staged<'a>(call: &Call<'a>, [kernel, global, group, tail @ ..]: [Term<'a>; 6]) -> Reply<'a> {
     let kernel = object("kernel", kernel)?;
-    let range = Range::new(
+    let range = NdRange::new(
         &decode::sizes("the global size", global)?,
         &decode::sizes("the local size", group)?,
         &[],
     )?;
-    submit(call, Command::staged_launch(kernel, vm::pid_word(call.env.pid()), range)?, tail)
+    submit(call, Command::preset_launch(kernel, vm::pid_word(call.env.pid()), range)?, tail)
 }

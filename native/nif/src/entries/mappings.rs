@@ -1,9 +1,9 @@
 //! Mapped access to memory.
 
-use super::commands::{place, region};
+use super::commands::{once_confirmed, place, region};
 use super::prelude::*;
-use crate::binary;
-use opencl_core::mapping::Mapping;
+use crate::vm::binary;
+use opencl_core::queue::mapping::Mapping;
 
 /// Gives `{Mapping, Event | none}`.
 pub fn map<'a>(
@@ -13,8 +13,8 @@ pub fn map<'a>(
     let (place, access) = (place(memory, at)?, decode::bits("access", access, names::MAP_FLAGS)?);
     let (region, queue, waits) =
         (region(size, &place)?, open::<Queue>("queue", queue)?, objects("wait_for", wait_for)?);
-    let mapping = if decode::flag("live", live)? {
-        Mapping::live(&queue, place, region, access)?
+    let (mapping, confirmation) = if decode::flag("live", live)? {
+        (Mapping::live(&queue, place, region, access)?, None)
     } else {
         call.driver(Some(&queue.device), || Mapping::new(&queue, place, region, access, waits))?
     };
@@ -22,7 +22,7 @@ pub fn map<'a>(
         Some(event) => call.give(queue.child(event).share())?,
         None => call.give(atoms::none())?,
     };
-    call.ok((queue.child(mapping).share(), event))
+    once_confirmed(call, confirmation, call.ok((queue.child(mapping).share(), event))?)
 }
 
 /// Gives `{Size, RowPitch, SlicePitch}`.
@@ -34,7 +34,8 @@ pub fn mapped_layout<'a>(call: &Call<'a>, [mapping]: [Term<'a>; 1]) -> Reply<'a>
 pub fn unmap<'a>(call: &Call<'a>, [mapping, queue, wait_for]: [Term<'a>; 3]) -> Reply<'a> {
     let (mapping, queue) = (object::<Mapping>("mapping", mapping)?, open::<Queue>("queue", queue)?);
     let waits = objects("wait_for", wait_for)?;
-    call.ok(queue.child(call.driver(Some(&queue.device), || mapping.unmap(&queue, waits))?).share())
+    let accepted = call.driver(Some(&queue.device), || mapping.unmap(&queue, waits))?;
+    once_confirmed(call, accepted.confirmation, call.ok(queue.child(accepted.event).share())?)
 }
 
 pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) -> Reply<'a> {

@@ -12,14 +12,20 @@ pub mod launches;
 pub mod mappings;
 pub mod programs;
 pub mod queries;
+pub mod table;
 pub mod usage;
 
 mod prelude {
     pub(crate) use crate::dispatch::Call;
-    pub(crate) use crate::handle::{self, Handle, Shared, object, objects, open};
-    pub(crate) use crate::{atoms, decode, encode, iodata};
-    pub use opencl_core::{Error, Result, names};
-    pub use opencl_core::{context::Context, device::Device, memory::Memory, queue::Queue};
+    pub(crate) use crate::term::handle::{Handle, Shared};
+    pub(crate) use crate::term::open::{Opened, any, object, objects, open};
+    pub(crate) use crate::term::{argument, atoms, decode, encode, iodata};
+    pub use opencl_core::device::Device;
+    pub use opencl_core::memory::Memory;
+    pub use opencl_core::memory::context::Context;
+    pub use opencl_core::queue::Queue;
+    pub use opencl_core::runtime::names;
+    pub use opencl_core::{Error, Result};
     pub use rustler::Term;
     pub use std::sync::Arc;
 

@@ -1,13 +1,16 @@
-//! Programs and kernels. Each takes the address of its reply first, and works on a worker thread.
+//! Programs and kernels. Each takes the address of its reply first, and works on a compiler thread.
 
 use super::prelude::*;
-use opencl_core::cache::{self, Disk, Request};
-use opencl_core::{platform::Platform, program::Program};
+use opencl_core::device::platform::Platform;
+use opencl_core::program::Program;
+use opencl_core::program::cache::{self, Disk, Request};
+use opencl_core::program::signature::Declaration;
+use opencl_core::sys::*;
 
 const MAX_BINARY_BYTES: usize = 1 << 30;
 
 /// Makes the handles of a context's programs, on any thread.
-fn wrapper(context: &handle::Opened<Context>) -> impl Fn(Arc<Program>) -> Shared + Send + use<> {
+fn wrapper(context: &Opened<Context>) -> impl Fn(Arc<Program>) -> Shared + Send + use<> {
     let parent = context.handle();
     move |program| {
         let devices = parent.devices_for(&program.context.devices, &program.devices);
@@ -51,7 +54,7 @@ pub fn create_program<'a>(call: &Call<'a>, [address, context, origin]: [Term<'a>
     let (context, [kind, content, detail]) = (opened.object.clone(), decode::fields("the origin", origin)?);
     // The copies below are each bounded, but not their sum.
     if content.is_list() || detail.is_list() && !detail.is_empty_list() {
-        opencl_core::pace::needs_time()?;
+        opencl_core::runtime::blocking::check_may_block()?;
     }
     let binary = |term| iodata::bytes("a binary", term, MAX_BINARY_BYTES);
     let create: Box<dyn FnOnce() -> Result<Arc<Program>> + Send> =
@@ -90,7 +93,7 @@ fn constant(term: Term) -> Result<(u32, Vec<u8>)> {
     let [id, value] = decode::fields("a constant", term)?;
     Ok((
         decode::small("a constant's id", id)?,
-        decode::given(value)
+        argument::decode(value)
             .and_then(|given| given.into_bytes())
             .map_err(|error| error.about("constants"))?,
     ))
@@ -128,14 +131,36 @@ pub fn link<'a>(call: &Call<'a>, [address, context, devices, options, inputs]: [
     call.give((pending, handle))
 }
 
-/// The kernel with a name given as `{name, Name}`, or `all` of them.
+/// `{Name, Type, global | local | private, IsConst}`, where a pointer's type ends in `*`.
+fn declaration(term: Term) -> Result<Declaration> {
+    let [name, type_name, address, is_const] = decode::fields("a parameter", term)?;
+    let text = |term| Ok(String::from_utf8_lossy(&iodata::bytes("a parameter", term, 4096)?).into());
+    Ok(Declaration {
+        name: text(name)?,
+        type_name: text(type_name)?,
+        address: decode::choice("its address space", address, names::ADDRESS_QUALIFIERS)? as u32,
+        access: CL_KERNEL_ARG_ACCESS_NONE,
+        qualifiers: if decode::flag("whether it is const", is_const)? {
+            CL_KERNEL_ARG_TYPE_CONST.into()
+        } else {
+            0
+        },
+    })
+}
+
+/// `which` is `all`, or `{Name, Declarations}` with the parameters if the caller wrote the kernel.
 pub fn create_kernels<'a>(call: &Call<'a>, [address, program, which]: [Term<'a>; 3]) -> Reply<'a> {
     let opened = open::<Program>("program", program)?;
-    let name =
-        decode::fields("the name", which).ok().map(|[_, name]| iodata::text("name", name)).transpose()?;
+    let one = |[name, declared]: [Term; 2]| -> Result<(_, Vec<_>)> {
+        Ok((iodata::text("name", name)?, decode::list("the parameters", declared, declaration)?))
+    };
+    let one = decode::fields("the kernel", which).ok().map(one).transpose()?;
     let (program, parent) = (opened.object.clone(), opened.handle());
     call.job(address, move || {
-        let kernels = name.map_or_else(|| program.kernels(), |name| Ok(vec![program.kernel(&name)?]))?;
+        let kernels = one.map_or_else(
+            || program.kernels(),
+            |(name, declared)| Ok(vec![program.kernel(&name, &declared)?]),
+        )?;
         let wrap = |kernel| Handle::new(kernel, Some(parent.clone())).share();
         Ok((atoms::ok(), kernels.into_iter().map(wrap).collect::<Vec<_>>()))
     })

@@ -1,7 +1,7 @@
 //! Info queries. A topic is a table of keys, and `detail` is what some topics need beside the handle.
 
 use super::prelude::*;
-use crate::encode::Answer;
+use crate::term::encode::Answer;
 use opencl_core::info::{Key, Subject, table};
 
 struct Topic {
@@ -54,7 +54,7 @@ fn question([topic, handle, detail, key]: [Term; 4]) -> Result<(Subject, &'stati
     let key = found.ok_or_else(|| {
         decode::wrong("key", &format!("one of the {} keys, as info/1 lists them", topic.name), key)
     })?;
-    Ok((subject, key, handle::any("the handle", handle)?))
+    Ok((subject, key, any("the handle", handle)?))
 }
 
 pub fn info_keys<'a>(call: &Call<'a>, [topic]: [Term<'a>; 1]) -> Reply<'a> {

@@ -1,7 +1,10 @@
 //! How much memory is in use, and the pools.
 
 use super::prelude::*;
-use opencl_core::{ledger, pool, reaper, tracker};
+use opencl_core::memory::ledger;
+use opencl_core::memory::pool;
+use opencl_core::runtime::exit;
+use opencl_core::runtime::reaper;
 use rustler::Encoder;
 
 pub fn memory_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
@@ -15,7 +18,7 @@ pub fn memory_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
             ("held", &(ledger::HELD.bytes() + ledger::RESULTS.bytes())),
             ("goal", &ledger::goal()),
             ("releasing", &(reaper::backlog() > 0)),
-            ("running", &tracker::is_busy()),
+            ("running", &exit::has_busy_queues()),
         ],
     ))
 }
@@ -46,6 +49,6 @@ pub fn trim<'a>(call: &Call<'a>, [context]: [Term<'a>; 1]) -> Reply<'a> {
     call.ok(if atoms::all() == context {
         pool::trim_all()
     } else {
-        object::<Context>("context", context)?.pool.trim()
+        object::<Context>("context", context)?.trim()
     })
 }

@@ -1,0 +1,225 @@
+//! Gives one command to the driver. Every command of every queue, flow and replay passes through here.
+
+use super::event::{self, Event, Running, WaitList};
+use super::first_use::{self, Claims};
+use super::state::State;
+use super::{Queue, loss};
+use crate::command::Action;
+use crate::device::quirks::Quirk;
+use crate::driver::commands::Enqueuer;
+use crate::driver::submission::Submission;
+use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
+use crate::runtime::{blocking, thread_pool};
+use crate::{Error, Result};
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Weak};
+
+/// Of several watched commands in a row, one in this many gets a callback, which settles those before it.
+const CALLBACK_STRIDE: usize = 16;
+
+/// A command that has been checked and admitted, and that the driver does not have yet.
+pub(super) struct Pending {
+    pub event: Arc<Event>,
+    pub action: Action,
+    pub waits: WaitList,
+    pub route: Route,
+}
+
+/// How a command comes to the driver, which decides who hears of a refusal.
+pub(super) enum Route {
+    /// On its caller's thread, which gets the error.
+    Direct,
+    /// Staged, while its caller waits for this event to hear whether the driver took it.
+    Confirmed(Arc<Event>),
+    /// Staged, and its caller has gone on. Whoever next looks at its memory or its queue hears.
+    Unconfirmed,
+    /// It was held. Its own event tells.
+    Released,
+}
+
+/// The right to give a queue's commands to the driver, which keeps them in order.
+#[derive(Default)]
+pub(super) struct Turn {
+    /// Staged commands that have been taken from the list, oldest first.
+    pub batch: VecDeque<Pending>,
+    /// The latest barrier of an out-of-order queue.
+    barrier: Weak<Event>,
+}
+
+/// Why a command was not submitted.
+pub(super) enum Stop {
+    /// This command of another queue must reach the driver first.
+    Behind(Arc<Event>),
+    Refused(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+/// Takes the command out of `slot` if the driver accepts it.
+pub(super) fn attempt(
+    queue: &Arc<Queue>,
+    turn: &mut Turn,
+    slot: &mut Option<Pending>,
+) -> std::result::Result<(), Stop> {
+    let Some(Pending { action, route, .. }) = &*slot else { return Ok(()) };
+    let (target, is_proven) = (queue.target(), matches!(route, Route::Unconfirmed));
+    let may_compile = !is_proven && action.may_compile(target);
+    // A driver that may block is never called by a thread that must not, so nobody needs to keep clear.
+    let is_slow = !is_proven
+        && !queue.context.may_block
+        && (action.host_bytes() > blocking::QUICK_BYTES || action.uses_new_memory(target));
+    // Drivers put work off until the flush, so that belongs to the slow part.
+    let mut submit_and_flush = || submit(queue, turn, slot).map(|()| drop(queue.flush_submitted()));
+    if may_compile {
+        thread_pool::on_large_stack(|| Ok(submit_and_flush()))?
+    } else if is_slow {
+        let _slow = blocking::slow()?;
+        submit_and_flush()
+    } else {
+        submit(queue, turn, slot)
+    }
+}
+
+fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> std::result::Result<(), Stop> {
+    let Some(Pending { event, action, waits, .. }) = &*slot else { return Ok(()) };
+    if let Some(staged) = waits.iter().find(|event| event.state() == State::Staged) {
+        return Err(Stop::Behind(staged.clone()));
+    }
+    event::check_none_failed(waits)?;
+    queue.context.check_alive()?;
+    let written = first_use::check_written(action);
+    let unheard =
+        (event.task.is_none() && action.is_observed()).then(|| queue.unheard.lock().take()).flatten();
+    written.and(unheard.map_or(Ok(()), Err))?;
+
+    let plan = first_use::plan(queue, event, action).map_err(Stop::Behind)?;
+    for (event, fill, claims) in plan.fills {
+        let (submission, earlier) = enqueue(queue, turn, &fill, std::iter::empty())?;
+        start(queue, &event, submission, earlier, fill, claims);
+    }
+    let (submission, earlier) = enqueue(queue, turn, action, waits.iter().chain(&plan.waits))?;
+    first_use::forget_failures(action);
+
+    let Some(Pending { event, action, route, .. }) = slot.take() else { return Ok(()) };
+    if !matches!(route, Route::Unconfirmed) || action.is_observed() {
+        action.note_used_on(queue.target());
+    }
+    if !queue.in_order && matches!(action, Action::Barrier) {
+        turn.barrier = Arc::downgrade(&event);
+    }
+    if start(queue, &event, submission, earlier, action, plan.claims) {
+        let is_followed = queue.in_order && turn.batch.front().is_some_and(|next| next.event.is_watched());
+        if !is_followed || turn.batch.len().is_multiple_of(CALLBACK_STRIDE) {
+            event.ask_for_callback();
+        }
+    }
+    if queue.device.quirks.has(Quirk::FlushEndsTogether) {
+        // A failure is a loss, which the command's event reports.
+        let _ = queue.flush_submitted();
+    }
+    if let Route::Confirmed(confirmation) = route {
+        confirmation.end(Ok(()));
+    }
+    Ok(())
+}
+
+/// Also gives the commands that this one waits for, and that have not completed.
+fn enqueue<'a>(
+    queue: &Arc<Queue>,
+    turn: &Turn,
+    action: &Action,
+    waits: impl Iterator<Item = &'a Arc<Event>>,
+) -> Result<(Submission, WaitList)> {
+    let mut earlier: WaitList = waits.filter(|event| event.state() != State::Complete).cloned().collect();
+    let is_needed = |event: &&Arc<Event>| !(event.is_settled() || queue.in_order && event.is_on(queue));
+    // OpenCL requires this of an event that another queue waits for.
+    for other in earlier.iter().filter(|event| !event.is_on(queue)).filter_map(|event| event.queue.as_ref()) {
+        other.flush_submitted()?;
+    }
+    let needed = earlier.iter().filter(is_needed).filter_map(|event| event.submission());
+    let mut enqueuer = Enqueuer::new(&queue.raw, queue.in_order, needed);
+    let result = action.enqueue(queue.target(), &mut enqueuer);
+    let submission = enqueuer.finish();
+    earlier.extend(turn.barrier.upgrade());
+    let Err(error) = result else { return Ok((submission, earlier)) };
+
+    // The parts that the driver did take still need their memory, so they go on as a command of their own.
+    if !submission.is_empty() {
+        let remnant = Event::of_command(queue, action, &[], None);
+        start(queue, &remnant, submission, earlier, action.clone(), Claims::default());
+    }
+    Err(diagnose(queue, error))
+}
+
+/// A refusal may be the first sign of a fault, and must not then pass for a lack of memory.
+fn diagnose(queue: &Queue, error: Error) -> Error {
+    let Error::Failed(failure) = &error else { return error };
+    if !blocking::must_not_block() {
+        queue.flight.sweep(queue.in_order);
+    }
+    if matches!(failure.call, Some("clWaitForEvents" | "clFlush")) {
+        loss::lose(&queue.context, error.clone());
+    }
+    queue.context.check_alive().err().unwrap_or(error)
+}
+
+/// True if anyone waits for the command.
+fn start(
+    queue: &Arc<Queue>,
+    event: &Arc<Event>,
+    submission: Submission,
+    earlier: WaitList,
+    action: Action,
+    claims: Claims,
+) -> bool {
+    if !earlier.is_empty() {
+        *event.earlier.lock() = earlier;
+    }
+    queue.is_unflushed.store(true, SeqCst);
+    let position = queue.flight.push(event.clone());
+    let is_watched = event.submit(submission, Running { action, claims, position });
+    queue.track();
+    is_watched
+}
+
+impl Pending {
+    /// Fails a command that will not reach the driver, so that the failure reaches whoever relies on it.
+    pub fn fail(self, error: Error) {
+        let Self { event, action, route, .. } = self;
+        let is_unheard = matches!(route, Route::Unconfirmed) && !action.is_observed();
+        let keeps_reason = !is_unheard || error.has_reason(DEVICE_LOST) || error.has_reason(TASK_FAILED);
+        // Under its own reason, a lack of memory would have a later caller collect garbage in vain.
+        let error = if keeps_reason { error } else { error.because(COMMAND_FAILED) };
+        event.settle(|| {
+            let error = event.named(error.clone());
+            match (&route, &event.task, &event.queue) {
+                (Route::Confirmed(_), ..) => {}
+                (_, None, Some(queue)) if is_unheard => {
+                    first_use::mark_written(&action, &as_earlier(&error));
+                    queue.unheard.lock().get_or_insert_with(|| as_earlier(&error));
+                }
+                _ => first_use::mark_results(&action, &as_earlier(&error)),
+            }
+            Err(error)
+        });
+        if let Route::Confirmed(confirmation) = route {
+            confirmation.end(Err(error));
+        }
+    }
+}
+
+/// The error that later commands get for this one.
+fn as_earlier(error: &Error) -> Error {
+    const CAUSE: &str = "an earlier command failed";
+    match error {
+        Error::Failed(failure) if failure.reason != TASK_FAILED && !failure.message.starts_with(CAUSE) => {
+            error.clone().because(COMMAND_FAILED).about(CAUSE)
+        }
+        _ => error.clone(),
+    }
+}

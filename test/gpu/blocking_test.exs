@@ -1,0 +1,170 @@
+defmodule Gpu.BlockingTest do
+  @moduledoc "Drivers that block behind a busy queue, call back late, or wait for a flush."
+  use Support.Case
+
+  alias OpenCL.{Array, Flow}
+
+  defp all_threads,
+    do: Layer.calls() |> Map.values() |> Enum.flat_map(&Map.keys/1) |> Enum.uniq()
+
+  # One of each kind of call, with its result checked.
+  defp use_everything(queue, add) do
+    x = Buffer.new!(queue, 64)
+    Buffer.write!(x, ints(1..16))
+    event = OpenCL.launch!(queue, add, [x, 1], global_size: 16)
+    Queue.flush!(queue)
+    assert is_map(OpenCL.info!(event)) and is_map(OpenCL.info!(x)) and is_map(OpenCL.info!(add))
+    assert Buffer.read_rect!(x, {4, 2}, row_pitch: 8) == ints([2, 4])
+    Buffer.fill!(x, ints([7]), size: 8)
+    Buffer.copy!(x, Buffer.new!(queue, 64))
+    Mapping.open!(x, [], &Mapping.write!(&1, ints([9])))
+    assert Enum.take(read_ints(x), 3) == [9, 7, 4]
+
+    {:ok, read} =
+      :cl.enqueue_read_buffer(OpenCL.to_classic(queue), OpenCL.to_classic(x), 0, 4, [])
+
+    assert :cl.wait(read) == {:ok, ints([9])}
+
+    array = Array.from_list([1, 2, 3], :s32, queue: queue)
+    assert Array.sum(Array.add(array, 1)) == 9
+    doubled = Flow.run!(queue, &Array.add(Array.to_device(array, &1), Array.to_device(array, &1)))
+    assert Array.to_list(doubled) == [2, 4, 6]
+
+    recording = Flow.record!(queue, fn -> OpenCL.launch!(queue, add, [x, 1], global_size: 1) end)
+    for _ <- 1..2, do: Flow.replay!(recording)
+    assert hd(read_ints(x)) == 11
+    OpenCL.release!(x)
+    Queue.finish!(queue)
+  end
+
+  test "a normal scheduler never calls an unknown driver, however fast it has been" do
+    Layer.run([trusted: false], fn ->
+      queue = new_queue()
+      add = kernel(queue, add_source())
+      for _ <- 1..100, do: use_everything(queue, add)
+      assert Enum.sort(all_threads()) == [:dirty, :other]
+    end)
+  end
+
+  test "it does call one that is known never to block" do
+    Layer.run(fn ->
+      queue = new_queue()
+      :ok = :opencl_nif.set_promotion_threshold(10_000)
+      add = kernel(queue, add_source())
+      for _ <- 1..10, do: use_everything(queue, add)
+      assert :normal in all_threads()
+    end)
+  end
+
+  for commands <- [
+        ["block_transfers"],
+        ["block clEnqueueNDRangeKernel", "block clFlush", "block clReleaseMemObject"],
+        ["depth 2", "lazy_flush", "callbacks never"],
+        ["discrete"]
+      ] do
+    test "results are right with #{Enum.join(commands, ", ")}" do
+      Layer.run([commands: unquote(commands)], fn ->
+        queue = new_queue()
+        add = kernel(queue, add_source())
+        concurrently(1..3, fn _ -> for _ <- 1..5, do: use_everything(new_queue(), add) end)
+        refute :normal in all_threads()
+      end)
+    end
+  end
+
+  test "a blocked transfer keeps no scheduler, no caller and no other queue" do
+    Layer.run([commands: ["block_transfers"], flags: ~w(+S 1 +SDcpu 1)], fn ->
+      {queue, other} = {new_queue(), new_queue()}
+      {x, y} = {Buffer.from_binary!(queue, "x"), Buffer.from_binary!(other, "y")}
+      Buffer.write!(x, "x")
+      Buffer.fill!(y, "y")
+      Enum.each([queue, other], &Queue.finish!/1)
+
+      Layer.delay(:clEnqueueReadBuffer, 60_000)
+      read = Buffer.read_async!(x)
+      eventually(fn -> assert Layer.count(:clEnqueueReadBuffer) == 1 end)
+      behind = Buffer.write!(x, "z")
+
+      assert OpenCL.dirty_noop() == :ok
+      assert Event.await(Buffer.fill!(y, "w"), 30_000) == :ok
+      for event <- [read, behind], do: assert_error(Event.await(event, 0), :timeout)
+    end)
+  end
+
+  test "queues that wait for each other keep their order, though nothing runs unflushed" do
+    Layer.run([commands: ["lazy_flush", "block_transfers"]], fn ->
+      queues = for _ <- 1..3, do: new_queue()
+      blend = kernel(hd(queues), "kernel void k(global uint *x, uint k) { *x = 31 * *x + k; }")
+      x = Buffer.new!(hd(queues), 4)
+
+      last =
+        Enum.reduce(1..600, [], fn k, waits ->
+          queue = Enum.at(queues, rem(k * k + div(k, 7), 3))
+          [OpenCL.launch!(queue, blend, [x, k], global_size: 1, wait_for: waits)]
+        end)
+
+      expected = Enum.reduce(1..600, 0, &Bitwise.band(31 * &2 + &1, 0xFFFFFFFF))
+      assert Buffer.read!(x, wait_for: last) == ints([expected])
+    end)
+  end
+
+  test "the driver's refusal of a new launch is still the caller's error, and has no effect" do
+    Layer.run([trusted: false], fn ->
+      queue = new_queue()
+      {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints([1, 2, 3]))}
+      Layer.fail(:clEnqueueNDRangeKernel, -54)
+      launch = fn -> OpenCL.launch(queue, add, [x, 1], global_size: 3) end
+      assert_error(launch.(), :invalid_work_group_size, "kernel add")
+      assert {:ok, _} = launch.()
+      assert read_ints(x) == [2, 3, 4]
+    end)
+  end
+
+  test "a late refusal is an error from every result that depends on it" do
+    Layer.run([trusted: false], fn ->
+      queue = new_queue()
+      x = Array.from_list([1, 2], :s32, queue: queue)
+      # With its memory in the pool and its range seen, the next such launch is not waited for.
+      in_process(fn -> assert Array.to_list(Array.negate(x)) == [-1, -2] end)
+      eventually(fn -> assert Context.memory!(queue).pooled > 0 end)
+
+      Layer.fail(:clEnqueueNDRangeKernel, -59)
+      y = Array.negate(x)
+      assert_error(Queue.finish(queue), :command_failed, "an earlier command")
+
+      for use <- [&Array.to_list/1, &Array.to_list/1, &Array.sum/1, &Array.add(&1, x)] do
+        assert %{code: -59} = assert_raise(Error, fn -> use.(y) end)
+      end
+
+      assert Array.to_list(Array.negate(x)) == [-1, -2]
+    end)
+  end
+
+  test "the result of a launch that was cancelled is an error, and not zeros", %{queue: queue} do
+    {x, gate} = {Array.from_list([1, 2], :s32, queue: queue), Event.new!(queue)}
+    Queue.barrier!(queue, wait_for: [gate])
+    y = Array.negate(x)
+    Event.fail!(gate)
+    assert assert_raise(Error, fn -> Array.to_list(y) end).message =~ "user event was failed"
+    assert Array.to_list(Array.copy(x, into: y)) == [1, 2]
+  end
+
+  test "a wait that needs polling ends, and then nothing polls" do
+    Layer.run([commands: ["callbacks never"]], fn ->
+      queue = new_queue()
+      {spin, x} = {kernel(queue, spin_source()), Buffer.new!(queue, 4)}
+      OpenCL.launch!(queue, spin, [x, 50_000_000], global_size: 1)
+      assert Buffer.read!(x) == ints([spun(0, 50_000_000)])
+
+      # Nor for a waiter of the host's own event.
+      gate = Event.new!(queue)
+      ref = Event.notify!(Queue.marker!(queue, wait_for: [gate]))
+      eventually(fn -> refute :opencl_nif.memory_stats().running end)
+      Layer.reset()
+      refute_receive {:opencl, ^ref, _}, 100
+      assert Layer.count(:clGetEventInfo) == 0
+      Event.complete!(gate)
+      assert_receive {:opencl, ^ref, :ok}
+    end)
+  end
+end
