@@ -46,6 +46,13 @@ defmodule StorageTest do
     end
   end
 
+  # Its kernels and fills would use the start of the whole buffer.
+  @tag needs: :rusticl
+  test "Rusticl is given no image over a sub-buffer", %{queue: queue} do
+    part = Buffer.sub_buffer!(Buffer.new!(queue, 1024), 512, 64)
+    assert_error(Image.new(queue, {6}, @bytes, buffer: part), :unsupported, "sub-buffer")
+  end
+
   for part? <- [false, true] do
     if part?, do: @tag(needs: :images_over_sub_buffers)
 

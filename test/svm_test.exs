@@ -30,8 +30,20 @@ defmodule SvmTest do
   end
 
   @tag needs: :fine_svm
+  test "memory with atomics is given where the device has them", %{queue: queue, device: device} do
+    result = Buffer.from_binary(queue, ints([7]), svm: :atomics)
+
+    if :atomics in OpenCL.info!(device, :svm_capabilities) do
+      assert {:ok, x} = result
+      assert Mapping.read!(Mapping.new!(x, live: true)) == ints([7])
+    else
+      assert_error(result, :unsupported, ["atomics", device.name])
+    end
+  end
+
+  @tag needs: :fine_svm
   test "fine-grained memory stays mapped while kernels use it", %{queue: queue} do
-    x = Buffer.new!(queue, 8, svm: :atomics)
+    x = Buffer.new!(queue, 8, svm: :fine)
     live = Mapping.new!(x, live: true)
     Mapping.write!(live, ints([5]), offset: 4)
     queue |> OpenCL.launch!(kernel(queue, add_source()), [x, 1], global_size: 2) |> Event.await!()

@@ -10,6 +10,7 @@ end
 device = OpenCL.Device.default!()
 info = OpenCL.info!(device)
 pocl? = info.platform.name == "Portable Computing Language"
+rusticl? = info.platform.name == "rusticl"
 svm = Map.get(info, :svm_capabilities, [])
 
 # A test tagged `needs: feature` is skipped, with the reason, where the feature is missing.
@@ -22,7 +23,7 @@ features = [
   fine_svm: :fine_grain_buffer in svm,
   spirv: Map.get(info, :il_version, []) != [] and System.find_executable("spirv-as") != nil,
   images_from_buffers: Map.get(info, :image_pitch_alignment, 0) > 0,
-  images_over_sub_buffers: info.image_support and not pocl?,
+  images_over_sub_buffers: info.image_support and not pocl? and not rusticl?,
   debian_pocl: pocl? and info.driver_version =~ "debian",
   sub_devices: :equally in info.partition_properties and info.max_compute_units > 1,
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
@@ -30,6 +31,7 @@ features = [
   exact_division: :correctly_rounded_divide_sqrt in info.single_fp_config,
   large_buffers: info.max_mem_alloc_size > 2_200_000_000,
   pocl: pocl?,
+  rusticl: rusticl?,
   intel_cpu: info.platform.name =~ "Intel" and device.type == :cpu,
   # PoCL takes half a second for each program.
   quick_compiler: not pocl?,
