@@ -8,7 +8,7 @@
 -export([launch/4, release/1, info/1, info/2, to_classic/1, from_classic/1, from_classic/2]).
 -export([parallel_for/3, parallel_for/4, parallel_reduce/3, parallel_reduce/4]).
 -export([noop/0, dynamic_noop/0, dirty_noop/0, policy/0, set_policy/1, stats/0, reset_stats/0]).
--export([memory/0, describe_devices/0, print_devices/0]).
+-export([memory/0, describe_devices/0, print_devices/0, check/0, check/1]).
 -export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, range/0, argument/0, named/0,
               policy/0]).
 
@@ -193,3 +193,13 @@ describe_devices() ->
 -spec print_devices() -> ok.
 print_devices() ->
     io:put_chars(describe_devices()).
+
+%% @equiv check(#{})
+-spec check() -> result().
+check() -> check(#{}).
+
+%% @doc Tests each device against host values on a worker's node, and prints a report. See docs/check.md.
+%%
+%% Options: `device', a filter; `only', the names of the checks to run; `timeout', for each; and `checks' of your own.
+-spec check(options()) -> result().
+check(Options) -> opencl_check:run(Options).
