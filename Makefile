@@ -2,9 +2,9 @@ CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
 # With --jobs, cargo would look for a job server that it is not given.
 unexport MAKEFLAGS MFLAGS
 
-.PHONY: demo test lint test-drivers test-valgrind dist compare
-.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-oclgrind
-.PHONY: test-build test-tools ci-tools toolchain
+.PHONY: demo test lint test-drivers test-valgrind dist bundle compare
+.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-rusticl test-oclgrind test-bundle
+.PHONY: test-build test-tools ci-tools toolchain rusticl
 
 # Runs a kernel, checks its result, and measures the noops.
 demo:
@@ -37,7 +37,7 @@ lint: ci-tools
 	scripts/dialyze
 
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.
-test-drivers: test-intel test-pocl test-oclgrind
+test-drivers: test-rusticl test-intel test-pocl test-oclgrind
 
 # For time's sake, only the tests of what differs between drivers, and the examples.
 POCL_TESTS = buffer device event examples image info launch program storage svm flow/devices
@@ -48,6 +48,12 @@ test-pocl: toolchain
 test-intel: toolchain
 	scripts/toolchain intel mix test --warnings-as-errors
 	scripts/toolchain both mix test --only needs:two_platforms
+
+test-rusticl: rusticl
+	scripts/toolchain rusticl mix test --warnings-as-errors
+
+test-bundle: rusticl
+	archive=$$(scripts/bundle tmp) && scripts/toolchain rusticl scripts/check-bundle "$$archive"
 
 test-oclgrind: ci-tools test-build
 	scripts/oclgrind
@@ -63,6 +69,14 @@ ci-tools: test-tools
 
 toolchain: ci-tools
 	MIX_ENV=test scripts/toolchain pocl mix compile --warnings-as-errors
+
+rusticl: ci-tools
+	MIX_ENV=test scripts/toolchain rusticl mix compile --warnings-as-errors
+
+# The check and the benchmarks with their VM, for a machine that has only a driver.
+bundle:
+	@scripts/setup
+	scripts/bundle dist
 
 # The source archive for Hex, and one with the NIF compiled for this system.
 dist:
