@@ -5,8 +5,7 @@ defmodule Gpu.LimitsTest do
 
   alias OpenCL.{Array, Flow}
 
-  defkernel scale(x, y, k) do
-    i = global_id(0)
+  defkernel scale(i, x, y, k) do
     y[i] = x[i] * k
   end
 
@@ -24,16 +23,16 @@ defmodule Gpu.LimitsTest do
            ]
 
     y = Array.full(4, 0, :f32, queue: queue)
-    scale(x, y, 2.0, global_size: 4)
+    OpenCL.parallel_for(4, scale(), [x, y, 2.0])
     assert Array.to_list(y) == [6.0, 2.0, 4.0, 8.0]
 
-    {dot, sum} =
+    {negated, sum} =
       Flow.run!(queue, fn flow ->
         shared = Array.to_device(x, flow)
         {Array.to_list(Array.negate(shared)), Array.sum(shared)}
       end)
 
-    assert {dot, sum} == {[-3.0, -1.0, -2.0, -4.0], 10.0}
+    assert {negated, sum} == {[-3.0, -1.0, -2.0, -4.0], 10.0}
   end
 
   test "arrays, Elixir kernels and flows need no argument info, and nothing bad is cached" do

@@ -69,7 +69,9 @@ defmodule Gpu.LossTest do
         end
 
         {:ok, supervisor} =
-          Supervisor.start_link([{Agent, fn -> Queue.default!() end}], strategy: :one_for_one)
+          Supervisor.start_link([{Agent, fn -> Array.queue(Array.iota(1, :s32)) end}],
+            strategy: :one_for_one
+          )
 
         agent = fn -> supervisor |> Supervisor.which_children() |> hd() |> elem(1) end
         first = agent.()
