@@ -75,6 +75,8 @@ defmodule DispatchTest do
     Layer.run(fn ->
       queue = Queue.new!(Context.new!(Device.default!(), pool_cap: 0))
       warm_launch(queue)
+      # The launch's kernel is released only once it has been collected.
+      await_releases()
       OpenCL.release!(Buffer.new!(queue, 64))
       eventually(fn -> assert threads(:clReleaseMemObject) == [:other] end)
       eventually(fn -> assert threads(:clReleaseKernel) == [:other] end)
@@ -93,9 +95,10 @@ defmodule DispatchTest do
   test "what may be slow leaves the scheduler even when the same operation is known to be fast" do
     Layer.run(fn ->
       queue = new_queue()
+      # Made first, so that the pool has no used memory to give it.
+      fresh_buffer = Buffer.new!(queue, 5)
       warm_launch(queue)
       buffer = Buffer.from_binary!(queue, pattern(1_000_000))
-      fresh_buffer = Buffer.new!(queue, 5)
 
       write =
         &threads_of(:clEnqueueWriteBuffer, fn -> &1 |> Buffer.write!(&2) |> Event.await!() end)
