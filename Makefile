@@ -3,7 +3,7 @@ CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
 unexport MAKEFLAGS MFLAGS
 
 .PHONY: demo test lint test-drivers test-valgrind dist bundle compare
-.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-rusticl test-oclgrind test-bundle
+.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-rusticl test-card test-oclgrind test-bundle
 .PHONY: test-build test-tools ci-tools toolchain rusticl
 
 # Runs a kernel, checks its result, and measures the noops.
@@ -37,7 +37,7 @@ lint: ci-tools
 	scripts/dialyze
 
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.
-test-drivers: test-rusticl test-intel test-pocl test-oclgrind
+test-drivers: test-rusticl test-intel test-card test-pocl test-oclgrind
 
 # For time's sake, only the tests of what differs between drivers, and the examples.
 POCL_TESTS = buffer device event examples image info launch program storage svm flow/devices
@@ -51,6 +51,9 @@ test-intel: toolchain
 
 test-rusticl: rusticl
 	scripts/toolchain rusticl mix test --warnings-as-errors
+
+test-card: test-build
+	scripts/discrete-card mix test --warnings-as-errors
 
 test-bundle: rusticl
 	archive=$$(scripts/bundle tmp) && scripts/toolchain rusticl scripts/check-bundle "$$archive"

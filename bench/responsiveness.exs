@@ -2,6 +2,7 @@ Code.require_file("support.exs", __DIR__)
 
 defmodule Bench.Responsiveness do
   use OpenCL.Worker
+  import Support.Ticker
   alias Support.{Layer, VM}
 
   @help """
@@ -89,20 +90,6 @@ defmodule Bench.Responsiveness do
     {:ok, :completed} = :cl.wait(marker)
     Process.sleep(5)
     keep_waiting(queue)
-  end
-
-  defp worst_gap(work) do
-    began = System.monotonic_time(:microsecond)
-    ticker = Task.async(fn -> tick(began, 0) end)
-    work.()
-    send(ticker.pid, :stop)
-    Task.await(ticker, :infinity) / 1000
-  end
-
-  defp tick(last, worst) do
-    stop? = receive do: (:stop -> true), after: (1 -> false)
-    now = System.monotonic_time(:microsecond)
-    if stop?, do: max(worst, now - last), else: tick(now, max(worst, now - last))
   end
 end
 

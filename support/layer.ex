@@ -196,7 +196,7 @@ defmodule Support.Layer do
   def exact_division(switch), do: "ok" = ask("exact_division #{switch}")
 
   @doc """
-  `discrete`: the platform "Imitated discrete card", with `device all gpu`, `separate_memory`,
+  `discrete`: `device all gpu`, `separate_memory`,
   `block_transfers`, `depth 1024`, `callbacks late 20`, `lazy_flush`, `bare_binaries` and
   `late_allocation device`.
   """

@@ -474,7 +474,6 @@ defmodule LayerTest do
       script = Path.expand("../scripts/discrete-card", __DIR__)
       start([script, test.program], OPENCL_LAYERS: nil, OPENCL_TEST_LAYER_SOCKET: nil)
       %{queue: queue} = card = open()
-      assert platform(card, :name) == "Imitated discrete card\0"
       assert {number(device(card, :type)), number(device(card, :unified))} == {@gpu, 0}
 
       buffer = create!(:clCreateBuffer, [card.context, 0, 4, 0])

@@ -149,6 +149,43 @@ defmodule Gpu.BlockingTest do
     assert Array.to_list(Array.copy(x, into: y)) == [1, 2]
   end
 
+  test "a held command that the driver refuses fails those that were held behind it", %{
+    queue: queue
+  } do
+    {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints([1, 2, 3]))}
+    gate = Event.new!(queue)
+    OpenCL.launch!(queue, add, [x, 1], global_size: 3, group_size: 1_000_000, wait_for: [gate])
+    read = Buffer.read_async!(x)
+    Event.complete!(gate)
+    assert_error(Event.await(read), :command_failed, "kernel add")
+  end
+
+  test "what a failed task left unwritten is an error after its flow, and in the next", %{
+    queue: queue
+  } do
+    far = Queue.new!(Context.new!(Device.default!()))
+    {flow, x} = {Flow.new!([queue, far]), Array.from_list([1, 2], :s32, queue: queue)}
+    {gate, there} = {Event.new!(flow), Array.to_device(x, Flow.on(flow, 1))}
+
+    new =
+      Flow.task!(flow, [name: "a", wait_for: [gate]], fn ->
+        Array.negate(Array.to_device(x, flow))
+      end)
+
+    Flow.task!(flow, [name: "b", wait_for: [gate]], fn -> Array.negate(there, into: there) end)
+    Event.fail!(gate)
+    assert_error(Flow.finalize(flow), :task_failed)
+
+    for array <- [new, x], next <- [queue, Flow.on(Flow.new!([queue, far]), 1)] do
+      error =
+        assert_raise Error, fn ->
+          array |> Array.to_device(queue) |> Array.to_device(next) |> Array.sum()
+        end
+
+      assert error.reason == :task_failed
+    end
+  end
+
   test "a wait that needs polling ends, and then nothing polls" do
     Layer.run([commands: ["callbacks never"]], fn ->
       queue = new_queue()

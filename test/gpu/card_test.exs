@@ -53,6 +53,17 @@ defmodule Gpu.CardTest do
     end)
   end
 
+  test "an upload that fails on the device is an error, whatever the wait says" do
+    Layer.run(@card, fn ->
+      queue = new_queue()
+      Buffer.from_binary!(queue, pattern(2 * @mib))
+      Layer.fail_next_command(-5)
+
+      assert %{code: -5} =
+               assert_error(Buffer.from_binary(queue, pattern(2 * @mib)), :device_lost)
+    end)
+  end
+
   test "working buffers live on the device, the classic ones too, unless the user asks" do
     Layer.run(@card, fn ->
       queue = new_queue()

@@ -41,7 +41,7 @@ use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-const DISCRETE: &str = "platform_name Imitated discrete card; device all gpu; separate_memory; \
+const DISCRETE: &str = "device all gpu; separate_memory; \
     block_transfers; depth 1024; callbacks late 20; lazy_flush; bare_binaries; late_allocation device";
 
 lazy_static! {

@@ -218,11 +218,15 @@ impl Action {
         let is_plain = |place: &Place| {
             matches!(place.at, At::Offset(_)) && place.memory.parent.is_none() && !place.memory.limits_host
         };
+        let is_readable = |memory: &Arc<Memory>| {
+            !memory.limits_host
+                && (memory.storage().contents.are_ready() || !memory.is_new_to(target.position))
+        };
         let is_checked = match self {
             Self::Marker | Self::Barrier | Self::Unmap(_) => return true,
             // Their own events report a refusal, and nothing later depends on them.
-            Self::Read { from, .. } => return !from.memory.limits_host,
-            Self::Map(map) => return !map.place.memory.limits_host,
+            Self::Read { from, .. } => return is_readable(&from.memory),
+            Self::Map(map) => return is_readable(&map.place.memory),
             Self::Write { to, .. } | Self::Fill { to, .. } => is_plain(to),
             Self::Copy { from, to, .. } => is_plain(from) && is_plain(to),
             Self::Migrate { .. } => false,

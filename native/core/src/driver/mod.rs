@@ -1,4 +1,4 @@
-//! Every call into the driver, on raw handles. Its functions are safe by their types alone, given a
+//! Every call into the driver, on raw handles. Its safe functions are so by their types alone, given a
 //! driver that follows the specification and kernels that stay within their arguments.
 //!
 //! opencl3's owning wrappers panic in `Drop` and release on the dropping thread, and several of

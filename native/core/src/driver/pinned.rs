@@ -100,8 +100,14 @@ impl PinnedBuffer {
         };
         let mut enqueuer = Enqueuer::new(&queue, true, std::iter::empty());
         let (buffer, result) = self.write(&mut enqueuer, (memory, 0), bytes);
+        let submission = enqueuer.finish();
+        let result = result.and_then(|()| match submission.progress()? {
+            Progress::Complete => Ok(()),
+            Progress::Failed(status) => Err(Error::driver("clGetEventInfo", status)),
+            Progress::Pending => Err(Error::driver("clWaitForEvents", CL_INVALID_EVENT)),
+        });
         if result.is_err() {
-            enqueuer.finish().drain();
+            submission.drain();
         }
         (buffer, result)
     }

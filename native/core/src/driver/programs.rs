@@ -159,7 +159,10 @@ pub fn all_kernels(program: &Owned<Program>) -> Result<Vec<Owned<Kernel>>> {
 }
 
 /// `&mut`, because a kernel's arguments are the one thing that drivers do not lock.
-pub fn set_argument(kernel: &mut Owned<Kernel>, index: u32, argument: ArgumentValue) -> Result<()> {
+///
+/// # Safety
+/// Bytes for a parameter that takes an object must be zeros, since the driver follows them as a pointer.
+pub unsafe fn set_argument(kernel: &mut Owned<Kernel>, index: u32, argument: ArgumentValue) -> Result<()> {
     let object: *mut c_void;
     let (size, value): (usize, *const c_void) = match argument {
         ArgumentValue::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
@@ -179,8 +182,7 @@ pub fn set_argument(kernel: &mut Owned<Kernel>, index: u32, argument: ArgumentVa
             return unsafe { checked!(clSetKernelArgSVMPointer(kernel.get(), index, start)) };
         }
     };
-    // SAFETY: `value` is null or points to `size` bytes. No type can keep bytes from being taken for an
-    // object here, so this relies on `program::argument`, which checks each against its parameter.
+    // SAFETY: `value` is null or points to `size` bytes, and the caller answers for what they mean.
     unsafe { checked!(clSetKernelArg(kernel.get(), index, size, value)) }
 }
 

@@ -27,7 +27,7 @@ pub(super) struct Data {
     pub is_defined: bool,
     /// The explicit task that wrote it last.
     pub last_task: Option<u64>,
-    /// The count of the original that has been followed.
+    /// The original's `plain_uses` when the flow last ordered itself after them.
     pub plain_uses: u64,
     /// The work of plain queues that the original must follow.
     outside: SmallVec<[Arc<Event>; 1]>,

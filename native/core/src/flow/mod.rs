@@ -21,7 +21,7 @@ use crate::queue::gate;
 use crate::queue::{Limits, Queue};
 use crate::runtime::blocking;
 use crate::runtime::error::COMMAND_FAILED;
-use crate::runtime::thread_pool::SUBMITTERS;
+use crate::runtime::thread_pool;
 use crate::{Error, Result};
 use graph::Graph;
 use lanes::Lanes;
@@ -151,7 +151,12 @@ impl FlowDevice {
     /// Finalizes for an owner who is no longer there.
     pub fn abandon(&self) {
         let device = Self { flow: self.flow.clone(), place: self.place };
-        SUBMITTERS.spawn_or_defer(move || device.finalize_unasked());
+        device.submitters().spawn_or_defer(move || device.finalize_unasked());
+    }
+
+    /// Writing back calls the driver, which may block.
+    fn submitters(&self) -> &'static thread_pool::ThreadPool {
+        thread_pool::submitters(self.base().device.root_index)
     }
 
     fn finalize_unasked(&self) {
@@ -210,7 +215,7 @@ impl Drop for Flow {
             let (bases, graph) = (self.bases.clone(), Mutex::new(Some(graph)));
             let device =
                 FlowDevice { flow: Arc::new(Self { bases, graph, log: None, began: self.began }), place: 0 };
-            SUBMITTERS.spawn_or_defer(move || {
+            device.submitters().spawn_or_defer(move || {
                 device.finalize_unasked();
                 device.flow.graph.lock().take();
             });

@@ -5,7 +5,7 @@ use super::node::{self, Failures, Node, Nodes};
 use super::trace::{self, Entry};
 use crate::command::Action;
 use crate::queue::event::{self, Event, WaitList};
-use crate::queue::gate;
+use crate::queue::{Queue, gate};
 use crate::runtime::blocking;
 use crate::{Error, Result};
 use std::sync::{Arc, OnceLock};
@@ -91,7 +91,7 @@ impl Schedule {
 
         let failure = inherited.or(step.failure.take()).map_or(Ok(()), Err);
         if let Err(error) = failure.and_then(|()| event::check_none_failed(&earlier)) {
-            queue.cancel(event.clone(), action, error);
+            Queue::cancel(event.clone(), action, error);
         } else {
             let waits = earlier.iter().map(|it| {
                 // A relayed write needs its bytes when it is submitted, so it waits for them on the host.
@@ -99,11 +99,7 @@ impl Schedule {
                     Arc::ptr_eq(&it.context, &queue.context) && !(step.is_copy && it.result_size() > 0);
                 if is_near { it.clone() } else { gate::bridge(&queue.context, it.clone()) }
             });
-            if let Err(refusal) = queue.dispatch(event.clone(), action, waits.collect()) {
-                // The command itself is at fault, unless an earlier one or the device has just failed.
-                let lost = || queue.context.check_alive().err();
-                event.end(Err(event::check_none_failed(&earlier).err().or_else(lost).ok_or(refusal)?));
-            }
+            queue.dispatch(event.clone(), action, waits.collect())?;
         }
 
         self.next_id += 1;

@@ -16,23 +16,34 @@ pub(crate) enum Definition {
 }
 
 pub(crate) struct Contents {
-    /// Defined and with no failure, so that the common case takes no lock.
+    /// Defined, used and with no failure, so that the common case takes no lock.
     are_ready: AtomicBool,
     state: SpinMutex<State>,
 }
 
 struct State {
     definition: Definition,
-    /// A command that uses it has been accepted, and may not have reached the driver.
+    /// The driver has taken a command for it, other than our own zeroing.
+    is_used: bool,
+    /// A command for it has been accepted, and may not have reached the driver.
     is_promised: bool,
-    /// Of a command that should have written it.
-    failure: Option<Error>,
+    failure: Option<Failure>,
+}
+
+/// Of a command that should have written the memory.
+#[derive(Clone)]
+pub(crate) struct Failure {
+    pub error: Error,
+    /// Whether it stays until the memory is overwritten. If not, the older contents can be used once a
+    /// read has reported it.
+    pub is_lasting: bool,
 }
 
 impl Contents {
     pub fn new(are_defined: bool) -> Self {
         let definition = if are_defined { Definition::Defined } else { Definition::Undefined };
-        let state = SpinMutex::new(State { definition, is_promised: false, failure: None });
+        let state =
+            SpinMutex::new(State { definition, is_used: are_defined, is_promised: false, failure: None });
         Self { are_ready: are_defined.into(), state }
     }
 
@@ -40,10 +51,14 @@ impl Contents {
         self.are_ready.load(SeqCst)
     }
 
-    /// Whether no command has used the memory yet.
+    /// Whether no command has had anything to do with the memory yet.
     pub fn are_blank(&self) -> bool {
         let state = self.state.lock();
-        matches!(state.definition, Definition::Undefined) && !state.is_promised
+        !state.is_used && !state.is_promised && state.failure.is_none()
+    }
+
+    pub fn are_unused(&self) -> bool {
+        !self.state.lock().is_used
     }
 
     pub fn promise(&self) {
@@ -52,31 +67,35 @@ impl Contents {
         }
     }
 
-    pub fn definition(&self) -> Definition {
-        self.state.lock().definition.clone()
+    pub fn note_used(&self, is_overwritten: bool) {
+        self.update(|state| {
+            state.is_used = true;
+            state.failure.take_if(|_| is_overwritten);
+        });
     }
 
-    pub fn are_undefined(&self) -> bool {
-        matches!(self.state.lock().definition, Definition::Undefined)
+    pub fn definition(&self) -> Definition {
+        self.state.lock().definition.clone()
     }
 
     pub fn define(&self, definition: Definition) {
         let _earlier = self.update(|state| std::mem::replace(&mut state.definition, definition));
     }
 
-    pub fn failure(&self) -> Option<Error> {
+    pub fn failure(&self) -> Option<Failure> {
         if self.are_ready() { None } else { self.state.lock().failure.clone() }
     }
 
-    pub fn set_failure(&self, failure: Option<Error>) {
+    pub fn set_failure(&self, failure: Option<Failure>) {
         self.update(|state| state.failure = failure);
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.state.lock();
         let result = change(&mut state);
-        self.are_ready
-            .store(matches!(state.definition, Definition::Defined) && state.failure.is_none(), SeqCst);
+        let are_ready =
+            matches!(state.definition, Definition::Defined) && state.is_used && state.failure.is_none();
+        self.are_ready.store(are_ready, SeqCst);
         result
     }
 }

@@ -4,7 +4,7 @@ use super::pinned::PinnedPool;
 use super::pool::Pool;
 use crate::device::{self, Device, Feature};
 use crate::driver::{self, Owned, notices};
-use crate::runtime::error::DEVICE_LOST;
+use crate::runtime::error::{DEVICE_LOST, code_name};
 use crate::runtime::spin_mutex::SpinMutex;
 use crate::runtime::{blocking, thread_pool};
 use crate::sys::*;
@@ -16,13 +16,16 @@ use std::time::{Duration, Instant};
 const NOTICE_LEAD: Duration = Duration::from_secs(2);
 const MAX_NOTICES: usize = 4;
 
+/// Called whenever a context is lost. It must not block.
+pub(crate) static LOSS_LISTENER: OnceLock<fn()> = OnceLock::new();
+
 pub struct Context {
     pub pool: Arc<Pool>,
     pub(crate) pinned: PinnedPool,
     pub(crate) raw: Owned<driver::Context>,
     pub devices: Vec<Arc<Device>>,
     pub(crate) serial: u64,
-    /// Whether the driver of any of its devices may.
+    /// Whether a call to the driver may wait behind a busy queue, on any of its devices.
     pub(crate) may_block: bool,
     /// Held while a command claims the first use of its memory, so that it claims all or nothing.
     pub(crate) claims: SpinMutex<()>,
@@ -83,12 +86,30 @@ impl Context {
 
     /// Records a fault. False if there had been one already.
     pub(crate) fn lose(&self, cause: Error) -> bool {
+        // The usual advice, to free memory or to check arguments, does not apply.
+        let cause = cause.edit(|failure| {
+            if let (Some(call), Some(code)) = (failure.call, failure.code) {
+                failure.message = format!("{call} failed with {} ({code})", code_name(code));
+            }
+        });
         let is_first =
             self.loss.set(Loss { cause, seen_at: Instant::now(), explanation: OnceLock::new() }).is_ok();
         if is_first {
             self.stop_pooling();
+            LOSS_LISTENER.get().into_iter().for_each(|listener| listener());
         }
         is_first
+    }
+
+    /// What a caller should hear of a failed driver call. If that was a wait, a status query or a flush,
+    /// nothing says that commands still run, so the context is lost.
+    pub(crate) fn after_failure(&self, error: Error) -> Error {
+        if let Error::Failed(failure) = &error
+            && matches!(failure.call, Some("clWaitForEvents" | "clGetEventInfo" | "clFlush"))
+        {
+            self.lose(error.clone());
+        }
+        self.check_alive().err().unwrap_or(error)
     }
 
     pub(crate) fn has_recent_notice(&self) -> bool {

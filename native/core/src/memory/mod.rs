@@ -198,7 +198,7 @@ impl Memory {
         let block = Self::allocate(context, flags, data.len(), None)?;
         let result = pinned::with_buffer(context, device, |buffer| buffer.upload(&block.raw, data));
         block.used_on.store(device_bit(0), Relaxed);
-        Ok(result.transpose()?.map(|()| block))
+        Ok(result.transpose().map_err(|error| context.after_failure(error))?.map(|()| block))
     }
 
     fn allocate(context: &Context, flags: u64, size: usize, data: Option<&[u8]>) -> Result<Block> {

@@ -59,6 +59,7 @@ struct Presets {
 }
 
 impl Setup {
+    #[allow(unsafe_code)]
     pub fn set(&mut self, index: usize, argument: &Argument) -> Result<()> {
         let setting = Some(match argument {
             Argument::Value(bytes) => Setting::Value(bytes.clone()),
@@ -69,7 +70,9 @@ impl Setup {
         });
         if self.current[index] != setting {
             self.current[index] = None;
-            driver::programs::set_argument(&mut self.raw, index as u32, argument.for_driver())?;
+            // SAFETY: only `RawArgument::check` makes an `Argument`, and it gives bytes only to a parameter that
+            // takes a value. Where the driver tells nothing of a parameter, the user has stated its type.
+            unsafe { driver::programs::set_argument(&mut self.raw, index as u32, argument.for_driver()) }?;
             self.current[index] = setting;
         }
         Ok(())

@@ -113,8 +113,10 @@ fn classify(declared: &Declaration) -> ParameterKind {
 
 /// Only pointers accept a null value, and only local ones with any size. Other objects give
 /// themselves away by how a null object is refused.
+#[allow(unsafe_code)]
 fn try_pointers(kernel: &mut Owned<driver::Kernel>, index: u32) -> ParameterKind {
-    let mut set = |argument| driver::programs::set_argument(kernel, index, argument);
+    // SAFETY: the only bytes given are zeros.
+    let mut set = |argument| unsafe { driver::programs::set_argument(kernel, index, argument) };
     if set(ArgumentValue::Local(1)).is_ok() {
         return ParameterKind::Local;
     }

@@ -1,6 +1,6 @@
 //! Events: the handle on a command's state, and what follows when it settles.
 
-use super::first_use::Claims;
+use super::first_use::{self, Claims};
 use super::state::{Lifecycle, Resources, State};
 use super::{Queue, assist, loss, tracker};
 use crate::command::Action;
@@ -185,9 +185,12 @@ impl Event {
         self.queue.iter().for_each(|queue| queue.flight.remove(running.position));
         match resources {
             Resources::Free(running) => running.claims.fulfil(),
-            Resources::InUse(Running { action, claims, .. }) => {
-                drop(claims);
-                loss::quarantine(self.clone(), action);
+            Resources::InUse(running) => {
+                // Before its claims go, so that nobody finds the memory blank and zeroes it.
+                if let Some(Err(error)) = self.lifecycle.result() {
+                    first_use::mark_written(&running.action, &error, true);
+                }
+                loss::quarantine(self.clone(), running.action);
             }
         }
     }

@@ -10,7 +10,7 @@ use super::state::State;
 use crate::command::Action;
 use crate::command::launch::Outputs;
 use crate::memory::Memory;
-use crate::memory::contents::Definition;
+use crate::memory::contents::{Definition, Failure};
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -85,44 +85,44 @@ pub(super) fn plan(
     Ok(plan)
 }
 
-/// Fails if the command would use memory that a failed command should have written. Where that has
-/// older contents, a read reports it once, and after that they can be used.
+/// Fails if the command would use memory that a failed command should have written.
 pub(super) fn check_written(action: &Action) -> Result<()> {
     for memory in action.memories().map(Memory::storage) {
         let Some(failure) = memory.contents.failure() else { continue };
         if matches!(action, Action::Unmap(_)) || action.overwrites(memory) {
             continue;
         }
-        if action.is_observed() && !memory.contents.are_undefined() {
+        if action.is_observed() && !failure.is_lasting {
             memory.contents.set_failure(None);
         }
-        return Err(failure);
+        return Err(failure.error);
     }
     Ok(())
 }
 
-/// Call it once the driver has the command, which sets whatever it overwrites.
-pub(super) fn forget_failures(action: &Action) {
-    for memory in action.memories().map(Memory::storage) {
-        if memory.contents.failure().is_some() && action.overwrites(memory) {
-            memory.contents.set_failure(None);
-        }
+/// Call it once the driver has the command.
+pub(super) fn note_used(action: &Action) {
+    for memory in action.memories().map(Memory::storage).filter(|memory| !memory.contents.are_ready()) {
+        memory.contents.note_used(action.overwrites(memory));
     }
 }
 
-/// For a command whose failure its caller may never look at: all that it should have written.
-pub(super) fn mark_written(action: &Action, failure: &Error) {
+/// Marks all that a failed command should have written. Memory with no older contents stays marked
+/// until it is overwritten, and so does the rest if the command `may_have_run` in part.
+pub(super) fn mark_written(action: &Action, error: &Error, may_have_run: bool) {
     for access in action.accesses().iter().filter(|access| access.writes()) {
-        access.storage.contents.set_failure(Some(failure.clone()));
+        let contents = &access.storage.contents;
+        let is_lasting =
+            may_have_run || contents.are_unused() || contents.failure().is_some_and(|it| it.is_lasting);
+        contents.set_failure(Some(Failure { error: error.clone(), is_lasting }));
     }
 }
 
-/// For a command that was cancelled: the results that it leaves with no contents at all.
-pub(super) fn mark_results(action: &Action, failure: &Error) {
-    for access in action.accesses().iter().filter(|access| access.writes()) {
-        let is_result = matches!(action, Action::Launch(_) | Action::Replay(_) | Action::Copy { .. });
-        if is_result && access.storage.contents.are_undefined() {
-            access.storage.contents.set_failure(Some(failure.clone()));
+/// For a command that was cancelled: marks only the results that it leaves with no contents at all.
+pub(super) fn mark_results(action: &Action, error: &Error) {
+    if matches!(action, Action::Launch(_) | Action::Replay(_) | Action::Copy { .. }) {
+        for access in action.accesses().iter().filter(|it| it.writes() && it.storage.contents.are_unused()) {
+            access.storage.contents.set_failure(Some(Failure { error: error.clone(), is_lasting: true }));
         }
     }
 }

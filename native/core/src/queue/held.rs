@@ -3,14 +3,15 @@
 //! So drivers see only commands that can finish by themselves. They handle the other kind badly:
 //! when a user event fails, some lose the commands behind it and some corrupt their heap.
 
-use super::event::{self, Event, WaitList};
-use super::submit::{Pending, Route};
+use super::event::{self, Event};
+use super::pending::{Pending, Route};
 use super::{Queue, staging};
 use crate::Result;
 use crate::command::Action;
 use crate::memory::context::Context;
 use crate::runtime::blocking;
-use crate::runtime::thread_pool::SUBMITTERS;
+use crate::runtime::thread_pool::ThreadPool;
+use lazy_static::lazy_static;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,32 +23,34 @@ const QUICK_SCAN: usize = 128;
 /// By the serial of their context, in the order they came, so each follows all that it waits for.
 static HELD: Mutex<BTreeMap<u64, Vec<Held>>> = Mutex::new(BTreeMap::new());
 
+lazy_static! {
+    static ref RELEASER: ThreadPool = ThreadPool::new("opencl_releaser", 1);
+}
+
 struct Held {
     queue: Arc<Queue>,
     command: Pending,
-    /// The held commands that its queue puts before it.
-    follows: WaitList,
 }
 
-/// Holds the command if it must wait for the host, and otherwise gives it back.
-pub(super) fn hold(queue: &Arc<Queue>, mut command: Pending) -> Result<Option<Pending>> {
-    let Pending { event, action, waits, .. } = &command;
+/// Takes the command out of `slot` if it must wait for the host.
+pub(super) fn hold(queue: &Arc<Queue>, slot: &mut Option<Pending>) -> Result<()> {
+    let Some(Pending { event, action, waits, route }) = slot else { return Ok(()) };
     // A flow's command names all that it follows, so it passes others that are held.
     let keeps_its_place = event.task.is_none();
     if (!keeps_its_place || queue.holding.load(SeqCst) == 0) && !any_is_held(waits) {
-        return Ok(Some(command));
+        return Ok(());
     }
     let mut all = blocking::lock(&HELD)?;
     let mut fence = queue.held_fence.lock();
     let follows = if !keeps_its_place {
-        WaitList::new()
+        Vec::new()
     } else if !queue.in_order && event.follows_all {
         held_since_fence(queue, all.get(&queue.context.serial).map_or(&[], Vec::as_slice))?
     } else {
         fence.upgrade().filter(|fence| fence.is_held()).into_iter().collect()
     };
     if follows.is_empty() && !any_is_held(waits) {
-        return Ok(Some(command));
+        return Ok(());
     }
     event::check_none_failed(waits)?;
     queue.context.check_alive()?;
@@ -57,17 +60,18 @@ pub(super) fn hold(queue: &Arc<Queue>, mut command: Pending) -> Result<Option<Pe
     queue.holding.fetch_add(1, SeqCst);
     action.promise_memory();
     event.hold();
-    command.route = Route::Released;
-    all.entry(queue.context.serial).or_default().push(Held { queue: queue.clone(), command, follows });
-    Ok(None)
+    *route = Route::Held(follows);
+    let held = slot.take().map(|command| Held { queue: queue.clone(), command });
+    all.entry(queue.context.serial).or_default().extend(held);
+    Ok(())
 }
 
 /// A queue's held commands, back to the last one that follows all before it.
-fn held_since_fence(queue: &Queue, held: &[Held]) -> Result<WaitList> {
+fn held_since_fence(queue: &Queue, held: &[Held]) -> Result<Vec<Arc<Event>>> {
     if held.len() > QUICK_SCAN {
         blocking::check_may_block()?;
     }
-    let mut events = WaitList::new();
+    let mut events = Vec::new();
     for event in held.iter().rev().map(|held| &held.command.event).filter(|event| event.is_on(queue)) {
         events.push(event.clone());
         if event.follows_all {
@@ -94,13 +98,21 @@ pub(super) fn release(context: &Context) {
 pub(super) fn release_soon(context: &Arc<Context>) {
     if HELD.try_lock().is_none_or(|all| all.contains_key(&context.serial)) {
         let context = context.clone();
-        SUBMITTERS.spawn_or_defer(move || release(&context));
+        RELEASER.spawn_or_defer(move || release(&context));
     }
+}
+
+pub(super) fn fail_those_of_lost_contexts() {
+    RELEASER.spawn_or_defer(|| {
+        let contexts: Vec<_> =
+            HELD.lock().values().flat_map(|held| held.first()).map(|it| it.queue.context.clone()).collect();
+        contexts.iter().filter(|context| context.is_lost()).for_each(|context| release(context));
+    });
 }
 
 /// Gives the command back if it must stay held.
 fn advance(held: Held) -> Option<Held> {
-    let Held { queue, command, follows } = &held;
+    let (queue, command, follows) = (&held.queue, &held.command, held.command.follows());
     let failure = event::check_none_failed(&command.waits)
         .and_then(|()| event::check_none_failed(follows))
         .and_then(|()| queue.context.check_alive());
@@ -108,7 +120,7 @@ fn advance(held: Held) -> Option<Held> {
     if any_is_held(follows) || (failure.is_ok() && any_is_held(&command.waits)) {
         return Some(held);
     }
-    let Held { queue, command, .. } = held;
+    let Held { queue, command } = held;
     match failure {
         Ok(()) => staging::stage(&queue, command, true),
         Err(error) => command.fail(error),

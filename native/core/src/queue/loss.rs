@@ -1,11 +1,9 @@
 //! What happens when a device faults: its context is lost, and every pending command fails.
 
 use super::event::Event;
-use super::{first_use, held, tracker};
 use crate::Error;
 use crate::command::Action;
 use crate::driver::submission::Submission;
-use crate::memory::context::Context;
 use crate::runtime::error::{COMMAND_FAILED, code_name};
 use crate::runtime::thread_pool::ThreadPool;
 use lazy_static::lazy_static;
@@ -58,33 +56,14 @@ pub(super) fn record(event: &Event, fault: Fault) -> Error {
     if is_own && cause.is_some() {
         event.task.iter().for_each(|task| task.faulted());
     }
-    let is_first = cause.is_some_and(|cause| lose(context, cause));
+    let is_first = cause.is_some_and(|cause| context.lose(cause));
     let error = context.check_alive().expect_err("it has just been lost");
     if is_first && is_own { error.because(COMMAND_FAILED) } else { error }
-}
-
-/// False if the context had been lost already.
-pub(super) fn lose(context: &Arc<Context>, cause: Error) -> bool {
-    // The usual advice, to free memory or to check arguments, does not apply.
-    let cause = cause.edit(|failure| {
-        if let (Some(call), Some(code)) = (failure.call, failure.code) {
-            failure.message = format!("{call} failed with {} ({code})", code_name(code));
-        }
-    });
-    let is_first = context.lose(cause);
-    if is_first {
-        tracker::note_loss();
-        held::release_soon(context);
-    }
-    is_first
 }
 
 /// Keeps the memory of a failed command until the device has let go of it. If the driver cannot tell,
 /// host memory and shared virtual memory are never freed. Buffers are the driver's to look after.
 pub(super) fn quarantine(event: Arc<Event>, action: Action) {
-    if let Some(Err(error)) = event.outcome() {
-        first_use::mark_results(&action, &error);
-    }
     DRAINERS.spawn_or_defer(move || {
         if !event.submission().is_some_and(|submission| submission.drain()) {
             let shared = action.memories().filter(|memory| memory.storage().shared_address().is_some());

@@ -14,6 +14,7 @@ mod held;
 mod load;
 mod loss;
 pub mod mapping;
+mod pending;
 mod staging;
 pub(crate) mod state;
 mod submit;
@@ -33,10 +34,10 @@ use crate::{Error, Result};
 use event::{Event, WaitList};
 use flight::Flight;
 use load::Load;
+use pending::{Pending, Route};
 use staging::Staging;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
-use submit::{Pending, Route};
 
 pub struct Queue {
     pub(crate) raw: Owned<driver::Queue>,
@@ -167,42 +168,53 @@ impl Queue {
         action: Action,
         waits: WaitList,
     ) -> Result<Accepted> {
-        let mut accepted = Accepted::from(event.clone());
-        let command = Pending { event, action, waits, route: Route::Direct };
-        let Some(mut command) = held::hold(self, command)? else { return Ok(accepted) };
-        let Pending { event, action, waits, .. } = &command;
+        let mut slot = Some(Pending { event: event.clone(), action, waits, route: Route::Direct });
+        let refusal = match self.send(&mut slot) {
+            Ok(confirmation) => return Ok(Accepted { event, confirmation }),
+            Err(refusal) => refusal,
+        };
+        // A task is refused only for a fault of its own. Otherwise it is accepted, and fails.
+        let Some(task) = slot.filter(|_| event.task.is_some()) else { return Err(refusal) };
+        let cause = event::check_none_failed(&task.waits).and_then(|()| self.context.check_alive());
+        task.fail(cause.err().ok_or(refusal)?);
+        Ok(event.into())
+    }
+
+    /// Takes the command out of `slot`, unless it is refused. Gives its [`Accepted::confirmation`].
+    fn send(self: &Arc<Self>, slot: &mut Option<Pending>) -> Result<Option<Arc<Event>>> {
+        held::hold(self, slot)?;
+        let Some(Pending { event, action, waits, route }) = slot else { return Ok(None) };
 
         if !self.context.may_block {
             let is_near = |other: &Arc<Event>| other.is_on(self) || other.is_settled();
             let others = self.in_flight().saturating_sub(1);
             if event.task.is_some() && waits.iter().all(is_near) && staging::pays(self, action, others) {
-                self.batch(command);
-            } else {
-                staging::submit_now(self, command)?;
+                slot.take().into_iter().for_each(|command| self.batch(command));
+                return Ok(None);
             }
-            return Ok(accepted);
+            return staging::submit_now(self, slot).map(|()| None);
         }
 
         event::check_none_failed(waits)?;
         let is_written = || action.memories().all(|memory| memory.storage().contents.failure().is_none());
-        command.route = if action.is_proven(self.target()) && (action.is_observed() || is_written()) {
-            Route::Unconfirmed
-        } else if event.task.is_none() {
-            Route::Confirmed(accepted.confirmation.insert(Event::of_host(&self.context)).clone())
-        } else {
+        let is_proven = action.is_proven(self.target()) && (action.is_observed() || is_written());
+        if !is_proven && event.task.is_some() {
             // A flow must know of a refusal before it records the command.
-            staging::submit_now(self, command)?;
+            self.context.check_callable()?;
+            let result = staging::submit_now(self, slot);
             staging::request(self);
-            return Ok(accepted);
-        };
-        command.action.promise_memory();
-        staging::stage(self, command, true);
-        Ok(accepted)
+            return result.map(|()| None);
+        }
+        let confirmation = (!is_proven).then(|| Event::of_host(&self.context));
+        *route = confirmation.clone().map_or(Route::Unconfirmed, Route::Confirmed);
+        action.promise_memory();
+        slot.take().into_iter().for_each(|command| staging::stage(self, command, true));
+        Ok(confirmation)
     }
 
     /// Fails a command instead of dispatching it.
-    pub(crate) fn cancel(&self, event: Arc<Event>, action: Action, error: Error) {
-        Pending { event, action, waits: WaitList::new(), route: Route::Released }.fail(error);
+    pub(crate) fn cancel(event: Arc<Event>, action: Action, error: Error) {
+        Pending { event, action, waits: WaitList::new(), route: Route::Direct }.fail(error);
     }
 
     fn batch(self: &Arc<Self>, command: Pending) {
@@ -213,8 +225,9 @@ impl Queue {
     /// For a command of our own, which is not limited, and which never calls the driver on this thread.
     pub(crate) fn submit_later(self: &Arc<Self>, action: Action, waits: WaitList) -> Result<()> {
         let event = Event::of_command(self, &action, &waits, None);
-        let command = held::hold(self, Pending { event, action, waits, route: Route::Released })?;
-        command.into_iter().for_each(|command| staging::stage(self, command, true));
+        let mut slot = Some(Pending { event, action, waits, route: Route::Held(Vec::new()) });
+        held::hold(self, &mut slot)?;
+        slot.into_iter().for_each(|command| staging::stage(self, command, true));
         Ok(())
     }
 
@@ -226,7 +239,7 @@ impl Queue {
     /// Sees to it that the commands so far will run.
     pub fn flush(self: &Arc<Self>) -> Result<()> {
         self.context.check_alive()?;
-        // There, a submitter flushes after every batch.
+        // For a driver that may block, a submitter is already on its way to flush.
         if self.context.may_block { Ok(()) } else { self.flush_now() }
     }
 
@@ -237,16 +250,12 @@ impl Queue {
         self.flush_submitted()
     }
 
-    /// If this fails, nothing says that the commands will ever run, so the context is lost.
     fn flush_submitted(&self) -> Result<()> {
         self.context.check_callable()?;
-        if self.is_unflushed.swap(false, SeqCst)
-            && let Err(error) = driver::submission::flush(&self.raw)
-        {
-            loss::lose(&self.context, error);
-            return self.context.check_alive();
+        if !self.is_unflushed.swap(false, SeqCst) {
+            return Ok(());
         }
-        Ok(())
+        driver::submission::flush(&self.raw).map_err(|error| self.context.after_failure(error))
     }
 
     fn is_watched(&self) -> bool {

@@ -8,13 +8,14 @@
 
 use super::Queue;
 use super::event::{Event, WaitList};
+use super::pending::Pending;
 use super::state::State;
-use super::submit::{self, Pending, Stop, Turn};
+use super::submit::{self, Stop, Turn};
 use crate::Result;
 use crate::command::Action;
 use crate::runtime::blocking;
 use crate::runtime::spin_mutex::SpinMutex;
-use crate::runtime::thread_pool::{self, SUBMITTERS};
+use crate::runtime::thread_pool;
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::smallvec;
 use std::collections::VecDeque;
@@ -94,7 +95,7 @@ pub(super) fn request(queue: &Arc<Queue>) {
         return;
     }
     let queue = queue.clone();
-    SUBMITTERS.spawn_or_defer(move || {
+    thread_pool::submitters(queue.device.root_index).spawn_or_defer(move || {
         let requests = &queue.staging.requests;
         loop {
             let answered = requests.load(SeqCst);
@@ -107,11 +108,10 @@ pub(super) fn request(queue: &Arc<Queue>) {
     });
 }
 
-/// Submits a command on this thread, after those that are staged.
-pub(super) fn submit_now(queue: &Arc<Queue>, pending: Pending) -> Result<()> {
-    let mut slot = Some(pending);
+/// Submits the command in `slot` on this thread, after those that are staged. A refused one stays there.
+pub(super) fn submit_now(queue: &Arc<Queue>, slot: &mut Option<Pending>) -> Result<()> {
     loop {
-        let attempt = submit::attempt(queue, &mut *take_turn(queue)?, &mut slot);
+        let attempt = submit::attempt(queue, &mut *take_turn(queue)?, slot);
         match attempt {
             Ok(()) => return Ok(()),
             Err(Stop::Behind(event)) => hand_over_through(event)?,
@@ -128,6 +128,8 @@ pub(super) fn take_turn(queue: &Arc<Queue>) -> Result<MutexGuard<'_, Turn>> {
         let Some(first) = hand_over(queue, &mut turn, None)? else { return Ok(turn) };
         // No thread holds two turns, so queues that wait for each other cannot deadlock.
         drop(turn);
+        // What it has so far must not wait for the other queue. A failure is a loss, which events report.
+        let _ = queue.flush_submitted();
         hand_over_through(first)?;
     }
 }

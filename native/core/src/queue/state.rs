@@ -110,7 +110,7 @@ impl<R, W> Lifecycle<R, W> {
     }
 
     /// Ends the command, unless it has ended. Only the caller that does so has `decide` called, before
-    /// anyone else can see the result. It must be brief, and lock no other command.
+    /// anyone else can see the result. It must not block, or lock another command.
     pub fn settle(&self, decide: impl FnOnce() -> Result<()>) -> Option<Settled<R, W>> {
         let mut inner = self.inner.lock();
         let state = self.state();

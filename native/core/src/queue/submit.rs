@@ -1,14 +1,14 @@
 //! Gives one command to the driver. Every command of every queue, flow and replay passes through here.
 
+use super::Queue;
 use super::event::{self, Event, Running, WaitList};
 use super::first_use::{self, Claims};
+use super::pending::{Pending, Route};
 use super::state::State;
-use super::{Queue, loss};
 use crate::command::Action;
 use crate::device::quirks::Quirk;
 use crate::driver::commands::Enqueuer;
 use crate::driver::submission::Submission;
-use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use crate::runtime::{blocking, thread_pool};
 use crate::{Error, Result};
 use std::collections::VecDeque;
@@ -17,26 +17,6 @@ use std::sync::{Arc, Weak};
 
 /// Of several watched commands in a row, one in this many gets a callback, which settles those before it.
 const CALLBACK_STRIDE: usize = 16;
-
-/// A command that has been checked and admitted, and that the driver does not have yet.
-pub(super) struct Pending {
-    pub event: Arc<Event>,
-    pub action: Action,
-    pub waits: WaitList,
-    pub route: Route,
-}
-
-/// How a command comes to the driver, which decides who hears of a refusal.
-pub(super) enum Route {
-    /// On its caller's thread, which gets the error.
-    Direct,
-    /// Staged, while its caller waits for this event to hear whether the driver took it.
-    Confirmed(Arc<Event>),
-    /// Staged, and its caller has gone on. Whoever next looks at its memory or its queue hears.
-    Unconfirmed,
-    /// It was held. Its own event tells.
-    Released,
-}
 
 /// The right to give a queue's commands to the driver, which keeps them in order.
 #[derive(Default)]
@@ -86,11 +66,11 @@ pub(super) fn attempt(
 }
 
 fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> std::result::Result<(), Stop> {
-    let Some(Pending { event, action, waits, .. }) = &*slot else { return Ok(()) };
+    let Some(command @ Pending { event, action, waits, .. }) = &*slot else { return Ok(()) };
     if let Some(staged) = waits.iter().find(|event| event.state() == State::Staged) {
         return Err(Stop::Behind(staged.clone()));
     }
-    event::check_none_failed(waits)?;
+    event::check_none_failed(waits).and_then(|()| event::check_none_failed(command.follows()))?;
     queue.context.check_alive()?;
     let written = first_use::check_written(action);
     let unheard =
@@ -103,7 +83,7 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
         start(queue, &event, submission, earlier, fill, claims);
     }
     let (submission, earlier) = enqueue(queue, turn, action, waits.iter().chain(&plan.waits))?;
-    first_use::forget_failures(action);
+    first_use::note_used(action);
 
     let Some(Pending { event, action, route, .. }) = slot.take() else { return Ok(()) };
     if !matches!(route, Route::Unconfirmed) || action.is_observed() {
@@ -158,14 +138,13 @@ fn enqueue<'a>(
 
 /// A refusal may be the first sign of a fault, and must not then pass for a lack of memory.
 fn diagnose(queue: &Queue, error: Error) -> Error {
-    let Error::Failed(failure) = &error else { return error };
+    if !error.is_failure() {
+        return error;
+    }
     if !blocking::must_not_block() {
         queue.flight.sweep(queue.in_order);
     }
-    if matches!(failure.call, Some("clWaitForEvents" | "clFlush")) {
-        loss::lose(&queue.context, error.clone());
-    }
-    queue.context.check_alive().err().unwrap_or(error)
+    queue.context.after_failure(error)
 }
 
 /// True if anyone waits for the command.
@@ -185,41 +164,4 @@ fn start(
     let is_watched = event.submit(submission, Running { action, claims, position });
     queue.track();
     is_watched
-}
-
-impl Pending {
-    /// Fails a command that will not reach the driver, so that the failure reaches whoever relies on it.
-    pub fn fail(self, error: Error) {
-        let Self { event, action, route, .. } = self;
-        let is_unheard = matches!(route, Route::Unconfirmed) && !action.is_observed();
-        let keeps_reason = !is_unheard || error.has_reason(DEVICE_LOST) || error.has_reason(TASK_FAILED);
-        // Under its own reason, a lack of memory would have a later caller collect garbage in vain.
-        let error = if keeps_reason { error } else { error.because(COMMAND_FAILED) };
-        event.settle(|| {
-            let error = event.named(error.clone());
-            match (&route, &event.task, &event.queue) {
-                (Route::Confirmed(_), ..) => {}
-                (_, None, Some(queue)) if is_unheard => {
-                    first_use::mark_written(&action, &as_earlier(&error));
-                    queue.unheard.lock().get_or_insert_with(|| as_earlier(&error));
-                }
-                _ => first_use::mark_results(&action, &as_earlier(&error)),
-            }
-            Err(error)
-        });
-        if let Route::Confirmed(confirmation) = route {
-            confirmation.end(Err(error));
-        }
-    }
-}
-
-/// The error that later commands get for this one.
-fn as_earlier(error: &Error) -> Error {
-    const CAUSE: &str = "an earlier command failed";
-    match error {
-        Error::Failed(failure) if failure.reason != TASK_FAILED && !failure.message.starts_with(CAUSE) => {
-            error.clone().because(COMMAND_FAILED).about(CAUSE)
-        }
-        _ => error.clone(),
-    }
 }

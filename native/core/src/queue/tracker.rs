@@ -6,10 +6,11 @@
 
 use super::event::{Event, Waiter};
 use super::state::State;
-use super::{Queue, staging};
+use super::{Queue, held, staging};
 use crate::Result;
 use crate::device::quirks::Quirk;
 use crate::driver::submission::Callback;
+use crate::memory::context::LOSS_LISTENER;
 use crate::runtime::exit::BusyQueue;
 use crate::runtime::{blocking, thread_pool};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
@@ -48,6 +49,8 @@ lazy_static! {
 }
 
 pub(super) fn start() -> Result<()> {
+    // A sweep fails the pending commands of a lost context.
+    LOSS_LISTENER.get_or_init(|| || post(Notice::Sweep(None)));
     STARTED.clone()
 }
 
@@ -63,11 +66,6 @@ pub(super) fn watch(event: Arc<Event>) {
 
 pub(super) fn deliver(event: Arc<Event>, waiters: BTreeMap<u64, Waiter>) {
     post(Notice::Settled(event, waiters));
-}
-
-/// Has the pending commands of a lost context failed at once.
-pub(super) fn note_loss() {
-    post(Notice::Sweep(None));
 }
 
 /// Returns once every queue has been looked at, so that any fault so far is known.
@@ -148,6 +146,7 @@ impl Tracker {
             Some(Notice::Sweep(_done)) => {
                 self.next_watched_sweep = Instant::now();
                 self.sweep();
+                held::fail_those_of_lost_contexts();
             }
             None => {}
         }

@@ -21,8 +21,13 @@ type Job = Box<dyn FnOnce() + Send>;
 lazy_static! {
     /// Creates and builds programs.
     pub static ref COMPILERS: ThreadPool = ThreadPool::new("opencl_compiler", 16);
-    /// Hands commands to drivers, which may keep a thread for as long as a queue is busy.
-    pub(crate) static ref SUBMITTERS: ThreadPool = ThreadPool::new("opencl_submitter", 64);
+    static ref SUBMITTERS: [ThreadPool; 16] = std::array::from_fn(|_| ThreadPool::new("opencl_submitter", 64));
+}
+
+/// Hands commands to a device's driver, which may keep a thread for as long as a queue is busy. Each
+/// device has its own, so that one that hangs stops no other.
+pub(crate) fn submitters(device_index: usize) -> &'static ThreadPool {
+    &SUBMITTERS[device_index % SUBMITTERS.len()]
 }
 
 thread_local! {
