@@ -11,6 +11,7 @@ defmodule ProgramTest do
 
   test "options reach the compiler", %{queue: queue} do
     assert result_of(Program.build!(queue, returning("N"), options: "-D N=41+1"), queue) == 42
+    assert result_of(Program.build!(queue, returning("N"), options: "-D N"), queue) == 1
   end
 
   test "source that does not compile gives the log", %{queue: queue} do

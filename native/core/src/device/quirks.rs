@@ -113,6 +113,12 @@ quirks! {
     FlushEndsTogether "flush_ends_together", Listed [RUSTICL],
         "completes all commands of one flush when the last ends",
         "each command is flushed";
+    StatusQueryBlocks "status_query_blocks", Unlayered [RUSTICL],
+        "holds an event's lock while its command runs, so a status query waits for the command",
+        "every command gets a callback before its flush, and is asked only after that";
+    StrayOptionsCrash "stray_options_crash", Listed [RUSTICL],
+        "crashes on a build option of one character, as in `-D N`, or one that is not a flag",
+        "each flag is joined to its value and quoted, and other words are refused";
     ImageCopyOffsetScaled "image_copy_offset_scaled", Listed [RUSTICL],
         "multiplies the offset of a copy from an image to a buffer by the pixel's size, and writes out of bounds",
         "such a copy goes through a scratch buffer";

@@ -18,6 +18,8 @@ pub struct Submission {
     pub(super) parts: SmallVec<[Owned<Event>; 1]>,
     /// How many parts have been seen to complete.
     completed: AtomicUsize,
+    /// Where the driver must not be asked about a running command: whether it has said that this one ended.
+    has_called_back: Option<Arc<AtomicBool>>,
     pub(super) loans: SpinMutex<SmallVec<[Loan; 1]>>,
 }
 
@@ -61,6 +63,9 @@ impl Submission {
 
     /// Never waits. Every part is asked, since a driver may report success for those after one that failed.
     pub fn progress(&self) -> Result<Progress> {
+        if self.has_called_back.as_ref().is_some_and(|flag| !flag.load(SeqCst)) {
+            return Ok(Progress::Pending);
+        }
         for (index, part) in self.parts.iter().enumerate().skip(self.completed.load(SeqCst)) {
             match status(part)? {
                 CL_COMPLETE => self.completed.fetch_max(index + 1, SeqCst),
@@ -109,6 +114,20 @@ impl Submission {
             let _loans = std::mem::take(&mut *self.loans.lock());
         }
         is_drained
+    }
+
+    /// Keeps `progress` from asking the driver until that has called back. Call it before the flush.
+    pub fn rely_on_callback(&mut self) {
+        extern "C" fn raise(_: cl_event, _: cl_int, flag: *mut c_void) {
+            // SAFETY: this is the reference that was given away below, and a callback comes at most once.
+            unsafe { Arc::from_raw(flag.cast::<AtomicBool>()) }.store(true, SeqCst);
+        }
+        let (Some(last), flag) = (self.last(), Arc::new(AtomicBool::new(false))) else { return };
+        // It leaks if the driver refuses, which is safer than a guess that no callback will come.
+        let given = Arc::into_raw(flag.clone()).cast_mut().cast();
+        // SAFETY: the event is live, and the callback owns a reference to its flag.
+        let result = unsafe { checked!(clSetEventCallback(last.get(), CL_COMPLETE, Some(raise), given)) };
+        self.has_called_back = result.is_ok().then_some(flag);
     }
 
     /// Has the driver call `C::fired` with `key` when the last part ends. It may do so late, or never.

@@ -55,7 +55,7 @@ impl Program {
             probe::resolve_named_types(&mut signatures, &state.built_for, |more, kernels| {
                 let mut probe =
                     programs::with_source(&self.context.raw, &[source, more.as_bytes()].concat())?;
-                let options = [b"-w ", &state.options[..]].concat();
+                let options = self.for_compiler([b"-w ", &state.options[..]].concat())?;
                 programs::build(&mut probe, &device::raws(&state.built_for), &options)?;
                 let size = |name: &String| {
                     Query::WorkGroup(&programs::kernel(&probe, name.as_bytes())?, &device.raw)

@@ -244,7 +244,12 @@ impl Program {
         source::check_options(options)?;
         let has_option = self.source.is_some() && !self.is_before_1_2();
         let keep: &[u8] = if has_option { b"-cl-kernel-arg-info " } else { b"" };
-        Ok([keep, options].concat())
+        self.for_compiler([keep, options].concat())
+    }
+
+    fn for_compiler(&self, options: Vec<u8>) -> Result<Vec<u8>> {
+        let is_fragile = self.devices.iter().any(|device| device.quirks.has(Quirk::StrayOptionsCrash));
+        if is_fragile { source::as_whole_flags(&options) } else { Ok(options) }
     }
 
     /// Fills a program made by `unlinked`.

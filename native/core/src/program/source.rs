@@ -117,6 +117,23 @@ pub fn check_options(options: &[u8]) -> Result<()> {
     }
 }
 
+/// The options as quoted words that each hold a flag with its value. A word that is neither is an error.
+pub fn as_whole_flags(options: &[u8]) -> Result<Vec<u8>> {
+    let (mut words, mut flags) = (words(options).into_iter(), Vec::new());
+    while let Some(mut word) = words.next() {
+        if matches!(&word[..], b"-D" | b"-I" | b"-U" | b"-include") {
+            word.extend(words.next().unwrap_or_default());
+        }
+        if !matches!(word[..], [b'-', second, ..] if second.is_ascii()) || str::from_utf8(&word).is_err() {
+            let word: String = String::from_utf8_lossy(&word).chars().take(60).collect();
+            let message = format!("options have {word:?}, which is not a flag in UTF-8");
+            return Err(Error::invalid(CL_INVALID_BUILD_OPTIONS, message));
+        }
+        flags.extend([b"\"", &word[..], b"\" "].concat());
+    }
+    Ok(flags)
+}
+
 /// Drivers write each header to a file of its name, so the name must stay inside their folder.
 pub fn check_header_name(name: &[u8]) -> Result<()> {
     let is_separator = |byte: &u8| b"/\\".contains(byte);

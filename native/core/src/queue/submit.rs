@@ -151,17 +151,25 @@ fn diagnose(queue: &Queue, error: Error) -> Error {
 fn start(
     queue: &Arc<Queue>,
     event: &Arc<Event>,
-    submission: Submission,
+    mut submission: Submission,
     earlier: WaitList,
     action: Action,
     claims: Claims,
 ) -> bool {
+    let needs_callback = queue.device.quirks.has(Quirk::StatusQueryBlocks);
+    if needs_callback {
+        submission.rely_on_callback();
+    }
     if !earlier.is_empty() {
         *event.earlier.lock() = earlier;
     }
     queue.is_unflushed.store(true, SeqCst);
     let position = queue.flight.push(event.clone());
     let is_watched = event.submit(submission, Running { action, claims, position });
+    if needs_callback {
+        // Once the command runs, asking would block.
+        event.ask_for_callback();
+    }
     queue.track();
     is_watched
 }
