@@ -62,7 +62,14 @@ from_il(Context, Module, Options) ->
 %% @doc A program of kernels named in the devices' `built_in_kernels'.
 -spec built_in(context(), [unicode:chardata()]) -> opencl:result(t()).
 built_in(Context, Names) when length(Names) > 0 ->
-    opencl_error:catching(fun() -> {ok, wrap(create(Context, {built_in, lists:join($;, Names), []}))} end);
+    opencl_error:catching(fun() ->
+        #{ref := Ref} = Program = wrap(create(Context, {built_in, lists:join($;, Names), []})),
+        NeedsBuild = fun(Device) -> opencl_info:has_quirk(Device, built_ins_need_build) end,
+        case lists:any(NeedsBuild, opencl_info:value(Program, devices)) of
+            true -> built(Ref, <<>>);
+            false -> {ok, Program}
+        end
+    end);
 built_in(_, Other) ->
     opencl_error:invalid_result(names, "a list of kernel names", Other).
 

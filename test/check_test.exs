@@ -18,8 +18,11 @@ defmodule CheckTest do
     end
   end
 
-  defp with_layer(command, fun),
-    do: with_env([{"OPENCL_LAYERS", Layer.library()}, {"OPENCL_TEST_LAYER", command}], fun)
+  # The command adds to those that the suite runs under, so that the device keeps its filter.
+  defp with_layer(command, fun) do
+    commands = Enum.join(List.wrap(System.get_env("OPENCL_TEST_LAYER")) ++ [command], ";")
+    with_env([{"OPENCL_LAYERS", Layer.library()}, {"OPENCL_TEST_LAYER", commands}], fun)
+  end
 
   defp check(options), do: with_io(fn -> :opencl.check(options) end)
 
@@ -102,7 +105,7 @@ defmodule CheckTest do
              {["copies", "rectangles"], ["mappings"]}
   end
 
-  @tag needs: :pocl
+  @tag needs: :pocl_cpu
   test "each device is checked, unless one is chosen" do
     with_env(two_devices(), fn ->
       assert {:ok, both} = check(only: [:mappings])

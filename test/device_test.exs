@@ -9,7 +9,7 @@ defmodule DeviceTest do
         do: assert(Device.select!(Device.filter_string(device)) == device)
   end
 
-  @tag needs: :pocl
+  @tag needs: :pocl_cpu
   test "filters in every spelling" do
     VM.run([env: two_devices()], fn ->
       [first, second] = Device.list()
@@ -69,7 +69,7 @@ defmodule DeviceTest do
         do: assert_error(Device.select(filter), :invalid_argument, "filter")
   end
 
-  @tag needs: :pocl
+  @tag needs: :pocl_cpu
   test "the default comes from the environment, then from config" do
     default = fn env, flags ->
       VM.run([env: two_devices() ++ env, flags: flags], &Device.default/0)

@@ -31,6 +31,7 @@ features = [
   exact_division: :correctly_rounded_divide_sqrt in info.single_fp_config,
   large_buffers: info.max_mem_alloc_size > 2_200_000_000,
   pocl: pocl?,
+  pocl_cpu: pocl? and device.type == :cpu,
   rusticl: rusticl?,
   intel_cpu: info.platform.name =~ "Intel" and device.type == :cpu,
   # PoCL takes half a second for each program.

@@ -103,7 +103,7 @@ quirks! {
         "error `unsupported`";
     BuiltInsNeedBuild "built_ins_need_build", Listed [POCL],
         "makes built-in kernels only from a program that was built",
-        "such a program is built when it is made";
+        "`Program.built_in` builds it";
     VectorisesAcrossItems "vectorises_across_items", Listed [INTEL_CPU],
         "vectorises across work-items and not along a loop",
         "elementwise kernels take one element for each work-item";

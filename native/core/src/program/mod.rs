@@ -145,9 +145,6 @@ impl Program {
         let program = Self::new(context, devices, Some(raw), None);
         let names = String::from_utf8_lossy(names).split(';').map(String::from).collect();
         let _ = program.built_in_names.set(names);
-        if program.devices.iter().any(|device| device.quirks.has(Quirk::BuiltInsNeedBuild)) {
-            program.build(&[], b"")?;
-        }
         Ok(program)
     }
 

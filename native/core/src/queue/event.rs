@@ -235,13 +235,13 @@ impl Drop for Event {
 /// A command cannot run after one that it waits for has failed.
 pub(crate) fn check_none_failed(waits: &[Arc<Event>]) -> Result<()> {
     const CAUSE: &str = "a command that this one waits for failed";
-    let Some(Error::Failed(failure)) = waits.iter().find_map(|event| event.lifecycle.result()?.err()) else {
-        return Ok(());
-    };
+    let failed = waits.iter().find_map(|event| Some((event, event.lifecycle.result()?.err()?)));
+    let Some((event, Error::Failed(failure))) = failed else { return Ok(()) };
     // These already say where the failure began.
     if [TASK_FAILED, DEVICE_LOST].contains(&&*failure.reason) {
         return Err(Error::Failed(failure));
     }
+    event.context.check_alive()?;
     // Along a chain, each names the first failure and not every link.
     let first =
         failure.message.strip_prefix(CAUSE).map_or(&*failure.message, |rest| rest.trim_start_matches(": "));
