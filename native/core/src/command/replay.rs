@@ -140,17 +140,24 @@ impl Replay {
 
     pub fn enqueue(&self, target: Target, enqueuer: &mut Enqueuer) -> Result<()> {
         blocking::check_may_block()?;
-        if self.steps.actions.is_empty() {
+        let Some(last) = self.steps.actions.len().checked_sub(1) else {
             return enqueue::marker(target, enqueuer);
-        }
-        for position in 0..self.steps.actions.len() {
-            self.step(position).enqueue(target, enqueuer).map_err(|error| match position {
-                0 => error,
-                // Under its own reason, a lack of memory would have the caller run the earlier steps again.
-                _ => error
-                    .because(COMMAND_FAILED)
-                    .about(format_args!("the replay stopped after {position} commands")),
-            })?;
+        };
+        for position in 0..=last {
+            // An unknown driver may report success after a step that faulted, so each of its steps is asked.
+            enqueuer.track_launches(target.context.may_block || position == 0 || position == last);
+            let Err(error) = self.step(position).enqueue(target, enqueuer) else { continue };
+            if position == 0 {
+                return Err(error);
+            }
+            // Without this event, nothing would say when the earlier steps have let go of their memory.
+            if let Err(cause) = enqueue::marker(target, enqueuer) {
+                target.context.lose(cause);
+            }
+            // Under its own reason, a lack of memory would have the caller run the earlier steps again.
+            return Err(error
+                .because(COMMAND_FAILED)
+                .about(format_args!("the replay stopped after {position} commands")));
         }
         self.steps.have_run.store(true, Relaxed);
         Ok(())

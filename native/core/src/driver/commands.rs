@@ -33,6 +33,7 @@ pub struct Enqueuer<'a> {
     in_order: bool,
     /// What the next part waits for. They are borrowed for `'a`, or belong to `submission`.
     waits: SmallVec<[cl_event; 4]>,
+    tracks_launches: bool,
     pub(super) submission: Submission,
 }
 
@@ -59,12 +60,18 @@ macro_rules! map {
 impl<'a> Enqueuer<'a> {
     pub fn new(queue: &'a Owned<Queue>, in_order: bool, waits: impl Iterator<Item = &'a Submission>) -> Self {
         let waits = waits.filter_map(Submission::last).map(Owned::get).collect();
-        Self { queue, in_order, waits, submission: Submission::default() }
+        Self { queue, in_order, waits, tracks_launches: true, submission: Submission::default() }
     }
 
     /// The parts that the driver accepted, even if it then refused one.
     pub fn finish(self) -> Submission {
         self.submission
+    }
+
+    /// Whether the launches from now on get an event, which costs time. Without one, only the end of a
+    /// later part shows that a launch has ended.
+    pub fn track_launches(&mut self, is_wanted: bool) {
+        self.tracks_launches = is_wanted || !self.in_order;
     }
 
     fn add(&mut self, part: Owned<Event>) {
@@ -289,7 +296,26 @@ impl<'a> Enqueuer<'a> {
         let offset = if range.offset == [0; 3] { ptr::null() } else { range.offset.as_ptr() };
         let (dimensions, global) = (range.dimensions.min(3), range.global.as_ptr());
         // SAFETY: each list is null or has three sizes.
-        unsafe { enqueue!(self, clEnqueueNDRangeKernel(kernel.get(), dimensions, offset, global, group)) }
+        unsafe {
+            if self.tracks_launches || !self.waits.is_empty() {
+                return enqueue!(
+                    self,
+                    clEnqueueNDRangeKernel(kernel.get(), dimensions, offset, global, group)
+                );
+            }
+            let (queue, none) = (self.queue.get(), ptr::null_mut());
+            checked!(clEnqueueNDRangeKernel(
+                queue,
+                kernel.get(),
+                dimensions,
+                offset,
+                global,
+                group,
+                0,
+                ptr::null(),
+                none
+            ))
+        }
     }
 
     /// The window opens when the submission completes.

@@ -11,6 +11,7 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use std::ffi::{CString, c_void};
 use std::marker::PhantomData;
 use std::ptr;
+use std::sync::OnceLock;
 
 /// Calls the driver and gives back what it returned.
 macro_rules! call {
@@ -65,7 +66,10 @@ fn take_turn() -> Option<ReentrantMutexGuard<'static, ()>> {
 }
 
 pub fn library() -> Result<&'static cl3::OpenClRuntime> {
-    cl3::load_library().as_ref().map_err(|cause| Error::new("no_library", cause.to_string()))
+    // cl3's own lookup costs a function call each time.
+    static LIBRARY: OnceLock<std::result::Result<&cl3::OpenClRuntime, String>> = OnceLock::new();
+    let library = LIBRARY.get_or_init(|| cl3::load_library().as_ref().map_err(ToString::to_string));
+    library.as_ref().copied().map_err(|cause| Error::new("no_library", cause.to_string()))
 }
 
 /// cl3 declares its foreign functions safe. Passing their results through here makes every use

@@ -32,7 +32,7 @@ impl PinnedBuffer {
         let submission = enqueuer.finish();
         let buffer = Self { parts: Some((queue, memory, mapped)) };
         submission.wait()?;
-        match submission.progress()? {
+        match submission.progress(false)? {
             Progress::Complete => Ok(buffer),
             _ => Err(Error::driver("clEnqueueMapBuffer", CL_MAP_FAILURE)),
         }
@@ -101,7 +101,7 @@ impl PinnedBuffer {
         let mut enqueuer = Enqueuer::new(&queue, true, std::iter::empty());
         let (buffer, result) = self.write(&mut enqueuer, (memory, 0), bytes);
         let submission = enqueuer.finish();
-        let result = result.and_then(|()| match submission.progress()? {
+        let result = result.and_then(|()| match submission.progress(false)? {
             Progress::Complete => Ok(()),
             Progress::Failed(status) => Err(Error::driver("clGetEventInfo", status)),
             Progress::Pending => Err(Error::driver("clWaitForEvents", CL_INVALID_EVENT)),

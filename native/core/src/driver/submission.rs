@@ -62,7 +62,8 @@ impl Submission {
     }
 
     /// Never waits. Every part is asked, since a driver may report success for those after one that failed.
-    pub fn progress(&self) -> Result<Progress> {
+    /// With `is_overtaken`, a later command has been seen to complete, which saves a call.
+    pub fn progress(&self, is_overtaken: bool) -> Result<Progress> {
         if self.has_called_back.as_ref().is_some_and(|flag| !flag.load(SeqCst)) {
             return Ok(Progress::Pending);
         }
@@ -74,7 +75,9 @@ impl Submission {
             };
         }
         // A polled status is not a synchronisation point. This wait is, and returns at once.
-        self.wait()?;
+        if !is_overtaken || !self.loans.lock().is_empty() {
+            self.wait()?;
+        }
         // The lock is held throughout, so that no other caller sees success before the results are open.
         for loan in self.loans.lock().drain(..) {
             match loan {

@@ -19,6 +19,8 @@ const MAX_NOTICES: usize = 4;
 /// Called whenever a context is lost. It must not block.
 pub(crate) static LOSS_LISTENER: OnceLock<fn()> = OnceLock::new();
 
+/// Aligned, so that its fields share no cache line with its `Arc`'s count, which every command changes.
+#[repr(align(64))]
 pub struct Context {
     pub pool: Arc<Pool>,
     pub(crate) pinned: PinnedPool,

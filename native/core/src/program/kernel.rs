@@ -36,7 +36,8 @@ pub(crate) struct Launched {
     pub ranges: Vec<(usize, NdRange, usize)>,
 }
 
-/// The driver's kernel, and what is set on it.
+/// The driver's kernel, and what is set on it. A submitter writes it while callers read the rest of the kernel.
+#[repr(align(64))]
 pub(crate) struct Setup {
     pub raw: Owned<driver::Kernel>,
     current: Vec<Option<Setting>>,

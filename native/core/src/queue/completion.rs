@@ -51,7 +51,7 @@ impl Event {
 
     /// Settles the event if its command has ended, and says whether it is settled.
     pub(crate) fn poll(self: &Arc<Self>) -> bool {
-        if let Some(ending) = self.ask() {
+        if let Some(ending) = self.ask(false) {
             // The first fault is likelier among the earlier ones, but a fault waits for none of them.
             if self.settle_earlier() || ending.is_err() && !blocking::must_not_block() {
                 self.conclude(ending);
@@ -61,7 +61,7 @@ impl Event {
     }
 
     /// How the command has ended, if that is news and this thread may find out.
-    fn ask(&self) -> Option<Ending> {
+    fn ask(&self, is_overtaken: bool) -> Option<Ending> {
         let submission = match self.state() {
             State::Checked | State::Complete | State::Failed => return None,
             _ if self.context.is_lost() => return Some(Err(loss::Fault::Elsewhere)),
@@ -72,7 +72,7 @@ impl Event {
         {
             return None;
         }
-        match submission.progress() {
+        match submission.progress(is_overtaken) {
             Ok(Progress::Pending) => None,
             Ok(Progress::Complete) => {
                 self.task.iter().for_each(|task| task.ran(submission));
@@ -107,7 +107,7 @@ impl Event {
                 continue;
             }
             let Some(event) = path.pop() else { return true };
-            event.ask().into_iter().for_each(|ending| event.conclude(ending));
+            event.ask(true).into_iter().for_each(|ending| event.conclude(ending));
             if !event.is_settled() {
                 return false;
             }

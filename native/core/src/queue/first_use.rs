@@ -55,12 +55,8 @@ pub(super) fn plan(
     action: &Action,
 ) -> std::result::Result<Plan, Arc<Event>> {
     let mut plan = Plan::default();
-    let unready = || action.memories().map(Memory::storage).filter(|memory| !memory.contents.are_ready());
-    if unready().next().is_none() {
-        return Ok(plan);
-    }
     let _alone = queue.context.claims.lock();
-    for memory in unready() {
+    for memory in action.memories().map(Memory::storage).filter(|memory| !memory.contents.are_ready()) {
         match memory.contents.definition() {
             Definition::Defined => {}
             Definition::Pending(definer) => {

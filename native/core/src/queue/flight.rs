@@ -4,12 +4,17 @@ use super::event::Event;
 use crate::runtime::spin_mutex::SpinMutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// How many unfinished commands of an out-of-order queue one sweep looks at.
 const SWEEP_BUDGET: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Flight(SpinMutex<Slots>);
+#[repr(align(64))]
+pub(super) struct Flight {
+    slots: SpinMutex<Slots>,
+    pub is_unflushed: AtomicBool,
+}
 
 #[derive(Default)]
 struct Slots {
@@ -24,13 +29,13 @@ struct Slots {
 impl Flight {
     /// Returns the position, for `remove`.
     pub fn push(&self, event: Arc<Event>) -> u64 {
-        let mut slots = self.0.lock();
+        let mut slots = self.slots.lock();
         slots.events.push_back(Some(event));
         slots.first + slots.events.len() as u64 - 1
     }
 
     pub fn remove(&self, position: u64) {
-        let mut slots = self.0.lock();
+        let mut slots = self.slots.lock();
         let index = (position - slots.first) as usize;
         let _event = slots.events[index].take();
         while slots.events.front().is_some_and(Option::is_none) {
@@ -40,12 +45,12 @@ impl Flight {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.lock().events.is_empty()
+        self.slots.lock().events.is_empty()
     }
 
     /// The oldest unsettled command, unless that is `event` or came after it.
     pub fn oldest_before(&self, event: &Event) -> Option<Arc<Event>> {
-        let slots = self.0.lock();
+        let slots = self.slots.lock();
         // Those that have settled are skipped, since their threads may not have removed them yet.
         let is_relevant = |other: &&Arc<Event>| std::ptr::eq(&***other, event) || !other.is_settled();
         let oldest = slots.events.iter().flatten().find(is_relevant)?;
@@ -55,7 +60,7 @@ impl Flight {
     /// Settles the commands that have ended, and returns how many there were.
     pub fn sweep(&self, in_order: bool) -> usize {
         let (mut position, end) = {
-            let slots = self.0.lock();
+            let slots = self.slots.lock();
             let end = slots.first + slots.events.len() as u64;
             (if in_order || slots.cursor >= end { slots.first } else { slots.cursor }, end)
         };
@@ -68,13 +73,13 @@ impl Flight {
             }
             position += 1;
         }
-        self.0.lock().cursor = position;
+        self.slots.lock().cursor = position;
         settled
     }
 
     /// Moves `position` up to the front, if that has passed it.
     fn get(&self, position: &mut u64) -> Option<Arc<Event>> {
-        let slots = self.0.lock();
+        let slots = self.slots.lock();
         *position = slots.first.max(*position);
         slots.events.get((*position - slots.first) as usize)?.clone()
     }

@@ -22,6 +22,7 @@ impl Default for Limits {
 }
 
 #[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Load {
     limits: Limits,
     commands: AtomicUsize,

@@ -39,6 +39,7 @@ use staging::Staging;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 
+/// Its callers, its submitter and the tracker each write their own parts, so those have cache lines of their own.
 pub struct Queue {
     pub(crate) raw: Owned<driver::Queue>,
     pub context: Arc<Context>,
@@ -55,7 +56,6 @@ pub struct Queue {
     /// The failure of a staged command, until a read, a map or a marker reports it.
     unheard: SpinMutex<Option<Error>>,
     flight: Flight,
-    is_unflushed: AtomicBool,
     /// Whether the tracker sweeps it.
     is_tracked: AtomicBool,
     /// How many of its events somebody waits for by message.
@@ -109,7 +109,6 @@ impl Queue {
             staging: Staging::default(),
             unheard: SpinMutex::default(),
             flight: Flight::default(),
-            is_unflushed: AtomicBool::new(false),
             is_tracked: AtomicBool::new(false),
             watched: AtomicIsize::new(0),
         }))
@@ -252,7 +251,7 @@ impl Queue {
 
     fn flush_submitted(&self) -> Result<()> {
         self.context.check_callable()?;
-        if !self.is_unflushed.swap(false, SeqCst) {
+        if !self.flight.is_unflushed.swap(false, SeqCst) {
             return Ok(());
         }
         driver::submission::flush(&self.raw).map_err(|error| self.context.after_failure(error))

@@ -33,6 +33,7 @@ const SLUGGISH: Duration = Duration::from_millis(1);
 const PATIENCE: Duration = Duration::from_micros(500);
 
 #[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Staging {
     /// Oldest first. Never held across a driver call.
     commands: SpinMutex<VecDeque<Pending>>,

@@ -2,7 +2,7 @@
 
 use super::Queue;
 use super::event::{self, Event, Running, WaitList};
-use super::first_use::{self, Claims};
+use super::first_use::{self, Claims, Plan};
 use super::pending::{Pending, Route};
 use super::state::State;
 use crate::command::Action;
@@ -20,6 +20,7 @@ const CALLBACK_STRIDE: usize = 16;
 
 /// The right to give a queue's commands to the driver, which keeps them in order.
 #[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Turn {
     /// Staged commands that have been taken from the list, oldest first.
     pub batch: VecDeque<Pending>,
@@ -72,18 +73,25 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
     }
     event::check_none_failed(waits).and_then(|()| event::check_none_failed(command.follows()))?;
     queue.context.check_alive()?;
-    let written = first_use::check_written(action);
+    let is_ready = action.memories().all(|memory| memory.storage().contents.are_ready());
+    let written = if is_ready { Ok(()) } else { first_use::check_written(action) };
     let unheard =
         (event.task.is_none() && action.is_observed()).then(|| queue.unheard.lock().take()).flatten();
     written.and(unheard.map_or(Ok(()), Err))?;
 
-    let plan = first_use::plan(queue, event, action).map_err(Stop::Behind)?;
+    let plan = if is_ready {
+        Plan::default()
+    } else {
+        first_use::plan(queue, event, action).map_err(Stop::Behind)?
+    };
     for (event, fill, claims) in plan.fills {
         let (submission, earlier) = enqueue(queue, turn, &fill, std::iter::empty())?;
         start(queue, &event, submission, earlier, fill, claims);
     }
     let (submission, earlier) = enqueue(queue, turn, action, waits.iter().chain(&plan.waits))?;
-    first_use::note_used(action);
+    if !is_ready {
+        first_use::note_used(action);
+    }
 
     let Some(Pending { event, action, route, .. }) = slot.take() else { return Ok(()) };
     if !matches!(route, Route::Unconfirmed) || action.is_observed() {
@@ -163,7 +171,7 @@ fn start(
     if !earlier.is_empty() {
         *event.earlier.lock() = earlier;
     }
-    queue.is_unflushed.store(true, SeqCst);
+    queue.flight.is_unflushed.store(true, SeqCst);
     let position = queue.flight.push(event.clone());
     let is_watched = event.submit(submission, Running { action, claims, position });
     if needs_callback {
