@@ -9,7 +9,7 @@ use crate::driver::layout::{At, Layout};
 use crate::runtime::blocking;
 
 const WIDE_PATTERN: usize = 16;
-/// What is set first and then copied over the rest. It is a multiple of every pattern's size.
+/// The bytes that are filled first and then copied over the rest: a multiple of every pattern's size.
 const SEED: usize = 128 << 10;
 const LEAST_TO_COPY: usize = 1 << 20;
 /// See [`Quirk::LargeFillFails`].

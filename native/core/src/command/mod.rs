@@ -30,7 +30,7 @@ use transfer::{Data, Place};
 pub(crate) struct Target<'a> {
     pub context: &'a Context,
     pub device: &'a Device,
-    /// Of the device among the context's.
+    /// The device's position among those of the context.
     pub position: usize,
 }
 
@@ -65,7 +65,7 @@ impl Command {
         if memories.is_empty() {
             return Err(Error::invalid(CL_INVALID_VALUE, "there is nothing to migrate"));
         }
-        // Keeping the contents is always allowed, and dropping them could expose someone else's.
+        // A migration always keeps the contents, since dropping them could expose another owner's data.
         let flags = flags & !CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
         Ok(Self(Action::Migrate { memories, flags }))
     }
@@ -224,7 +224,7 @@ impl Action {
         };
         let is_checked = match self {
             Self::Marker | Self::Barrier | Self::Unmap(_) => return true,
-            // Their own events report a refusal, and nothing later depends on them.
+            // A refusal of these shows in their own events, and no later command depends on them.
             Self::Read { from, .. } => return is_readable(&from.memory),
             Self::Map(map) => return is_readable(&map.place.memory),
             Self::Write { to, .. } | Self::Fill { to, .. } => is_plain(to),

@@ -18,7 +18,7 @@ const QUICK_MEMORIES: usize = 64;
 /// What a recording has kept.
 pub(crate) struct Steps {
     pub actions: Vec<Action>,
-    /// One for each storage, as if the steps were one command.
+    /// One access for each storage, as if the steps were one command.
     pub accesses: Vec<Access>,
     pub have_run: AtomicBool,
 }
@@ -154,7 +154,8 @@ impl Replay {
             if let Err(cause) = enqueue::marker(target, enqueuer) {
                 target.context.lose(cause);
             }
-            // Under its own reason, a lack of memory would have the caller run the earlier steps again.
+            // The reason changes, since for a lack of memory the caller would retry, and run the earlier steps
+            // again.
             return Err(error
                 .because(COMMAND_FAILED)
                 .about(format_args!("the replay stopped after {position} commands")));

@@ -8,10 +8,10 @@ use super::submission::{self, Progress};
 use super::*;
 use std::ops::Range;
 
-/// One for the host and one for the device.
+/// The slots of a buffer: the host copies one while the device moves the other.
 const SLOTS: usize = 2;
 const SLOT_BYTES: usize = 4 << 20;
-/// Below this, the cost of a command outweighs the overlap.
+/// The smallest chunk. Below it, the cost of a command outweighs the overlap.
 const LEAST_CHUNK: usize = 256 << 10;
 
 /// Page-aligned slots in a buffer that stays mapped. It serves one transfer at a time, which takes it by

@@ -31,7 +31,7 @@ pub(super) enum Loan {
     },
     /// The flag that opens a window.
     Map(Arc<AtomicBool>),
-    /// Of a transfer that stopped halfway.
+    /// The pinned buffer of a transfer that stopped halfway.
     Pinned {
         _buffer: Box<pinned::PinnedBuffer>,
     },

@@ -23,7 +23,7 @@ pub(super) struct Data {
     original: Weak<Memory>,
     pub home: usize,
     copies: SmallVec<[Copy; 1]>,
-    /// Whether it may be read.
+    /// Whether the data has contents, and so may be read.
     pub is_defined: bool,
     /// The explicit task that wrote it last.
     pub last_task: Option<u64>,
@@ -40,7 +40,7 @@ struct Copy {
     replica: Option<Arc<Memory>>,
     stale: RangeSet<usize>,
     hazards: Hazards,
-    /// What the readers among those may be reading.
+    /// The bytes that this copy's pending readers may be reading.
     read: RangeSet<usize>,
 }
 
@@ -113,7 +113,7 @@ impl Data {
         place != self.home && self.replica(place).is_none()
     }
 
-    /// Brings `bytes` of the copy at `place` up to date. If this is refused halfway, it goes on from there.
+    /// Brings `bytes` of the copy at `place` up to date. If refused halfway, the next call does the rest.
     pub fn fetch(
         &mut self,
         schedule: &mut Schedule,

@@ -119,7 +119,7 @@ impl Graph {
         }
         let place = if *movable { place } else { data.home };
         if data.lacks_copy_at(place) {
-            // The copies of dropped data make room first.
+            // Frees the copies of dropped data first, to make room.
             self.prune()?;
         }
         let data = self.data.get_mut(&storage.serial).expect("it was adopted, and is alive");

@@ -7,9 +7,9 @@ use crate::sys::*;
 use std::sync::{Arc, Weak};
 
 pub(super) struct Lanes {
-    /// In order. The last is for copies between devices, which then wait behind no kernel.
+    /// In-order queues. The last is for copies between devices, which then wait behind no kernel.
     pub queues: Vec<Arc<Queue>>,
-    /// The latest command of each of the others.
+    /// The latest command of each queue but the one for copies.
     tails: Vec<Weak<Event>>,
 }
 

@@ -37,7 +37,7 @@ const MAX_QUEUES: usize = 64;
 pub struct Options {
     /// How many commands may run at once on each device.
     pub queues: usize,
-    /// For each of those queues.
+    /// The limits of each queue that the flow makes.
     pub limits: Limits,
     pub trace: bool,
 }
@@ -139,7 +139,7 @@ impl FlowDevice {
         self.with_graph(|graph| self.ending(graph, &self.flow.bases))
     }
 
-    /// The last fence. Commands keep what they need, and the rest is freed at once.
+    /// Ends the flow with a last fence. Commands keep what they need, and the rest is freed at once.
     pub fn finalize(&self) -> Result<Arc<Event>> {
         blocking::check_may_block()?;
         let mut graph = self.flow.graph.lock();
@@ -148,7 +148,7 @@ impl FlowDevice {
         Ok(event)
     }
 
-    /// Finalizes for an owner who is no longer there.
+    /// Finalizes the flow after its owner has exited.
     pub fn abandon(&self) {
         let device = Self { flow: self.flow.clone(), place: self.place };
         device.submitters().spawn_or_defer(move || device.finalize_unasked());
@@ -166,7 +166,7 @@ impl FlowDevice {
         }
     }
 
-    /// Writes back. The event ends after all commands, with the first failure among them.
+    /// Updates the users' own memory. The event ends after all commands, with the first failure among them.
     fn ending(&self, graph: &mut Graph, followers: &[Arc<Queue>]) -> Result<Arc<Event>> {
         graph.write_back()?;
         let pending = graph.schedule.pending()?;

@@ -1,4 +1,4 @@
-//! What a flow remembers of a command, which is much less than the command.
+//! A command as a node of a flow's graph: its event and its outcome, without its operands.
 
 use crate::Error;
 use crate::driver::submission::Submission;
@@ -20,7 +20,7 @@ pub(super) struct Node {
     pub(super) times: Option<Box<Times>>,
 }
 
-/// Of a whole flow.
+/// The failures of a whole flow.
 #[derive(Default)]
 pub(super) struct Failures {
     pub first: OnceLock<Error>,
@@ -52,7 +52,7 @@ impl Node {
         self.event.get()?.upgrade().filter(|event| !event.is_settled())
     }
 
-    /// Whether nothing that comes later needs to know of it.
+    /// Whether the node can be forgotten, because no later command needs to follow it.
     fn is_forgettable(&self) -> bool {
         self.times.is_none() && self.pending().is_none() && self.failure.get().is_none()
     }
@@ -98,7 +98,7 @@ fn blame(task: &str, error: Error) -> Error {
 #[derive(Default)]
 pub(super) struct Hazards {
     writer: Option<Arc<Node>>,
-    /// Since the writer.
+    /// The commands that have read since the last write.
     readers: Vec<Arc<Node>>,
 }
 

@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 pub struct Recording {
     pub queue: Arc<Queue>,
-    /// A flow will bring memory of other contexts to the queue.
+    /// Whether it records for a flow, which copies memory of other contexts to the queue.
     for_flow: bool,
     /// Memory from this serial on was allocated while recording.
     first_serial: u64,

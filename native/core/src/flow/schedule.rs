@@ -19,7 +19,7 @@ pub(super) struct Schedule {
     pub follows: WaitList,
     pub failures: Arc<Failures>,
     pub log: Option<trace::Log>,
-    /// Every command that has not ended, among some that have.
+    /// Every command that has not ended. Those that have are removed lazily.
     recent: Vec<Arc<Node>>,
     next_id: u64,
 }
@@ -33,7 +33,7 @@ pub(super) struct Step {
     pub after: Nodes,
     /// Events that are not the flow's own.
     pub waits: WaitList,
-    /// Makes it fail without running.
+    /// An error that makes the command fail without running.
     pub failure: Option<Error>,
 }
 
@@ -63,7 +63,7 @@ impl Schedule {
         }
         step.after.sort_unstable_by_key(|node| node.id);
         step.after.dedup_by_key(|node| node.id);
-        // In this order, so that no node is taken for complete when it has failed.
+        // The checks are in this order so that no failed node is taken for complete.
         let mut earlier: WaitList = step.after.iter().filter_map(|node| node.pending()).collect();
         let inherited = step.after.iter().find_map(|node| node.failure.get().cloned());
         self.follows.retain(|event| !matches!(event.outcome(), Some(Ok(_))));

@@ -80,7 +80,8 @@ pub(super) fn chrome(entries: &[Entry], bases: &[Arc<Queue>], began: Instant) ->
         let times = entry.node.times.as_ref()?;
         Some((entry, times.enqueued.get()?.duration_since(began).as_nanos() as i128, *times.on_device.get()?))
     });
-    // Each device has its own clock. The host saw each enqueue a little late, so the least gap is the best.
+    // Aligns each device's clock with the host's. The host saw each enqueue a little late, so the smallest
+    // difference between the two is the nearest.
     let mut gaps = vec![i128::MAX; bases.len()];
     let mut lanes = BTreeSet::new();
     for (entry, enqueued, [queued, ..]) in ran.clone() {

@@ -30,7 +30,7 @@ struct State {
     failure: Option<Failure>,
 }
 
-/// Of a command that should have written the memory.
+/// The failure of a command that should have written the memory.
 #[derive(Clone)]
 pub(crate) struct Failure {
     pub error: Error,

@@ -39,7 +39,7 @@ impl Account {
     }
 }
 
-/// Stays on its account until dropped.
+/// Bytes that count towards an account until this is dropped.
 pub struct Charge {
     account: &'static Account,
     bytes: usize,

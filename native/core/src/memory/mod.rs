@@ -32,9 +32,9 @@ const SVM_KIND: u64 = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
 /// The flags of new memory.
 #[derive(Clone, Copy)]
 pub struct Flags {
-    /// For the driver.
+    /// The flags that the driver is given.
     pub given: u64,
-    /// Only for info queries.
+    /// Further flags that info queries show.
     pub shown: u64,
 }
 
@@ -60,7 +60,7 @@ pub struct Memory {
     pub(crate) parent: Option<Arc<Memory>>,
     pub context: Arc<Context>,
     pub kind: Kind,
-    /// As asked for. A pooled block may be larger.
+    /// The size that was asked for. A pooled block may be larger.
     pub size: usize,
     /// Where this begins in its storage.
     pub(crate) offset: usize,
@@ -76,7 +76,7 @@ pub struct Memory {
     pub(crate) shown_flags: u64,
 }
 
-/// Never repeats, unlike an address.
+/// Identifies the memory. Unlike an address, it never repeats.
 pub(crate) fn next_serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Relaxed)
@@ -293,7 +293,7 @@ impl Memory {
         Some(shared.address() + self.offset)
     }
 
-    /// For memory that could not be unmapped.
+    /// Keeps the block out of the pool, for memory that could not be unmapped.
     pub(crate) fn keep_out_of_pool(&self) {
         self.reusable.store(false, Relaxed);
     }

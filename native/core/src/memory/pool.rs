@@ -14,7 +14,7 @@ use std::sync::{Arc, Weak};
 
 /// Unless a cap is given, the pool keeps this much, or `SPARES` times what is in use if that is more.
 const LEAST_CAP: usize = 256 << 20;
-/// Enough for the temporaries and the result of any array operation.
+/// The pool's size as a multiple of what is in use: enough for any array operation's temporaries and result.
 const SPARES: usize = 4;
 const MAX_BLOCKS: usize = 1024;
 const SMALLEST_BIN: usize = 256;
@@ -142,7 +142,7 @@ impl Pool {
         idle.lent += bin.map_or(0, |bin| bin.bytes);
     }
 
-    /// Only for a block that no command uses any more. There is none if it cannot be reused.
+    /// Takes back a block that no command uses any more, or `None` for one that cannot be reused.
     pub(crate) fn put(&self, bin: Bin, block: Option<Block>) {
         let mut idle = self.idle.lock();
         idle.lent -= bin.bytes;

@@ -65,7 +65,8 @@ impl RawArgument<'_> {
             (Self::Null, ParameterKind::Buffer) => Argument::Null,
             (Self::Parameter(_, value), _) => return value.check(kind, rules, context),
             (Self::Memory(memory), _) if suits(&memory, kind) => {
-                // Otherwise the launch checks this, since a flow may yet put a copy in its place.
+                // Otherwise the launch checks the context, since a flow may yet put a copy in the memory's
+                // place.
                 if rules == Rules::Classic {
                     context.check_owns(memory.describe(), &memory.context)?;
                 }
@@ -106,7 +107,8 @@ impl RawArgument<'_> {
             (Self::Bytes(bytes), ParameterKind::Struct { size }) if bytes.len() == size => {
                 Argument::Value(bytes[..].into())
             }
-            // It might be an image or a sampler, for which the driver would follow these as a pointer.
+            // The parameter might be an image or a sampler, for which the driver would take these bytes for a
+            // pointer.
             (Self::Bytes(bytes), ParameterKind::Unknown) if bytes.len() == size_of::<cl_mem>() => {
                 let message = "the driver does not tell this parameter's type, so a value of a \
                                pointer's size must be given as {Type, Value}";

@@ -32,7 +32,7 @@ pub struct Kernel {
 pub(crate) struct Launched {
     /// Drivers compile for each group size.
     pub groups: Vec<(usize, Option<[usize; 3]>)>,
-    /// With the bytes of local memory.
+    /// Each device's position, with the bytes of local memory that it has accepted.
     pub ranges: Vec<(usize, NdRange, usize)>,
 }
 

@@ -36,7 +36,7 @@ pub struct Program {
 
 pub(crate) struct State {
     pub raw: Owned<driver::Program>,
-    /// As the user gave them.
+    /// The build options, as the user gave them.
     pub options: Vec<u8>,
     /// The devices of the last successful build.
     built_for: Vec<Arc<Device>>,
@@ -192,7 +192,7 @@ impl Program {
         if let Some(old) = self.devices.iter().find(|device| device.is_before_1_2()) {
             old.require(Feature::Linker)?;
         }
-        // Each is made anew from its source, since the header's own program may be locked for a build.
+        // Each header is made anew from its source, since its own program may be locked for a build.
         let copy = |(name, header): &(Vec<u8>, Arc<Self>)| {
             self.context.check_owns("a header", &header.context)?;
             source::check_header_name(name)?;
@@ -228,7 +228,7 @@ impl Program {
                 .map_err(|error| error.with_code(CL_COMPILER_NOT_AVAILABLE))?;
         }
         let result = call(&mut state.raw, &device::raws(&devices), &self.with_signatures(options)?);
-        // This one is refused before anything changes.
+        // The driver gives this error before it changes the program.
         if result.as_ref().err().and_then(Error::code) != Some(CL_INVALID_OPERATION) {
             let built_for = if result.is_ok() { devices.clone() } else { Vec::new() };
             (state.options, state.built_for, state.signatures) = (options.into(), built_for, None);

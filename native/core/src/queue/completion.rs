@@ -12,7 +12,7 @@ use crate::runtime::blocking;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// About what a callback and a message would cost instead.
+/// How long a waiter polls: about what a callback and a message would cost instead.
 const POLLING: Duration = Duration::from_micros(30);
 /// A thread that must not block asks the driver about no more commands than this in one call.
 const QUICK_COMMANDS: usize = 32;
@@ -52,7 +52,8 @@ impl Event {
     /// Settles the event if its command has ended, and says whether it is settled.
     pub(crate) fn poll(self: &Arc<Self>) -> bool {
         if let Some(ending) = self.ask(false) {
-            // The first fault is likelier among the earlier ones, but a fault waits for none of them.
+            // Earlier commands settle first, as one may be the cause. A fault is reported even if they are
+            // pending.
             if self.settle_earlier() || ending.is_err() && !blocking::must_not_block() {
                 self.conclude(ending);
             }

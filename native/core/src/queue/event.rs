@@ -54,12 +54,12 @@ pub struct Event {
 pub(super) struct Running {
     pub action: Action,
     pub claims: Claims,
-    /// In its queue's flight.
+    /// The command's position in its queue's flight.
     pub position: u64,
 }
 
 impl Event {
-    /// It counts against the queue's limits until it settles or is dropped.
+    /// The event of a new command, which counts against the queue's limits until it settles or is dropped.
     pub(crate) fn of_command(
         queue: &Arc<Queue>,
         action: &Action,

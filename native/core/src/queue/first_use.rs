@@ -41,13 +41,13 @@ impl Drop for Claims {
 pub(super) struct Plan {
     /// The fills that must be submitted before it.
     pub fills: SmallVec<[(Arc<Event>, Action, Claims); 0]>,
-    /// Those, and the other commands that are defining its memory.
+    /// The events of those fills, and of the other commands that are defining its memory.
     pub waits: WaitList,
     /// What it overwrites itself.
     pub claims: Claims,
 }
 
-/// Call it with the queue's turn. The error is a command that another thread is just submitting, and
+/// Plans a first use, with the queue's turn held. The error is a command that another thread is submitting, and
 /// that must reach the driver first.
 pub(super) fn plan(
     queue: &Arc<Queue>,
@@ -63,7 +63,7 @@ pub(super) fn plan(
                 let definer: Arc<Event> = definer.downcast().expect("only this module sets it");
                 match definer.state() {
                     State::Submitted | State::Complete | State::Failed => plan.waits.push(definer),
-                    // An earlier round of this loop has claimed it.
+                    // An earlier round of this loop has claimed the memory.
                     _ if definer.is_on(queue) => {}
                     _ => return Err(definer),
                 }
@@ -96,7 +96,7 @@ pub(super) fn check_written(action: &Action) -> Result<()> {
     Ok(())
 }
 
-/// Call it once the driver has the command.
+/// Records that the command's memory has been used. Call it once the driver has the command.
 pub(super) fn note_used(action: &Action) {
     for memory in action.memories().map(Memory::storage).filter(|memory| !memory.contents.are_ready()) {
         memory.contents.note_used(action.overwrites(memory));

@@ -7,7 +7,7 @@ use crate::command::Action;
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use std::sync::Arc;
 
-/// It has been checked and admitted.
+/// A command that has been checked and admitted.
 pub(super) struct Pending {
     pub event: Arc<Event>,
     pub action: Action,
@@ -37,7 +37,7 @@ impl Pending {
         let Self { event, action, route, .. } = self;
         let is_unheard = matches!(route, Route::Unconfirmed) && !action.is_observed();
         let keeps_reason = !is_unheard || error.has_reason(DEVICE_LOST) || error.has_reason(TASK_FAILED);
-        // Under its own reason, a lack of memory would have a later caller collect garbage in vain.
+        // The reason changes, since for a lack of memory a later caller would collect garbage in vain.
         let error = if keeps_reason { error } else { error.because(COMMAND_FAILED) };
         event.settle(|| {
             let error = event.named(error.clone());
@@ -47,7 +47,7 @@ impl Pending {
                     first_use::mark_written(&action, &as_earlier(&error), false);
                     queue.unheard.lock().get_or_insert_with(|| as_earlier(&error));
                 }
-                // Such as a flow's copy of one device's share of a result.
+                // This covers a flow's copy of one device's share of a result, for example.
                 (_, Some(_), _) if matches!(action, Action::Write { .. } | Action::Copy { .. }) => {
                     first_use::mark_written(&action, &as_earlier(&error), true);
                 }

@@ -25,9 +25,9 @@ use std::time::{Duration, Instant};
 
 /// A thread that must not block hands over no more than this many, and with more a submitter is asked to.
 const BATCH: usize = 24;
-/// Drivers may copy these at once, a whole batch of them.
+/// The largest write that is staged. Drivers may copy a whole batch of them at once.
 const SMALL_WRITE: usize = 8 << 10;
-/// For each command, and far above what a busy machine alone explains.
+/// A batch is slow if each command takes this long, which is far above what a busy machine explains.
 const SLUGGISH: Duration = Duration::from_millis(1);
 /// Between looks at whether another queue's submitter, which may be blocked, has got far enough.
 const PATIENCE: Duration = Duration::from_micros(500);
@@ -38,7 +38,7 @@ pub(super) struct Staging {
     /// Oldest first. Never held across a driver call.
     commands: SpinMutex<VecDeque<Pending>>,
     turn: Mutex<Turn>,
-    /// Of those in the list and in the turn's batch. It falls only once the driver has one.
+    /// How many commands are in the list or in the turn's batch. It falls only once the driver has taken one.
     count: AtomicUsize,
     /// The requests for a submitter that have not been answered. While there are any, one is at work.
     requests: AtomicUsize,
@@ -74,7 +74,7 @@ pub(super) fn pays(queue: &Queue, action: &Action, others_in_flight: usize) -> b
         && action.is_proven(queue.target())
 }
 
-/// With `is_urgent`, a submitter is asked at once.
+/// Puts a command at the end of the list. With `is_urgent`, a submitter is asked at once.
 pub(super) fn stage(queue: &Arc<Queue>, pending: Pending, is_urgent: bool) {
     let count = queue.staging.count.fetch_add(1, SeqCst) + 1;
     let mut commands = queue.staging.commands.lock();

@@ -116,7 +116,7 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
     Ok(())
 }
 
-/// Also gives the commands that this one waits for, and that have not completed.
+/// Makes the driver calls. Also gives the commands that this one waits for, and that have not completed.
 fn enqueue<'a>(
     queue: &Arc<Queue>,
     turn: &Turn,
@@ -144,7 +144,7 @@ fn enqueue<'a>(
     Err(diagnose(queue, error))
 }
 
-/// A refusal may be the first sign of a fault, and must not then pass for a lack of memory.
+/// The error for a refusal. That may be the first sign of a fault, and must not then pass for a lack of memory.
 fn diagnose(queue: &Queue, error: Error) -> Error {
     if !error.is_failure() {
         return error;
@@ -155,7 +155,7 @@ fn diagnose(queue: &Queue, error: Error) -> Error {
     queue.context.after_failure(error)
 }
 
-/// True if anyone waits for the command.
+/// Puts a command that the driver has taken in flight. True if anyone waits for it.
 fn start(
     queue: &Arc<Queue>,
     event: &Arc<Event>,

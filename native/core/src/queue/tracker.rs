@@ -86,7 +86,7 @@ impl Callback for Fired {
     }
 }
 
-/// An address that is never followed, so a late callback is harmless.
+/// Names an event to its callback, by an address that is never followed, so that a late callback is harmless.
 pub(super) fn key(event: &Event) -> usize {
     std::ptr::from_ref(event).addr()
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
-/// Without one, whatever is held waits only for devices.
+/// Whether any user event is unfinished. If none is, held commands wait only for devices.
 pub(crate) fn any_is_open() -> bool {
     OPEN.load(SeqCst) > 0
 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 /// The most bytes that a thread that must not block copies, or hands to a driver that may copy them at once.
 pub const QUICK_BYTES: usize = 64 << 10;
-/// About the cost of moving to another thread, so waiting longer for a lock would not pay.
+/// How long a thread that must not block waits for a lock: about the cost of moving to another thread.
 const LOCK_SPIN: Duration = Duration::from_micros(20);
 
 static QUICK_CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -82,7 +82,7 @@ pub fn quick() -> Result<Option<InFlight>> {
     if !must_not_block() {
         return Ok(None);
     }
-    // Each side announces itself before it looks for the other, so one always sees the other.
+    // Quick and slow calls each count themselves before they look for the other, so one always sees the other.
     let call = InFlight::enter(&QUICK_CALLS);
     if SLOW_CALLS.load(SeqCst) > 0 || is_serialised() {
         return Err(Error::WouldBlock);

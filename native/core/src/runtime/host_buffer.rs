@@ -50,7 +50,7 @@ impl Drop for HostBuffer {
         {
             surplus.push(cache.remove(0));
         }
-        // This also wakes the reaper, to free the rest in time.
+        // The chore also wakes the reaper, which frees the cached blocks once they are old.
         reaper::defer(move || drop(surplus));
     }
 }

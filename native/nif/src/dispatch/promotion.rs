@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-/// Well above a healthy enqueue, and well below the millisecond that a scheduler may be held.
+/// A call this long is slow: well above a healthy enqueue, and below the millisecond of a time slice.
 pub const SLOW: Duration = Duration::from_micros(200);
 /// One fast call is owed for each such time in a slow one. The dirty hops that follow a stall
 /// then cost a fraction of the stall, and a false alarm from a preempted thread is soon over.

@@ -61,7 +61,7 @@ pub fn create_sub_buffer<'a>(call: &Call<'a>, [buffer, bits, offset, size]: [Ter
     let buffer = open::<Memory>("buffer", buffer)?;
     let part =
         buffer.sub_buffer(flags(bits)?, decode::size("offset", offset)?, decode::size("size", size)?)?;
-    // Under the whole buffer, as in OpenCL, which also keeps chains of handles short.
+    // Its parent is the whole buffer, as in OpenCL, which also keeps chains of handles short.
     let whole = buffer.handle().relative(opencl_core::info::Form::Parent).unwrap_or_else(|| buffer.handle());
     call.ok(Handle::new(part, Some(whole)).share())
 }

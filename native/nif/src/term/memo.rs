@@ -12,7 +12,8 @@ pub struct Memo(LruCache<Box<[u8]>, (OwnedEnv, SavedTerm)>);
 
 impl Default for Memo {
     fn default() -> Self {
-        // A bounded one would allocate all its room at once, for every queue.
+        // The bound is kept by hand, since a bounded `LruCache` allocates all its room at once, for every
+        // queue.
         Self(LruCache::unbounded())
     }
 }

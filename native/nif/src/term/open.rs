@@ -1,4 +1,4 @@
-//! Handles into the objects that they stand for.
+//! Decodes handles into the objects that they stand for.
 
 use super::decode;
 use super::handle::{Handle, Shared, Target};

@@ -41,7 +41,7 @@ impl Disk {
         let Header { sizes, signatures } = serde_json::from_slice(header).ok()?;
         let binaries =
             sizes.iter().map(|&size| rest.split_off(..size).map(Vec::from)).collect::<Option<_>>()?;
-        // Eviction goes by this time.
+        // Marks the entry as used, since eviction goes by the modification time.
         let _ = fs::File::options()
             .write(true)
             .open(self.file(key))
@@ -60,7 +60,7 @@ impl Disk {
         };
         let body = [serde_json::to_vec(&header)?, vec![b'\n'], entry.binaries.concat()].concat();
         fs::create_dir_all(&self.folder)?;
-        // With the suffix, one that a crash leaves behind is evicted like any other.
+        // With the entries' suffix, a temporary file that a crash leaves behind is evicted like any other.
         let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
         file.write_all(&checksum(key, &body))?;
         file.write_all(&body)?;
