@@ -13,6 +13,18 @@ defmodule FaultTest do
     end)
   end
 
+  test "a replay that runs out of memory halfway does not run its first steps again" do
+    Layer.run(fn ->
+      queue = new_queue()
+      {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints([0]))}
+      steps = fn -> for k <- [1, 10], do: OpenCL.launch!(queue, add, [x, k], global_size: 1) end
+      recording = OpenCL.Flow.record!(queue, steps)
+      Layer.fail(:clEnqueueNDRangeKernel, -4, skip: 1)
+      assert_error(OpenCL.Flow.replay(recording), :command_failed, "stopped after 1")
+      assert read_ints(x) == [1]
+    end)
+  end
+
   @code -59
 
   # Failures of these are absorbed: nobody is there to hear of them, or there is another way.

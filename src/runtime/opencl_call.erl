@@ -14,7 +14,7 @@
      Reason =:= out_of_host_memory orelse Reason =:= memory_limit)).
 
 %% Calls an entry point, again after a pause or a garbage collection if it asks for that or runs out of memory.
-%% Repeating is safe, because such a call has had no effect.
+%% Repeating is safe, because such a call has had no effect that the repetition does not overwrite.
 -spec run(atom(), [term()]) -> term().
 run(Function, Arguments) ->
     run(Function, Arguments, 1, [poll, caller, node]).

@@ -84,6 +84,7 @@ defmodule Gpu.LossTest do
         assert_lost({:error, assert_raise(Error, work)})
         refute_received {:trace, ^bystander, _, _}
 
+        :logger.set_module_level(:supervisor, :none)
         Process.exit(first, :kill)
         eventually(fn -> assert is_pid(agent.()) and agent.() != first end)
         assert Agent.get(agent.(), & &1) != old
@@ -117,6 +118,22 @@ defmodule Gpu.LossTest do
       |> assert_lost()
 
       refute_received {:trace, ^bystander, _, _}
+    end)
+  end
+
+  test "a command that is refused for a fault on another queue reports the loss" do
+    Layer.run([trusted: false], fn ->
+      {queue, other} = {new_queue(), new_queue()}
+      {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints([1]))}
+      # These would show the fault, so they are slow and the refusal comes first.
+      Layer.delay(:clGetEventInfo, 500)
+      Layer.delay(:clFlush, 500)
+      Layer.fault(:sticky, -5)
+      OpenCL.launch!(queue, add, [x, 1], global_size: 1)
+
+      Stream.repeatedly(fn -> with {:ok, event} <- Queue.marker(other), do: Event.await(event) end)
+      |> Enum.find(&(&1 != :ok))
+      |> assert_lost()
     end)
   end
 

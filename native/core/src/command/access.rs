@@ -24,7 +24,7 @@ pub(crate) struct Access {
     pub storage: Arc<Memory>,
     pub mode: Mode,
     pub bytes: Range<usize>,
-    /// Whether a copy of the storage would serve as well.
+    /// Whether a flow may use a replica of the storage on another device instead.
     pub movable: bool,
 }
 

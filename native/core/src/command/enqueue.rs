@@ -10,8 +10,8 @@ use crate::runtime::blocking;
 use crate::sys::CL_MEM_READ_WRITE;
 
 impl Action {
-    /// After a refusal, `enqueuer` may hold parts that the driver had accepted. A thread that must not
-    /// block is turned away before the first.
+    /// After a refusal, `enqueuer` may hold parts that the driver had accepted. An arm that may
+    /// give `WouldBlock` must do so before its first driver call.
     pub fn enqueue(&self, target: Target, enqueuer: &mut Enqueuer) -> Result<()> {
         match self {
             Self::Marker => marker(target, enqueuer),

@@ -240,7 +240,7 @@ impl Launch {
     }
 
     /// Whether the driver has accepted a launch that differs only in what we check ourselves.
-    pub fn is_proven_on(&self, target: Target) -> bool {
+    pub fn is_prevalidated_on(&self, target: Target) -> bool {
         self.indirect.is_empty()
             && self.kernel.signature.iter().all(|parameter| parameter.kind != ParameterKind::Unknown)
             && self.kernel.launched.lock().ranges.contains(&(target.position, self.range, self.local_bytes()))

@@ -6,7 +6,6 @@ use crate::driver::commands::Enqueuer;
 use crate::memory::Memory;
 use crate::memory::scalar::Number;
 use crate::runtime::blocking;
-use crate::runtime::error::COMMAND_FAILED;
 use crate::{Error, Result};
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -144,7 +143,7 @@ impl Replay {
             return enqueue::marker(target, enqueuer);
         };
         for position in 0..=last {
-            // An unknown driver may report success after a step that faulted, so each of its steps is asked.
+            // An unknown driver may report success after a step that faulted, so there each gets an event.
             enqueuer.track_launches(target.context.may_block || position == 0 || position == last);
             let Err(error) = self.step(position).enqueue(target, enqueuer) else { continue };
             if position == 0 {
@@ -154,11 +153,7 @@ impl Replay {
             if let Err(cause) = enqueue::marker(target, enqueuer) {
                 target.context.lose(cause);
             }
-            // The reason changes, since for a lack of memory the caller would retry, and run the earlier steps
-            // again.
-            return Err(error
-                .because(COMMAND_FAILED)
-                .about(format_args!("the replay stopped after {position} commands")));
+            return Err(error.about(format_args!("the replay stopped after {position} commands")));
         }
         self.steps.have_run.store(true, Relaxed);
         Ok(())

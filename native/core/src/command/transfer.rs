@@ -106,7 +106,7 @@ impl Place {
         (region[2] - 1) * slice + (region[1] - 1) * row + region[0] * self.memory.pixel_size()
     }
 
-    /// The same checked place in the buffer that owns its bytes, if they are in a line.
+    /// Rebases a checked place in a sub-buffer, or in an image over a buffer, onto the buffer that owns the bytes.
     fn in_storage(self) -> Self {
         let (memory, start) = (&self.memory, self.memory.offset);
         let at = match (self.at, &memory.kind) {
@@ -189,7 +189,7 @@ impl Command {
                 "the source and the destination have different formats",
             ));
         }
-        // PoCL 3.1 crashes on several kinds of copy with a part of a buffer or an image over one.
+        // Quirk::SubBufferCopyCrashes: every copy must name whole buffers.
         let (from, to) = (from.in_storage(), to.in_storage());
         let is_linear = matches!((from.at, to.at), (At::Offset(_), At::Offset(_)));
         let region = if is_linear { [packed, 1, 1] } else { region };

@@ -95,7 +95,8 @@ impl Graph {
         Ok(event)
     }
 
-    /// A write that names no bytes makes no copy stale, so it takes its turn with every copy instead.
+    /// The places whose copies an access is ordered with. A write of no bytes, which a task can declare, makes no
+    /// copy stale, so it is ordered with them all.
     fn concerned(&self, access: &Access, place: usize) -> Range<usize> {
         if access.mode == Mode::Write && access.bytes.is_empty() {
             0..self.bases.len()
@@ -150,7 +151,7 @@ impl Graph {
         let data =
             self.data.entry(storage.serial).or_insert_with(|| Data::new(storage, home, self.bases.len()));
         data.plain_uses = uses;
-        if uses > 0 || !storage.contents.are_blank() {
+        if uses > 0 || !storage.contents.are_untouched() {
             data.note_outside(storage.size, work.into_iter());
             data.is_defined = true;
         }

@@ -84,7 +84,8 @@ impl Recording {
         let mut actions = Vec::new();
         for Access { storage, mode, .. } in &mut accesses {
             // What began as zeros while recording must do so in every replay.
-            if storage.serial >= self.first_serial && storage.contents.are_blank() && *mode != Mode::Write {
+            if storage.serial >= self.first_serial && storage.contents.are_untouched() && *mode != Mode::Write
+            {
                 actions.push(Action::zero(storage));
                 *mode = Mode::Write;
             }

@@ -52,11 +52,12 @@ impl Contents {
     }
 
     /// Whether no command has had anything to do with the memory yet.
-    pub fn are_blank(&self) -> bool {
+    pub fn are_untouched(&self) -> bool {
         let state = self.state.lock();
         !state.is_used && !state.is_promised && state.failure.is_none()
     }
 
+    /// Whether no command for the memory has reached the driver.
     pub fn are_unused(&self) -> bool {
         !self.state.lock().is_used
     }

@@ -188,7 +188,7 @@ impl Event {
             Resources::InUse(running) => {
                 // Before its claims go, so that nobody finds the memory blank and zeroes it.
                 if let Some(Err(error)) = self.lifecycle.result() {
-                    first_use::mark_written(&running.action, &error, true);
+                    first_use::poison_outputs(&running.action, &error, true);
                 }
                 loss::quarantine(self.clone(), running.action);
             }

@@ -7,8 +7,8 @@
 use super::Queue;
 use super::event::{Event, WaitList};
 use super::state::State;
-use crate::command::Action;
 use crate::command::launch::Outputs;
+use crate::command::{Action, Output};
 use crate::memory::Memory;
 use crate::memory::contents::{Definition, Failure};
 use crate::{Error, Result};
@@ -103,9 +103,9 @@ pub(super) fn note_used(action: &Action) {
     }
 }
 
-/// Marks all that a failed command should have written. Memory with no older contents stays marked
-/// until it is overwritten, and so does the rest if the command `may_have_run` in part.
-pub(super) fn mark_written(action: &Action, error: &Error, may_have_run: bool) {
+/// Makes it an error to use what a failed command should have written. Memory with no older contents stays
+/// poisoned until it is overwritten, and so does the rest if the command `may_have_run` in part.
+pub(super) fn poison_outputs(action: &Action, error: &Error, may_have_run: bool) {
     for access in action.accesses().iter().filter(|access| access.writes()) {
         let contents = &access.storage.contents;
         let is_lasting =
@@ -114,9 +114,9 @@ pub(super) fn mark_written(action: &Action, error: &Error, may_have_run: bool) {
     }
 }
 
-/// For a command that was cancelled: marks only the results that it leaves with no contents at all.
-pub(super) fn mark_results(action: &Action, error: &Error) {
-    if matches!(action, Action::Launch(_) | Action::Replay(_) | Action::Copy { .. }) {
+/// For a command that was cancelled: poisons only the results that it leaves with no contents at all.
+pub(super) fn poison_unused_outputs(action: &Action, error: &Error) {
+    if matches!(action.output(), Output::Computed | Output::Copied) {
         for access in action.accesses().iter().filter(|it| it.writes() && it.storage.contents.are_unused()) {
             access.storage.contents.set_failure(Some(Failure { error: error.clone(), is_lasting: true }));
         }

@@ -196,15 +196,15 @@ impl Queue {
 
         event::check_none_failed(waits)?;
         let is_written = || action.memories().all(|memory| memory.storage().contents.failure().is_none());
-        let is_proven = action.is_proven(self.target()) && (action.is_observed() || is_written());
-        if !is_proven && event.task.is_some() {
+        let is_prevalidated = action.is_prevalidated(self.target()) && (action.is_observed() || is_written());
+        if !is_prevalidated && event.task.is_some() {
             // A flow must know of a refusal before it records the command.
             self.context.check_callable()?;
             let result = staging::submit_now(self, slot);
             staging::request(self);
             return result.map(|()| None);
         }
-        let confirmation = (!is_proven).then(|| Event::of_host(&self.context));
+        let confirmation = (!is_prevalidated).then(|| Event::of_host(&self.context));
         *route = confirmation.clone().map_or(Route::Unconfirmed, Route::Confirmed);
         action.promise_memory();
         slot.take().into_iter().for_each(|command| staging::stage(self, command, true));

@@ -3,7 +3,7 @@
 use super::event::{Event, WaitList};
 use super::first_use;
 use crate::Error;
-use crate::command::Action;
+use crate::command::{Action, Output};
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ pub(super) enum Route {
     Confirmed(Arc<Event>),
     /// Staged, and its caller has gone on. Whoever next looks at its memory or its queue hears.
     Unconfirmed,
-    /// Held, behind these commands of its queue, whose failure it shares. Its own event tells.
+    /// Held, behind these commands of its queue, whose failure it shares. Only its event reports a refusal.
     Held(Vec<Arc<Event>>),
 }
 
@@ -44,14 +44,14 @@ impl Pending {
             match (&route, &event.task, &event.queue) {
                 (Route::Confirmed(_), ..) => {}
                 (_, None, Some(queue)) if is_unheard => {
-                    first_use::mark_written(&action, &as_earlier(&error), false);
+                    first_use::poison_outputs(&action, &as_earlier(&error), false);
                     queue.unheard.lock().get_or_insert_with(|| as_earlier(&error));
                 }
-                // This covers a flow's copy of one device's share of a result, for example.
-                (_, Some(_), _) if matches!(action, Action::Write { .. } | Action::Copy { .. }) => {
-                    first_use::mark_written(&action, &as_earlier(&error), true);
+                // A flow takes a replica for up to date once it has enqueued the transfer to it.
+                (_, Some(_), _) if matches!(action.output(), Output::Uploaded | Output::Copied) => {
+                    first_use::poison_outputs(&action, &as_earlier(&error), true);
                 }
-                _ => first_use::mark_results(&action, &as_earlier(&error)),
+                _ => first_use::poison_unused_outputs(&action, &as_earlier(&error)),
             }
             Err(error)
         });

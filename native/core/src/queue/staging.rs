@@ -59,7 +59,7 @@ impl Staging {
 /// Whether `action` gains by being staged for a driver that never blocks, and is safe to.
 pub(super) fn pays(queue: &Queue, action: &Action, others_in_flight: usize) -> bool {
     let gains = match action {
-        // On other threads a launch may be being timed for promotion, which needs the driver.
+        // On a dirty scheduler the NIF times the launch, to learn whether the driver is quick again.
         Action::Launch(_) => blocking::must_not_block() && others_in_flight > 0,
         // Nothing can see it before a later command or a wait, so even an idle queue loses nothing.
         Action::Write { data, .. } => blocking::must_not_block() && data.size() <= SMALL_WRITE,
@@ -71,7 +71,7 @@ pub(super) fn pays(queue: &Queue, action: &Action, others_in_flight: usize) -> b
         && queue.in_order
         && !queue.is_profiled
         && action.memories().all(|memory| memory.storage().contents.are_ready())
-        && action.is_proven(queue.target())
+        && action.is_prevalidated(queue.target())
 }
 
 /// Puts a command at the end of the list. With `is_urgent`, a submitter is asked at once.

@@ -1,14 +1,15 @@
 //! Gives one command to the driver. Every command of every queue, flow and replay passes through here.
 
-use super::Queue;
 use super::event::{self, Event, Running, WaitList};
 use super::first_use::{self, Claims, Plan};
 use super::pending::{Pending, Route};
 use super::state::State;
+use super::{Queue, tracker};
 use crate::command::Action;
 use crate::device::quirks::Quirk;
 use crate::driver::commands::Enqueuer;
 use crate::driver::submission::Submission;
+use crate::runtime::error::COMMAND_FAILED;
 use crate::runtime::{blocking, thread_pool};
 use crate::{Error, Result};
 use std::collections::VecDeque;
@@ -48,10 +49,11 @@ pub(super) fn attempt(
     slot: &mut Option<Pending>,
 ) -> std::result::Result<(), Stop> {
     let Some(Pending { action, route, .. }) = &*slot else { return Ok(()) };
-    let (target, is_proven) = (queue.target(), matches!(route, Route::Unconfirmed));
-    let may_compile = !is_proven && action.may_compile(target);
-    // A driver that may block is never called by a thread that must not, so nobody needs to keep clear.
-    let is_slow = !is_proven
+    // Only a prevalidated command goes unconfirmed, and the driver has done its like before.
+    let (target, is_routine) = (queue.target(), matches!(route, Route::Unconfirmed));
+    let may_compile = !is_routine && action.may_compile(target);
+    // A slow call moves quick ones off normal schedulers. With a driver that may block, none runs there anyway.
+    let is_slow = !is_routine
         && !queue.context.may_block
         && (action.host_bytes() > blocking::QUICK_BYTES || action.uses_new_memory(target));
     // Drivers put work off until the flush, so that belongs to the slow part.
@@ -136,12 +138,14 @@ fn enqueue<'a>(
     earlier.extend(turn.barrier.upgrade());
     let Err(error) = result else { return Ok((submission, earlier)) };
 
-    // The parts that the driver did take still need their memory, so they go on as a command of their own.
-    if !submission.is_empty() {
-        let remnant = Event::of_command(queue, action, &[], None);
-        start(queue, &remnant, submission, earlier, action.clone(), Claims::default());
+    if submission.is_empty() {
+        return Err(diagnose(queue, error));
     }
-    Err(diagnose(queue, error))
+    // The parts that the driver did take still need their memory, so they go on as a command of their own.
+    let remnant = Event::of_command(queue, action, &[], None);
+    start(queue, &remnant, submission, earlier, action.clone(), Claims::default());
+    // The reason changes, since for a lack of memory the caller would make the whole command again.
+    Err(diagnose(queue, if action.is_repeatable() { error } else { error.because(COMMAND_FAILED) }))
 }
 
 /// The error for a refusal. That may be the first sign of a fault, and must not then pass for a lack of memory.
@@ -149,9 +153,8 @@ fn diagnose(queue: &Queue, error: Error) -> Error {
     if !error.is_failure() {
         return error;
     }
-    if !blocking::must_not_block() {
-        queue.flight.sweep(queue.in_order);
-    }
+    // The fault may be on any queue of the context. A thread that must not block leaves this to its caller.
+    let _ = tracker::sweep_now();
     queue.context.after_failure(error)
 }
 
