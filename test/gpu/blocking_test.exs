@@ -108,6 +108,48 @@ defmodule Gpu.BlockingTest do
     end)
   end
 
+  test "another queue follows the first write to new memory, though the driver does not have it yet" do
+    Layer.run([trusted: false], fn ->
+      context = Context.new!(Device.default!())
+      {queue, other} = {Queue.new!(context), Queue.new!(context)}
+      used = Buffer.new!(queue, 4096)
+      Event.await!(Buffer.fill!(used, <<9>>))
+      OpenCL.release!(used)
+      eventually(fn -> assert Context.memory!(context).pooled == 4096 end)
+
+      # The driver knows a pooled block, so the write returns at once, and waits behind the barrier.
+      x = Buffer.new!(queue, 4096)
+      Layer.delay(:clEnqueueBarrierWithWaitList, 300)
+      Queue.barrier!(queue)
+      Buffer.write!(x, pattern(4096))
+      assert Buffer.read!(x, queue: other) == pattern(4096)
+    end)
+  end
+
+  test "queues that race for the first use of the same memory all finish" do
+    Layer.run([trusted: false], fn ->
+      context = Context.new!(Device.default!())
+      queues = for _ <- 1..4, do: Queue.new!(context)
+
+      for _ <- 1..200 do
+        buffers = for _ <- 1..4, do: Buffer.new!(hd(queues), 64)
+
+        copy = fn {queue, turn} ->
+          [a, b, c, d] = Enum.drop(buffers, turn) ++ Enum.take(buffers, turn)
+          for {from, to} <- [{a, b}, {c, d}], do: Buffer.copy!(from, to, queue: queue)
+        end
+
+        pairs = Enum.with_index(queues ++ queues, &{&1, rem(div(&2, 2), 4)})
+
+        for {:ok, events} <- Task.async_stream(pairs, copy, max_concurrency: 8),
+            do: Event.await_all!(events)
+
+        for buffer <- buffers, do: assert(Buffer.read!(buffer) == <<0::64*8>>)
+        Enum.each(buffers, &OpenCL.release!/1)
+      end
+    end)
+  end
+
   test "the driver's refusal of a new launch is still the caller's error, and has no effect" do
     Layer.run([trusted: false], fn ->
       queue = new_queue()

@@ -4,8 +4,8 @@
 use crate::Error;
 use crate::runtime::spin_mutex::SpinMutex;
 use std::any::Any;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Weak};
 
 #[derive(Clone)]
 pub(crate) enum Definition {
@@ -27,6 +27,8 @@ struct State {
     is_used: bool,
     /// A command for it has been accepted, and may not have reached the driver.
     is_promised: bool,
+    /// The event of the earliest command that was staged while the memory was not ready.
+    reserved_by: Option<Weak<dyn Any + Send + Sync>>,
     failure: Option<Failure>,
 }
 
@@ -42,8 +44,13 @@ pub(crate) struct Failure {
 impl Contents {
     pub fn new(are_defined: bool) -> Self {
         let definition = if are_defined { Definition::Defined } else { Definition::Undefined };
-        let state =
-            SpinMutex::new(State { definition, is_used: are_defined, is_promised: false, failure: None });
+        let state = SpinMutex::new(State {
+            definition,
+            is_used: are_defined,
+            is_promised: false,
+            reserved_by: None,
+            failure: None,
+        });
         Self { are_ready: are_defined.into(), state }
     }
 
@@ -66,6 +73,15 @@ impl Contents {
         if !self.are_ready() {
             self.state.lock().is_promised = true;
         }
+    }
+
+    pub fn reserved_by(&self) -> Option<Arc<dyn Any + Send + Sync>> {
+        self.state.lock().reserved_by.as_ref()?.upgrade()
+    }
+
+    /// Only the first reservation counts: a later one could make an earlier command wait for it.
+    pub fn reserve(&self, event: Weak<dyn Any + Send + Sync>) {
+        self.state.lock().reserved_by.get_or_insert(event);
     }
 
     pub fn note_used(&self, is_overwritten: bool) {

@@ -2,15 +2,17 @@
 //! did not write.
 //!
 //! New memory is zeroed just before its first command, unless that command overwrites all of it. Later
-//! commands wait for whichever of the two it was.
+//! commands wait for whichever of the two it was. A staged command reserves its place as the first, since
+//! another queue's submitter could otherwise overtake it.
 
 use super::Queue;
 use super::event::{Event, WaitList};
+use super::pending::Pending;
 use super::state::State;
 use crate::command::launch::Outputs;
 use crate::command::{Action, Output};
 use crate::memory::Memory;
-use crate::memory::contents::{Definition, Failure};
+use crate::memory::contents::{Contents, Definition, Failure};
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -47,15 +49,34 @@ pub(super) struct Plan {
     pub claims: Claims,
 }
 
-/// Plans a first use, with the queue's turn held. The error is a command that another thread is submitting, and
-/// that must reach the driver first.
+/// Runs `stage`, which stages the command, having reserved for it the new memory that no other has.
+pub(super) fn reserving(queue: &Queue, command: Pending, stage: impl FnOnce(Pending)) {
+    let mut new =
+        command.action.memories().map(|it| &it.storage().contents).filter(|it| !it.are_ready()).peekable();
+    // Held until the command is staged, so that it follows only earlier ones, and no two wait for each other.
+    let _alone = new.peek().map(|_| queue.context.claims.lock());
+    for contents in new {
+        contents.promise();
+        contents.reserve(Arc::<Event>::downgrade(&command.event));
+    }
+    stage(command);
+}
+
+/// The command of another queue that has reserved the memory, if it has yet to reach the driver.
+fn reserver(queue: &Queue, contents: &Contents) -> Option<Arc<Event>> {
+    let event: Arc<Event> = contents.reserved_by()?.downcast().expect("only this module sets it");
+    (event.state() == State::Staged && !event.is_on(queue)).then_some(event)
+}
+
+/// Plans a first use, with the queue's turn held. The error is a command of another queue that must
+/// reach the driver first.
 pub(super) fn plan(
     queue: &Arc<Queue>,
     event: &Arc<Event>,
     action: &Action,
 ) -> std::result::Result<Plan, Arc<Event>> {
-    let mut plan = Plan::default();
     let _alone = queue.context.claims.lock();
+    let mut plan = Plan::default();
     for memory in action.memories().map(Memory::storage).filter(|memory| !memory.contents.are_ready()) {
         match memory.contents.definition() {
             Definition::Defined => {}
@@ -68,8 +89,14 @@ pub(super) fn plan(
                     _ => return Err(definer),
                 }
             }
-            Definition::Undefined if action.overwrites(memory) => plan.claims.add(memory, event),
             Definition::Undefined => {
+                if let Some(first) = reserver(queue, &memory.contents) {
+                    return Err(first);
+                }
+                if action.overwrites(memory) {
+                    plan.claims.add(memory, event);
+                    continue;
+                }
                 let (fill, mut claims) = (Action::zero(memory), Claims::default());
                 let filled = Event::of_command(queue, &fill, &[], None);
                 claims.add(memory, &filled);

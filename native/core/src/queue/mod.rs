@@ -206,7 +206,6 @@ impl Queue {
         }
         let confirmation = (!is_prevalidated).then(|| Event::of_host(&self.context));
         *route = confirmation.clone().map_or(Route::Unconfirmed, Route::Confirmed);
-        action.promise_memory();
         slot.take().into_iter().for_each(|command| staging::stage(self, command, true));
         Ok(confirmation)
     }

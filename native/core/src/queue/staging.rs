@@ -6,11 +6,11 @@
 //! enqueue. So a small write, or a launch for a queue that has work anyway, is staged, and whoever next
 //! needs the queue hands over the batch. If nobody does, the tracker has a submitter do it.
 
-use super::Queue;
 use super::event::{Event, WaitList};
 use super::pending::Pending;
 use super::state::State;
 use super::submit::{self, Stop, Turn};
+use super::{Queue, first_use};
 use crate::Result;
 use crate::command::Action;
 use crate::runtime::blocking;
@@ -77,11 +77,12 @@ pub(super) fn pays(queue: &Queue, action: &Action, others_in_flight: usize) -> b
 /// Puts a command at the end of the list. With `is_urgent`, a submitter is asked at once.
 pub(super) fn stage(queue: &Arc<Queue>, pending: Pending, is_urgent: bool) {
     let count = queue.staging.count.fetch_add(1, SeqCst) + 1;
-    let mut commands = queue.staging.commands.lock();
-    // With the list locked, so that whoever sees the state finds the command there.
-    pending.event.stage();
-    commands.push_back(pending);
-    drop(commands);
+    first_use::reserving(queue, pending, |pending| {
+        let mut commands = queue.staging.commands.lock();
+        // With the list locked, so that whoever sees the state finds the command there.
+        pending.event.stage();
+        commands.push_back(pending);
+    });
     if count == 1 {
         queue.track();
     }
