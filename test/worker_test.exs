@@ -125,6 +125,16 @@ defmodule WorkerTest do
     end
   end
 
+  # A signal takes effect only once its thread is scheduled, and the other threads run until then.
+  defp freeze(pid) do
+    System.cmd("sh", ["-c", "kill -STOP #{pid}"])
+
+    eventually(fn ->
+      assert [_ | _] = threads = Path.wildcard("/proc/#{pid}/task/*/status")
+      for thread <- threads, do: assert(File.read!(thread) =~ ~r/^State:\s+T/m)
+    end)
+  end
+
   test "a timeout stops the function, or kills the node", %{worker: worker} do
     first = os_pid(worker)
     assert_error(Worker.run(worker, &Process.sleep/1, [:infinity], timeout: 50), :timeout)
@@ -142,7 +152,7 @@ defmodule WorkerTest do
     assert_error(Task.await(bystander), :worker_lost, "another call")
     refute running?(first)
 
-    System.cmd("sh", ["-c", "kill -STOP #{os_pid(worker)}"])
+    freeze(os_pid(worker))
 
     assert_error(
       Worker.run(worker, &byte_size/1, [pattern(100)], timeout: 50, on_timeout: :kill),
