@@ -154,6 +154,26 @@ defmodule DeviceTest do
     end
   end
 
+  @tag needs: :sub_devices
+  test "a sub-device can be dropped while the driver still has events of its queue" do
+    # The C library then scribbles over freed memory, so that using any crashes.
+    env = [{"GLIBC_TUNABLES", "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0"}]
+
+    Layer.run([commands: ["callbacks late 300"], env: env], fn ->
+      in_process(fn ->
+        [part | _] = Device.partition!(Device.default!(), {:equally, 1})
+        queue = Queue.new!(Context.new!(part))
+        x = Buffer.new!(queue, 4)
+        OpenCL.launch!(queue, kernel(queue, spin_source()), [x, 20_000_000], global_size: 1)
+        assert Buffer.read!(x) == ints([spun(0, 20_000_000)])
+      end)
+
+      eventually(fn -> assert Map.delete(Layer.live(), :device) == %{} end)
+      Process.sleep(600)
+      assert read_ints(Buffer.from_binary!(Device.default!(), ints([7]))) == [7]
+    end)
+  end
+
   test "partitioning by affinity works, or names what the device lacks", %{device: device} do
     result = Device.partition(device, {:by_affinity_domain, :next_partitionable})
 

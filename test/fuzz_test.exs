@@ -37,6 +37,8 @@ defmodule FuzzTest do
     Layer.run(fn ->
       Queue.default(Device.default!())
       objects = Layer.live()
+      keeps? = :opencl_info.has_quirk(Device.default!(), :frees_used_sub_devices)
+      kept = if keeps?, do: [:device], else: []
 
       fuzz(
         @modern ++ @classic ++ @elixir,
@@ -51,7 +53,7 @@ defmodule FuzzTest do
 
       eventually(fn ->
         Context.trim!(Device.default!())
-        assert Layer.live() == objects
+        assert Map.drop(Layer.live(), kept) == objects
       end)
     end)
   end

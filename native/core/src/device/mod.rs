@@ -139,7 +139,8 @@ impl Device {
             Partition::ByCounts(counts) => self.check_units(counts, CL_INVALID_DEVICE_PARTITION_COUNT)?,
             Partition::ByAffinity(_) => {}
         }
-        let part = |raw| {
+        let part = |raw: Owned<driver::Device>| {
+            let raw = if self.quirks.has(Quirk::FreesUsedSubDevices) { raw.never_released() } else { raw };
             let device = Self::describe(raw, &self.platform, self.root_index)?;
             Ok(Arc::new(Self { parent: Some(self.clone()), ..device }))
         };

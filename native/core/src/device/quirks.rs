@@ -104,6 +104,9 @@ quirks! {
     BuiltInsNeedBuild "built_ins_need_build", Listed [POCL],
         "makes built-in kernels only from a program that was built",
         "`Program.built_in` builds it";
+    FreesUsedSubDevices "frees_used_sub_devices", Listed [POCL],
+        "frees a sub-device that its queues and events still point to, and then crashes",
+        "sub-devices are never released, which costs about 1 KiB each";
     VectorisesAcrossItems "vectorises_across_items", Listed [INTEL_CPU],
         "vectorises across work-items and not along a loop",
         "elementwise kernels take one element for each work-item";

@@ -184,6 +184,11 @@ impl<K: Kind> Owned<K> {
         self
     }
 
+    pub(crate) fn never_released(mut self) -> Self {
+        self.counted = false;
+        self
+    }
+
     /// For a thread that may block, when the next call depends on the object being gone.
     pub(crate) fn release_now(mut self) {
         self.take_release()();
