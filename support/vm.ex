@@ -95,10 +95,21 @@ defmodule Support.VM do
     end
   end
 
+  @doc "Returns when its OS process has gone, as after running a script, or in ten seconds."
   def stop(vm) do
     Process.unlink(vm)
+    {:links, links} = Process.info(vm, :links) || {:links, []}
+    os_pids = for port <- links, is_port(port), {_, id} <- [Port.info(port, :os_pid)], do: id
     :peer.stop(vm)
+    Enum.each(os_pids, &await_exit(&1, 2000))
   catch
     :exit, _already_gone -> :ok
+  end
+
+  defp await_exit(os_pid, tries) do
+    if tries > 0 and File.exists?("/proc/#{os_pid}") do
+      Process.sleep(5)
+      await_exit(os_pid, tries - 1)
+    end
   end
 end

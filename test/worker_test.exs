@@ -192,6 +192,29 @@ defmodule WorkerTest do
     assert printed =~ "out"
   end
 
+  test "a kernel's printf may have any bytes, and a function's output goes to the group leader" do
+    script = ~S"""
+    {ok, W} = opencl_worker:start_link(#{}),
+    Print = fun() ->
+        X = opencl_array:zeros(1, s32),
+        opencl:parallel_for(1, "printf(\"caf\\303\\251 \\317\\200\\n\"); x[0] = 7;", [{x, X}]),
+        opencl_array:to_list(X)
+    end,
+    [{ok, [7]} = opencl_worker:run(W, Print) || _ <- [1, 2, 3]],
+    halt().
+    """
+
+    erl = Path.join(:code.root_dir(), "bin/erl")
+    arguments = ["-noshell", "-pa", Path.dirname(:code.which(:opencl)), "-eval", script]
+    assert System.cmd(erl, arguments) == {String.duplicate("café π\n", 3), 0}
+
+    assert ExUnit.CaptureIO.capture_io(fn ->
+             worker = Worker.start_link!()
+             Worker.run!(worker, &IO.puts/1, ["π"])
+             GenServer.stop(worker)
+           end) == "π\n"
+  end
+
   test "no process or file outlives its worker, or a VM that is killed", %{worker: worker} do
     {node, folder} = {os_pid(worker), spool(worker)}
     stop_supervised!(:opencl_worker)

@@ -9,6 +9,8 @@
 
 -spec boot([{atom(), term()}], [atom()]) -> string().
 boot(Settings, Applications) ->
+    %% Elixir sets the options of its terminal, which must not be the caller's.
+    group_leader(whereis(user), self()),
     ok = application:set_env([{cl, Settings}], [{persistent, true}]),
     _ = [{ok, _} = application:ensure_all_started(Application) || Application <- Applications],
     os:getpid().

@@ -1,5 +1,5 @@
 %% @private
-%% Calls a worker's node, by peer or by erpc. A call exits with `lost' if the node goes.
+%% Calls a worker's node, one that we started or one that is attached. A call exits with `lost' if the node goes.
 -module(opencl_link).
 
 -export([call/4, cast/4]).
@@ -11,7 +11,7 @@
 call({peer, Peer, _, Spool}, Module, Function, Arguments) when node(Peer) =:= node() ->
     try
         Parcel = opencl_spool:pack(Spool, {Module, Function, Arguments}),
-        opencl_spool:unpack(peer:call(Peer, opencl_spool, apply, [Spool, Parcel], infinity))
+        opencl_spool:unpack(opencl_peer:call(Peer, {opencl_spool, apply, [Spool, Parcel]}, infinity))
     catch exit:_ -> exit(lost)
     end;
 call({peer, Peer, _, _} = Link, Module, Function, Arguments) ->
@@ -26,5 +26,5 @@ call({node, Node}, Module, Function, Arguments) ->
     end.
 
 -spec cast(t(), module(), atom(), [term()]) -> ok.
-cast({peer, Peer, _, _}, Module, Function, Arguments) -> peer:cast(Peer, Module, Function, Arguments);
+cast({peer, Peer, _, _}, Module, Function, Arguments) -> opencl_peer:cast(Peer, {Module, Function, Arguments});
 cast({node, Node}, Module, Function, Arguments) -> erpc:cast(Node, Module, Function, Arguments).

@@ -1,5 +1,5 @@
 %% @private
-%% Large terms pass to and from a local node in files, since peer's standard I/O carries 5 MB/s at best.
+%% Large terms pass to and from a local node in files, so that they hold up no other call and have no size limit.
 -module(opencl_spool).
 
 -export([create/0, pack/2, unpack/1, apply/2]).
@@ -10,7 +10,7 @@
 -type parcel() :: {inline, term()} | {file, file:filename()}.
 
 %% Sending this much costs about what a file does.
--define(LARGEST_INLINE, 1024).
+-define(LARGEST_INLINE, 65536).
 
 %% A folder that only this user can enter.
 -spec create() -> file:filename().
