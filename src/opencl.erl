@@ -39,7 +39,10 @@
 launch(Queue, Kernel, Arguments, Options) ->
     try
         {Size, Group, Offset, Svm, Waits} = launch_options(Options),
-        {To, After} = opencl_scope:route(opencl_handle:to_queue(Queue), Waits),
+        Where = opencl_handle:to_queue(Queue),
+        {Routed, After} = opencl_scope:route(Where, Waits),
+        ok = opencl_pointers:check(Kernel, Arguments),
+        To = opencl_command:with_foreign(Routed, Where, if length(Svm) > 0 -> Svm ++ Arguments; true -> Arguments end),
         Launch = [Kernel, Arguments, Size, Group, Offset, Svm, [], To, After, modern],
         opencl_command:event(opencl_call:run(launch, Launch))
     catch

@@ -10,7 +10,7 @@
 -export([type/1, shape/1, size/1, queue/1, device/1]).
 -export([from_list/2, from_list/3, from_binary/2, from_binary/3, from_buffer/2, from_buffer/3, zeros/2, zeros/3,
          empty/2, empty/3, full/3, full/4, iota/2, iota/3, like/1, like/2, uniform/2, uniform/3, normal/2, normal/3]).
--export([to_binary/1, to_list/1, at/2, to_device/2]).
+-export([to_binary/1, to_binary/2, to_list/1, to_list/2, at/2, at/3, to_device/2]).
 -export([reshape/2, slice/2, transpose/1, transpose/2, copy/1, copy/2, as_type/2, as_type/3]).
 -export([map/2, map/3, add/2, add/3, subtract/2, subtract/3, multiply/2, multiply/3, divide/2, divide/3, quotient/2,
          quotient/3, remainder/2, remainder/3, pow/2, pow/3, minimum/2, minimum/3, maximum/2, maximum/3, equal/2,
@@ -151,17 +151,33 @@ normal(Shape, Type) -> normal(Shape, Type, #{}).
 -spec normal(shape(), type(), opencl:options()) -> t().
 normal(Shape, Type, Options) -> ?RAISING(opencl_random:normal(Shape, Type, Options)).
 
-%% @doc Waits for the array, and gives its bytes.
+%% @equiv to_binary(Array, #{})
 -spec to_binary(t()) -> binary().
-to_binary(Array) -> ?RAISING(opencl_creation:to_binary(checked(Array), infinity)).
+to_binary(Array) -> ?RAISING(opencl_creation:to_binary(checked(Array))).
 
-%% @doc Waits for the array, and gives its elements as nested lists.
+%% @doc Waits for the array, for up to the option `timeout', and gives its bytes.
+-spec to_binary(t(), opencl:options()) -> binary().
+to_binary(Array, Options) -> waiting(Options, fun() -> to_binary(Array) end).
+
+%% @equiv to_list(Array, #{})
 -spec to_list(t()) -> nested().
 to_list(Array) -> ?RAISING(opencl_creation:to_list(checked(Array))).
 
-%% @doc Waits for one element. A negative index counts from the end.
+%% @doc Waits for the array, for up to the option `timeout', and gives its elements as nested lists.
+-spec to_list(t(), opencl:options()) -> nested().
+to_list(Array, Options) -> waiting(Options, fun() -> to_list(Array) end).
+
+%% @equiv at(Array, Index, #{})
 -spec at(t(), integer() | tuple()) -> value().
 at(Array, Index) -> ?RAISING(opencl_view:at(Array, Index)).
+
+%% @doc Waits for one element, for up to the option `timeout'. A negative index counts from the end.
+-spec at(t(), integer() | tuple(), opencl:options()) -> value().
+at(Array, Index, Options) -> waiting(Options, fun() -> at(Array, Index) end).
+
+-spec waiting(term(), fun(() -> Value)) -> Value.
+waiting(Options, Read) ->
+    ?RAISING(opencl_call:within(map_get(timeout, opencl_options:parse(Options, #{timeout => infinity})), Read)).
 
 %% @doc The array on another queue, or on a device's default queue, of any platform. It is a copy, unless the array
 %% is there already. Between contexts it waits for the array. A flow and the queues that it was started from

@@ -32,14 +32,16 @@ new(Memory, Options) ->
         #{AtKey := At, SizeKey := Size, live := Live, queue := Where, wait_for := Waits} = Given,
         Queue = opencl_handle:device_to_queue(Where),
         opencl_scope:check_not_recording(Queue, "map memory"),
-        Timeout = opencl_call:check_timeout(map_get(timeout, Given)),
         Flags = opencl_options:choice(access, Given,
                                       [{read_write, [read, write]}, {read_only, [read]}, {write_only, [write]}]),
-        {Ref, Event} = opencl_error:value(opencl_call:run(map, [Memory, {Tag, At}, Size, Flags, Live, Queue, Waits])),
-        case Event =:= none orelse opencl_event:await(Event, Timeout) of
-            {error, _} = Error -> ok = opencl_nif:release(Ref), Error;
-            _ -> {ok, opencl_handle:mapping(Ref, Queue)}
-        end
+        Arguments = [Memory, {Tag, At}, Size, Flags, Live, opencl_command:with_foreign(Queue, Queue, [Memory]), Waits],
+        opencl_call:within(map_get(timeout, Given), fun() ->
+            {Ref, Event} = opencl_error:value(opencl_call:run(map, Arguments)),
+            case Event =:= none orelse opencl_call:await(Event) of
+                {error, _} = Error -> ok = opencl_nif:release(Ref), Error;
+                _ -> {ok, opencl_handle:mapping(Ref, Queue)}
+            end
+        end)
     end).
 
 %% @equiv open(Memory, #{}, Fun)

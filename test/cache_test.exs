@@ -100,6 +100,68 @@ defmodule CacheTest do
     VM.run([env: [{"OPENCL_CACHE_DIR", Path.join(folder, "file/below")}]], fn -> add_one() end)
   end
 
+  test "a hit keeps the build's warnings, in memory and on disk", %{cached: cached} do
+    source = "#warning #{System.os_time()}_look_here\n" <> add_source()
+
+    log = fn ->
+      device = Device.default!()
+      Program.build_info!(Program.build!(Context.new!(device), source), device).log
+    end
+
+    [first, second] = VM.run(cached, fn -> [log.(), log.()] end)
+    assert first =~ "look_here"
+    assert {second, Layer.run(cached, fn -> {log.(), compilations()} end)} == {first, {first, 0}}
+  end
+
+  @tag needs: :pocl
+  test "where binaries take a compiler, they are asked for only once the node is idle", %{
+    cached: cached,
+    folder: folder
+  } do
+    Layer.run(cached, fn ->
+      queue = new_queue()
+      {x, spin} = {Buffer.new!(queue, 4), kernel(queue, spin_source(), cache: false)}
+      entries = fn -> Path.wildcard(Path.join(folder, "*.clprogram")) end
+      OpenCL.launch!(queue, spin, [x, 2_000_000_000], global_size: 1)
+      Program.build!(queue, add_source() <> spin_source())
+      assert {Queue.finish(queue), entries.()} == {:ok, []}
+      eventually(fn -> assert [_] = entries.() end, 3000)
+    end)
+  end
+
+  test "the folder is private whatever the umask, and an entry that others can write is not run",
+       %{folder: parent} do
+    folder = Path.join(parent, "new/programs")
+
+    script =
+      "{ok, _} = opencl_program:build(element(2, opencl_device:default()), \"#{add_source()}\"), halt()."
+
+    erl = [
+      Path.join(:code.root_dir(), "bin/erl"),
+      "-noshell",
+      "-pa",
+      Path.dirname(:code.which(:opencl)),
+      "-eval",
+      script
+    ]
+
+    env = [{"OPENCL_CACHE_DIR", folder}]
+    assert {_, 0} = System.cmd("sh", ["-c", ~s(umask 000; exec "$@"), "sh" | erl], env: env)
+
+    [entry] = Path.wildcard(Path.join(folder, "*"))
+
+    modes =
+      for path <- [Path.dirname(folder), folder, entry],
+          do: Bitwise.band(File.stat!(path).mode, 0o777)
+
+    assert modes == [0o700, 0o700, 0o600]
+
+    for {mode, expected} <- [{0o600, 0}, {0o666, 1}] do
+      File.chmod!(entry, mode)
+      assert Layer.run([env: env], fn -> add_one() && compilations() end) == expected
+    end
+  end
+
   test "a shared program cannot be rebuilt under its other users", %{queue: queue} do
     program = OpenCL.to_classic(Program.build!(queue, add_source()))
     assert :cl.build_program(program, [], "-DX") == {:error, :invalid_operation}

@@ -249,4 +249,21 @@ defmodule DispatchTest do
     assert :opencl_bench.format(report) =~ "A dirty hop adds"
     assert_error(OpenCL.measure_noops(processes: 0), :invalid_argument, "processes")
   end
+
+  @tag needs: :two_platforms
+  test "a build moves only its own driver's calls off the scheduler" do
+    Layer.run(fn ->
+      [one, other] =
+        for platform <- Enum.take(OpenCL.Platform.list(), 2),
+            do: Queue.new!(Enum.find(Device.list(), &(OpenCL.info!(&1, :platform) == platform)))
+
+      {near, far} = {warm_launch(one), warm_launch(other)}
+      Layer.delay(:clBuildProgram, 3000)
+      builds = Layer.count(:clBuildProgram)
+      build = Task.async(fn -> Program.build!(one, add_source(), cache: false) end)
+      eventually(fn -> assert Layer.count(:clBuildProgram) > builds end)
+      assert {threads_of(@launch, near), threads_of(@launch, far)} == {[:dirty], [:normal]}
+      Task.await(build, :infinity)
+    end)
+  end
 end

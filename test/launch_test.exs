@@ -95,6 +95,27 @@ defmodule LaunchTest do
     assert_error(point.(floats([1, 2])), :invalid_argument, ["12 bytes", "8 bytes"])
   end
 
+  test "however the typedef is spelled, and whatever macros are defined", %{queue: queue} do
+    for {preamble, value, bytes} <- [
+          {"typedef signed char t;", -3, <<-3>>},
+          {"typedef char unsigned t;", 200, <<200>>},
+          {"typedef short int signed a; typedef a t;", -2, <<-2::16-native>>},
+          {"typedef long unsigned t;", 2 ** 63, <<2 ** 63::64-native>>},
+          {"typedef enum { LOW = -1, HIGH } t;", -1, ints([-1])},
+          {"#define uint int\ntypedef uint t;", -2, ints([-2])},
+          {"typedef float t;\n#define float4 float\n#define float2 int", 2, floats([2])},
+          {"typedef int t;\n#define float int\n#define enum\n#define sampler_t int", 2, ints([2])}
+        ],
+        do: assert(receiver(queue, "t", byte_size(bytes), preamble <> "\n").(value) == bytes)
+
+    source = "typedef float t; kernel void k(global float *out, t v) { *out = v; }\n#define t int"
+    out = Buffer.new!(queue, 4)
+
+    OpenCL.launch!(queue, kernel(queue, source), [out, 2], global_size: 1)
+
+    assert read_floats(out) == [2.0]
+  end
+
   test "local memory, constant memory and null", %{queue: queue} do
     reverse =
       kernel(queue, """

@@ -215,4 +215,30 @@ defmodule MemoryTest do
     Event.complete!(gate)
     assert Queue.finish(queue) == :ok
   end
+
+  test "a timeout covers the wait for room in a queue" do
+    queue = new_queue(max_commands: 2)
+    x = OpenCL.Array.from_list([1, 2, 3], :s32, queue: queue)
+    gaps = OpenCL.Array.slice(x, 0..2//2)
+    assert OpenCL.Array.to_list(gaps, timeout: 60_000) == [1, 3]
+    gate = Event.new!(queue)
+    for _ <- 1..2, do: Queue.marker!(queue, wait_for: [gate])
+
+    for result <- [
+          Buffer.read(x, timeout: 30),
+          Queue.finish(queue, 30),
+          Mapping.new(x, timeout: 30)
+        ],
+        do: assert_error(result, :timeout, "30 ms")
+
+    for read <- [
+          &OpenCL.Array.to_binary(x, &1),
+          &OpenCL.Array.to_list(gaps, &1),
+          &OpenCL.Array.at(x, 0, &1)
+        ],
+        do: assert(%{reason: :timeout} = assert_raise(Error, fn -> read.(timeout: 30) end))
+
+    Event.complete!(gate)
+    assert OpenCL.Array.at(x, 2) == 3
+  end
 end

@@ -74,6 +74,38 @@ defmodule StagingTest do
     end)
   end
 
+  test "a late refusal goes to its own process and to readers of its memory, and to no other" do
+    Layer.run(fn ->
+      queue = new_queue()
+      [x, unrelated] = for n <- 1..2, do: Buffer.from_binary!(queue, ints([n]))
+      Event.await!(Buffer.write!(x, ints([1])))
+      Layer.fail(:clEnqueueWriteBuffer, -59)
+      Buffer.write!(x, ints([7]))
+
+      in_process(fn ->
+        assert {read_ints(unrelated), Queue.finish(queue)} == {[2], :ok}
+        for _ <- 1..2, do: assert_error(Buffer.read(x), :command_failed, "an earlier command")
+      end)
+
+      assert read_ints(unrelated) == [2]
+      assert_error(Queue.finish(queue), :command_failed, "an earlier command")
+      assert_error(Buffer.read(x), :command_failed, "an earlier command")
+      assert {in_process(fn -> read_ints(x) end), Queue.finish(queue)} == {[1], :ok}
+    end)
+  end
+
+  test "work that is cancelled with another process's user event does not pass for done", %{
+    queue: queue
+  } do
+    [x, y] = for n <- 1..2, do: Buffer.from_binary!(queue, ints([n]))
+    gate = Event.new!(queue)
+    Queue.barrier!(queue, wait_for: [gate])
+    last = in_process(fn -> Buffer.write!(x, ints([7])) && Buffer.write!(y, ints([8])) end)
+    Event.fail!(gate)
+    assert_error(Event.await(last), :command_failed)
+    for buffer <- [x, y], do: assert_error(Buffer.read(buffer), :command_failed, "user event")
+  end
+
   test "the memory of a large read is reused only when its binary has gone", %{queue: queue} do
     size = 3_000_000
     x = Buffer.new!(queue, size)

@@ -118,17 +118,17 @@ defmodule OpenCL.Array do
   @spec normal(shape(), type(), keyword()) :: t()
   defbare normal(shape, type, options \\ []), to: :opencl_array
 
-  @doc "Waits for the array, and gives its bytes."
-  @spec to_binary(t()) :: binary()
-  defbare to_binary(array), to: :opencl_array
+  @doc "Waits for the array, for up to `:timeout` milliseconds, and gives its bytes."
+  @spec to_binary(t(), keyword()) :: binary()
+  defbare to_binary(array, options \\ []), to: :opencl_array
 
-  @doc "Waits for the array, and gives its elements as nested lists."
-  @spec to_list(t()) :: nested()
-  defbare to_list(array), to: :opencl_array
+  @doc "Waits for the array, for up to `:timeout` milliseconds, and gives its elements as nested lists."
+  @spec to_list(t(), keyword()) :: nested()
+  defbare to_list(array, options \\ []), to: :opencl_array
 
-  @doc "Waits for one element. A negative index counts from the end."
-  @spec at(t(), integer() | tuple()) :: value()
-  defbare at(array, index), to: :opencl_array
+  @doc "Waits for one element, for up to `:timeout` milliseconds. A negative index counts from the end."
+  @spec at(t(), integer() | tuple(), keyword()) :: value()
+  defbare at(array, index, options \\ []), to: :opencl_array
 
   @doc """
   The array on another queue, or on a device's default queue, of any platform. It is a copy,

@@ -19,7 +19,7 @@ defmodule OpenCL.Kernels do
   alias OpenCL.Kernels.{Call, Definitions, Listing}
 
   @derive {Inspect, only: [:name]}
-  defstruct [:name, :id, :code, captured: []]
+  defstruct [:name, :id, :code, helpers: [], captured: []]
 
   @type t :: %__MODULE__{name: String.t()}
 

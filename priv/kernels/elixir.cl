@@ -46,9 +46,9 @@ OCL_ATOMIC_ADD(global)
 OCL_ATOMIC_ADD(local)
 
 // In checked mode `fault` holds the site of the first bad index, and from its second element that index.
-OCL_INLINE bool ocl_is_first_fault(global const long *fault, int site) {
+OCL_INLINE bool ocl_is_first_fault(global long *fault, int site) {
   return atomic_cmpxchg((volatile global int *) fault, 0, site) == 0;
 }
-OCL_INLINE void ocl_record(global const long *fault, int axis, long index) {
-  ((global long *) fault)[1 + axis] = index;
+OCL_INLINE void ocl_record(global long *fault, int axis, long index) {
+  fault[1 + axis] = index;
 }

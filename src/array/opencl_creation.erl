@@ -2,7 +2,7 @@
 %% Making arrays, and moving them between the host and devices.
 -module(opencl_creation).
 
--export([from_list/3, from_binary/3, from_buffer/3, zeros/3, empty/3, full/4, iota/3, like/2, to_binary/2, to_list/1]).
+-export([from_list/3, from_binary/3, from_buffer/3, zeros/3, empty/3, full/4, iota/3, like/2, to_binary/1, to_list/1]).
 -export([between_queues/2, place_defaults/0, queue/1]).
 
 -spec place_defaults() -> map().
@@ -101,13 +101,13 @@ like(Array, Options) ->
     Place = maps:with([device, queue], Given),
     zeros(Shape, Type, case Place =:= place_defaults() of true -> maps:with([queue], Own); false -> Place end).
 
--spec to_binary(opencl_array:t(), timeout()) -> binary().
-to_binary(Array, Timeout) ->
-    opencl_map:with_contiguous(Array, fun(Contiguous) -> opencl_storage:read(Contiguous, Timeout) end).
+-spec to_binary(opencl_array:t()) -> binary().
+to_binary(Array) ->
+    opencl_map:with_contiguous(Array, fun opencl_storage:read/1).
 
 -spec to_list(opencl_array:t()) -> opencl_values:nested().
 to_list(#{type := Type, shape := Shape} = Array) ->
-    opencl_values:nest(opencl_values:decode(Type, to_binary(Array, infinity)), Shape).
+    opencl_values:nest(opencl_values:decode(Type, to_binary(Array)), Shape).
 
 %% A copy of the array on another plain queue.
 -spec between_queues(opencl_array:t(), opencl_queue:t()) -> opencl_array:t().
@@ -117,4 +117,4 @@ between_queues(#{queue := #{context := #{ref := Same}} = From} = Array, #{contex
     {ok, _} = opencl_command:submit(barrier, [], #{queue => To, wait_for => [opencl_command:marker(From)]}),
     Copy#{queue := To};
 between_queues(#{type := Type, shape := Shape} = Array, To) ->
-    upload(To, Type, Shape, to_binary(Array, infinity)).
+    upload(To, Type, Shape, to_binary(Array)).

@@ -7,7 +7,7 @@
 -export_type([name/0, generated_name/0, named/0, scope/0]).
 
 -type value() ::
-    {array | read, opencl_array:t()} | {number, opencl_values:scalar()}
+    {array | read | write, opencl_array:t()} | {number, opencl_values:scalar()}
     | {typed, opencl_type:t(), opencl_values:scalar()} | {local, opencl_type:t(), pos_integer()}.
 %% A user gives atoms. The names that a compiler makes up are binaries, and arrive tagged.
 -type name() :: atom() | binary().
@@ -27,6 +27,9 @@ generated_name(Text) -> {opencl_name, Text}.
 parse(_, #{'__struct__' := _} = Array) -> [{x, {array, opencl_storage:check("the input", Array)}}];
 parse(What, Map) when is_map(Map) -> parse(What, maps:to_list(Map));
 parse(What, [{Name, Term} | Rest]) when is_atom(Name) -> [{Name, value(Name, Term)} | parse(What, Rest)];
+%% Only generated code may write an array that is otherwise only read.
+parse(What, [{{opencl_name, <<Name/binary>>}, {write, Array}} | Rest]) ->
+    [{Name, {write, opencl_storage:check(Name, Array)}} | parse(What, Rest)];
 parse(What, [{{opencl_name, <<Name/binary>>}, Term} | Rest]) -> [{Name, value(Name, Term)} | parse(What, Rest)];
 parse(_, []) -> [];
 parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in a keyword list or a map", Other).
@@ -70,7 +73,7 @@ operands(Queue, Named, Role, Beside) ->
 operand(_, _, {_, #{} = Array}, element, _) ->
     opencl_operands:element(Array);
 operand(_, _, {Kind, #{} = Array}, Role, _) ->
-    {pointer, Array, if Role =:= read; Kind =:= read -> read; true -> update end};
+    {pointer, Array, if Role =:= read, Kind =/= write; Kind =:= read -> read; true -> update end};
 operand(_, _, {local, _, _} = Local, group, _) ->
     Local;
 operand(_, Name, {local, _, _}, _, _) ->

@@ -78,7 +78,9 @@ write(#{queue := Queue, type := Type, shape := Shape} = Result, Uses, Kind, Fun)
     end.
 
 -spec clashes(opencl_array:t() | {element, opencl_array:t()}, elementwise | whole, opencl_array:t()) -> boolean().
-clashes({element, #{ref := Same, shape := Shape}}, elementwise, #{ref := Same, shape := Shape}) -> false;
+%% Offsets and strides count elements, so they mean the same bytes only at the same width.
+clashes({element, #{ref := Same, shape := Shape, type := {_, Bits}}}, elementwise,
+        #{ref := Same, shape := Shape, type := {_, Bits}}) -> false;
 clashes({element, Array}, Kind, Into) -> clashes(Array, Kind, Into);
 clashes(Array, _, Into) -> opencl_storage:storage(Array) =:= opencl_storage:storage(Into).
 

@@ -49,7 +49,7 @@ finish(#{shape := Shape, axis := Axis, operator := #{name := Name}} = Task, #{ty
     case {Axis, Given} of
         {none, #{into := undefined}} ->
             opencl_storage:using(Array,
-                                 fun(_) -> hd(opencl_values:decode(Type, opencl_storage:read(Array, infinity))) end);
+                                 fun(_) -> hd(opencl_values:decode(Type, opencl_storage:read(Array))) end);
         _ ->
             Array
     end.

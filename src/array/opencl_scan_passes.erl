@@ -39,7 +39,7 @@ with_totals(#{queue := Queue, operator := #{type := Type}, parts := Parts, kerne
 %% Waits for the totals of a plain scan of integers, and adds them.
 -spec sum(plan(), opencl_array:t()) -> integer().
 sum(#{parts := Parts}, #{type := Type} = Totals) ->
-    lists:sum(opencl_values:decode(Type, opencl_storage:read(opencl_storage:view(Totals, {Parts}, 0, [1]), infinity))).
+    lists:sum(opencl_values:decode(Type, opencl_storage:read(opencl_storage:view(Totals, {Parts}, 0, [1])))).
 
 -spec emit(plan(), opencl_array:t() | null) -> ok.
 emit(Plan, Totals) -> launch(Plan, Totals, 1).

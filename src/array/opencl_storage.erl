@@ -5,7 +5,7 @@
 
 -export([new/3, whole/4, check/2, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1, layout/1, is_whole/1,
          is_contiguous/1]).
--export([count/1, bytes/1, view/4, reshape/2, permute/2, move_last/2, as_bits/1, read/2, using/2, free/1]).
+-export([count/1, bytes/1, view/4, reshape/2, permute/2, move_last/2, as_bits/1, read/1, using/2, free/1]).
 
 -define(TAG, 'Elixir.OpenCL.Array').
 
@@ -141,15 +141,15 @@ move_last(#{shape := Shape} = Array, Axis) -> permute(Array, (opencl_shape:axes(
 -spec as_bits(opencl_array:t()) -> opencl_array:t().
 as_bits(#{type := Type} = Array) -> Array#{type := opencl_type:bits(Type)}.
 
-%% Only for a contiguous array.
--spec read(opencl_array:t(), timeout()) -> binary().
-read(#{type := Type, queue := Queue} = Array, Timeout) ->
+%% Only for a contiguous array. A time limit comes from opencl_call:within/2.
+-spec read(opencl_array:t()) -> binary().
+read(#{type := Type, queue := Queue} = Array) ->
     case bytes(Array) of
         0 ->
             <<>>;
         Bytes ->
             From = {offset, opencl_type:bytes(Type) * element(1, layout(Array))},
-            Options = #{queue => Queue, wait_for => [], timeout => Timeout},
+            Options = #{queue => Queue, wait_for => [], timeout => infinity},
             opencl_error:value(opencl_command:read([memory(Array), From, Bytes, none], Options))
     end.
 

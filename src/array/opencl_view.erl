@@ -81,7 +81,7 @@ at(Term, Index) ->
     length(Indices) =:= tuple_size(Shape) andalso lists:all(fun is_integer/1, Indices) orelse
         opencl_error:invalid("the index", ["an integer for each axis of the shape ", opencl_shape:format(Shape)],
                              Index),
-    hd(opencl_values:decode(Type, opencl_storage:read(slice(Array, Indices), infinity))).
+    hd(opencl_values:decode(Type, opencl_storage:read(slice(Array, Indices)))).
 
 %% Reads no more than about twice `Limit' elements.
 -spec first_values(term(), non_neg_integer(), timeout()) -> [opencl_values:value()].
@@ -89,7 +89,8 @@ first_values(Term, Limit, Timeout) ->
     #{shape := Shape, type := Type} = Array = opencl_storage:check("the input", Term),
     Cuts = [{0, min(Size, opencl_shape:ceiling(Limit, max(Stride, 1)))}
             || {Size, Stride} <- lists:zip(tuple_to_list(Shape), opencl_shape:strides(Shape))],
-    lists:sublist(opencl_values:decode(Type, opencl_creation:to_binary(slice(Array, Cuts), Timeout)), Limit).
+    Bytes = opencl_call:within(Timeout, fun() -> opencl_creation:to_binary(slice(Array, Cuts)) end),
+    lists:sublist(opencl_values:decode(Type, Bytes), Limit).
 
 -spec transpose(term(), term()) -> opencl_array:t().
 transpose(Term, Options) ->

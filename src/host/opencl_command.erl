@@ -2,7 +2,7 @@
 %% Enqueues the modern API's commands and waits for them. All but with/4 and notify/3 throw their errors.
 -module(opencl_command).
 
--export([with/4, submit/3, enqueue/3, marker/1, event/1, await/2, finish/2, read/2, notify/3]).
+-export([with/4, submit/3, with_foreign/3, enqueue/3, marker/1, event/1, await/2, finish/2, read/2, notify/3]).
 
 %% Calls `Fun' with the options of a command on `Memory'.
 -spec with(term(), term(), map(), fun((map()) -> Result)) -> Result | {error, opencl:error()}.
@@ -13,7 +13,27 @@ with(Memory, Options, Defaults, Fun) ->
 -spec submit(atom(), [term()], map()) -> {ok, opencl_event:t()}.
 submit(Function, Arguments, #{queue := Queue, wait_for := Waits}) ->
     {To, After} = opencl_scope:route(Queue, Waits),
-    event(opencl_call:run(Function, Arguments ++ [To, After, modern])).
+    event(opencl_call:run(Function, Arguments ++ [with_foreign(To, Queue, Arguments), After, modern])).
+
+%% The NIF's queue argument `To', with those arrays among `Terms' that belong to another queue or flow than `Where'.
+%% The NIF orders the command with the work on them there.
+-spec with_foreign(term(), term(), term()) -> term().
+with_foreign(To, Where, Terms) ->
+    case arrays(Terms) of
+        [] ->
+            To;
+        Arrays ->
+            Own = opencl_handle:identity(opencl_handle:device_to_queue(Where)),
+            case [{Array, Home} || #{queue := Home} = Array <- Arrays, opencl_handle:identity(Home) =/= Own] of
+                [] -> To;
+                Foreign -> {foreign, To, Foreign}
+            end
+    end.
+
+-spec arrays(term()) -> [opencl_array:t()].
+arrays([#{'__struct__' := 'Elixir.OpenCL.Array'} = Array | Rest]) -> [Array | arrays(Rest)];
+arrays([_ | Rest]) -> arrays(Rest);
+arrays(_) -> [].
 
 %% Like submit/3, but cheaper: it makes no event handle.
 -spec enqueue(opencl_queue:t(), atom(), [term()]) -> ok.
@@ -32,8 +52,11 @@ event(Result) -> {ok, opencl_handle:event(opencl_error:value(Result))}.
 
 -spec await(term(), term()) -> ok | {ok, binary()}.
 await(Event, Timeout) ->
-    case opencl_call:await(Event, opencl_call:check_timeout(Timeout)) of
-        timeout -> opencl_error:fail(timeout, "the command did not complete within ~b ms", [Timeout]);
+    opencl_call:within(Timeout, fun() -> await(Event) end).
+
+-spec await(term()) -> ok | {ok, binary()}.
+await(Event) ->
+    case opencl_call:await(Event) of
         {error, Error} -> throw({opencl, Error});
         Result -> Result
     end.
@@ -41,19 +64,20 @@ await(Event, Timeout) ->
 %% Waits for every command so far. Inside a flow's task that means all of the flow's, and not only the task's.
 -spec finish(term(), term()) -> ok.
 finish(Queue, Timeout) ->
-    ok = await(opencl_scope:outside_task(Queue, fun() -> marker(Queue) end), Timeout).
+    ok = opencl_call:within(Timeout, fun() -> await(opencl_scope:outside_task(Queue, fun() -> marker(Queue) end)) end).
 
 %% Enqueues a read. With a `timeout' among the options it waits and gives the bytes, and otherwise it gives the event.
 -spec read([term()], map()) -> {ok, binary() | opencl_event:t()}.
 read(Arguments, #{timeout := Timeout} = Options) ->
-    _ = opencl_call:check_timeout(Timeout),
-    {ok, Event} = submit(read, Arguments, Options),
-    try
-        {ok, _} = await(Event, Timeout)
-    after
-        %% The event also holds the bytes, where the garbage collector cannot count them.
-        opencl_nif:release(Event)
-    end;
+    opencl_call:within(Timeout, fun() ->
+        {ok, Event} = submit(read, Arguments, Options),
+        try
+            {ok, _} = await(Event)
+        after
+            %% The event also holds the bytes, where the garbage collector cannot count them.
+            opencl_nif:release(Event)
+        end
+    end);
 read(Arguments, Options) ->
     submit(read, Arguments, Options).
 

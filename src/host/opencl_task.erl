@@ -13,8 +13,9 @@ run(Where, #{waits := Waits} = Stated, Fun) ->
     Outer = opencl_scope:current(Where),
     case opencl_flow_handle:is_flow(Where) andalso not is_map_key(recording, Outer) of
         true ->
-            Task = nest(Stated#{id => erlang:unique_integer([positive])}, Outer),
-            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, map_get(id, Task), Fun) end);
+            Key = erlang:unique_integer([positive]),
+            Task = nest(Stated#{id => Key}, Outer),
+            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, Key, map_get(id, Task), Fun) end);
         false ->
             %% A plain queue or a recording runs its commands in order, so the declarations add nothing.
             Waits =:= [] orelse opencl_command:submit(barrier, [], #{queue => Where, wait_for => Waits}),
@@ -29,17 +30,23 @@ nest(#{name := Name, declared := Declared, waits := Waits} = Task, #{task := Out
 nest(Task, _) ->
     Task.
 
--spec perform(opencl_flow:t(), pos_integer(), fun(() -> Value)) -> Value.
-perform(Flow, Id, Fun) ->
+%% The flow knows of the task from its start, so that it also fails if this process is killed.
+-spec perform(opencl_flow:t(), pos_integer(), pos_integer(), fun(() -> Value)) -> Value.
+perform(Flow, Key, Id, Fun) ->
+    {To, _} = opencl_scope:route(Flow, []),
+    ok = opencl_error:value(opencl_call:run(begin_task, [To, Key])),
     _ = opencl_scope:take_last_task(),
     try Fun() of
         Value ->
-            %% A task that enqueued nothing gets a marker, so that it still orders the tasks around it.
-            opencl_scope:take_last_task() =:= Id orelse opencl_command:enqueue(Flow, marker, []),
-            Value
+            try
+                %% A task that enqueued nothing gets a marker, so that it still orders the tasks around it.
+                opencl_scope:take_last_task() =:= Id orelse opencl_command:enqueue(Flow, marker, []),
+                Value
+            after
+                opencl_call:run(end_task, [Flow, Key, undefined])
+            end
     catch Class:Reason:Stack ->
-        {To, _} = opencl_scope:route(Flow, []),
-        _ = opencl_call:run(fail_task, [To, describe(Reason)]),
+        _ = opencl_call:run(end_task, [Flow, Key, describe(Reason)]),
         erlang:raise(Class, Reason, Stack)
     end.
 

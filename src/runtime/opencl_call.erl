@@ -3,10 +3,11 @@
 %% collect garbage when device memory is short.
 -module(opencl_call).
 
--export([run/2, dirty/2, job/2, info/4, address/2, await/2, check_timeout/1]).
+-export([run/2, dirty/2, job/2, info/4, address/2, await/1, await/2, within/2, check_timeout/1]).
 
 -type remedy() :: poll | opencl_collector:scope().
 
+-define(DEADLINE, opencl_deadline).
 -define(LONGEST_PAUSE_MS, 16).
 -define(LONGEST_TIMEOUT_MS, 16#FFFFFFFF).
 -define(IS_OUT_OF_MEMORY(Reason),
@@ -17,14 +18,19 @@
 %% Repeating is safe, because such a call has had no effect that the repetition does not overwrite.
 -spec run(atom(), [term()]) -> term().
 run(Function, Arguments) ->
-    run(Function, Arguments, 1, [poll, caller, node]).
+    run(Function, Arguments, 1, [poll, users, node]).
 
 -spec run(atom(), [term()], pos_integer(), [remedy()]) -> term().
 run(Function, Arguments, Pause, Remedies) ->
     case confirmed(apply(opencl_nif, Function, Arguments)) of
         {retry, busy} ->
-            timer:sleep(Pause),
-            run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Remedies);
+            case time_left() of
+                0 ->
+                    timed_out();
+                Left ->
+                    timer:sleep(min(Pause, Left)),
+                    run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Remedies)
+            end;
         {retry, collect} ->
             opencl_collector:relieve(),
             run(Function, Arguments, Pause, Remedies);
@@ -38,8 +44,9 @@ run(Function, Arguments, Pause, Remedies) ->
 %% the process waits to hear.
 -spec confirmed(term()) -> term().
 confirmed({submitting, Confirmation, Result}) ->
-    case await(Confirmation, infinity) of
+    case await(Confirmation, time_left()) of
         ok -> Result;
+        timeout -> timed_out();
         Refusal -> Refusal
     end;
 confirmed(Result) ->
@@ -105,6 +112,39 @@ await(Event, Timeout) ->
         Result ->
             Result
     end.
+
+%% Calls `Fun' with one time limit on all its waiting: for room in a queue, for a driver to take a command, and in
+%% await/1.
+-spec within(term(), fun(() -> Value)) -> Value.
+within(infinity, Fun) ->
+    Fun();
+within(Timeout, Fun) ->
+    Outer = put(?DEADLINE, {erlang:monotonic_time(microsecond) + 1000 * check_timeout(Timeout), Timeout}),
+    try
+        Fun()
+    after
+        if Outer =:= undefined -> erase(?DEADLINE); true -> put(?DEADLINE, Outer) end
+    end.
+
+%% Waits for an event until the time limit, if there is one.
+-spec await(term()) -> ok | {ok, binary()} | {error, opencl:error()}.
+await(Event) ->
+    case await(Event, time_left()) of
+        timeout -> timed_out();
+        Result -> Result
+    end.
+
+-spec time_left() -> timeout().
+time_left() ->
+    case get(?DEADLINE) of
+        undefined -> infinity;
+        {Deadline, _} -> max(0, (Deadline - erlang:monotonic_time(microsecond) + 999) div 1000)
+    end.
+
+-spec timed_out() -> {error, opencl:error()}.
+timed_out() ->
+    {_, Timeout} = get(?DEADLINE),
+    opencl_error:result(timeout, "the command did not complete within ~b ms", [Timeout]).
 
 -spec check_timeout(term()) -> timeout().
 check_timeout(infinity) -> infinity;

@@ -1,16 +1,29 @@
 %% @private
 %% Frees device memory by forcing garbage collection. The VM cannot see the memory behind a handle, so by itself it
 %% would collect too late.
+%%
+%% It tries the caller, then the processes that have called the NIF, and last the whole node, since a process can
+%% hold a handle that it has only been sent. One that is in a long dirty call cannot be collected, so none is waited
+%% for beyond a moment.
 -module(opencl_collector).
 
 -export([relieve/0, reclaim/1]).
 -export_type([scope/0]).
 
--type scope() :: caller | node.
+-type scope() :: users | node.
 
 %% The wait for pending commands is bounded, since they may depend on a user event that the caller has yet to complete.
 -define(LONGEST_DRAIN_MS, 2000).
-%% When collecting every process frees too little, it is not tried again for this multiple of the time that it took.
+%% How long a collection waits when no process answers: to keep memory low, and to avoid an error.
+-define(PATIENCE_MS, 20).
+-define(LAST_PATIENCE_MS, 500).
+%% Processes are asked this many at a time, so that the run queues stay short.
+-define(BATCH, 128).
+%% A node with no more processes is collected about as quickly as a few users are.
+-define(SMALL_NODE, 1000).
+%% A larger one is collected in the background, and not for less memory than this.
+-define(WORTH_A_LARGE_NODE, (1 bsl 30)).
+%% When that has freed too little, it is not repeated for this multiple of the time that it took, unless memory doubles.
 -define(BACKOFF, 50).
 
 %% Called when device memory has passed its soft limit. It tries ever larger collections until memory is under the
@@ -20,7 +33,7 @@ relieve() ->
     Collected = collect_until_enough([
         fun() -> erlang:garbage_collect(self(), [{type, minor}]) end,
         fun erlang:garbage_collect/0,
-        fun collect_node_with_backoff/0
+        fun() -> wait_for(alone(?MODULE, fun collect_others/0)) end
     ]),
     Drained = drain(fun(#{in_use := InUse, held := Held, goal := Goal}) -> InUse =< max(Goal, Held) end),
     case Collected andalso Drained of
@@ -28,18 +41,33 @@ relieve() ->
         false -> opencl_nif:accept_growth()
     end.
 
-%% Called when an allocation has failed. It collects the caller or every process, and empties the pools.
+%% Called when an allocation has failed. It collects the processes of that scope, and empties the pools.
 -spec reclaim(scope()) -> ok.
 reclaim(Scope) ->
-    _ = case Scope of
-        caller -> erlang:garbage_collect();
-        node -> collect_node()
-    end,
+    erlang:garbage_collect(),
+    wait_for(case Scope of
+        users -> alone(opencl_collector_users, fun() -> collect(opencl_nif:users(all), ?PATIENCE_MS) end);
+        node -> alone(opencl_collector_node, fun() -> collect(processes(), ?LAST_PATIENCE_MS) end)
+    end),
     let_destructors_run(),
     _ = drain(fun(#{in_use := InUse, held := Held}) -> InUse =< Held end),
     _ = opencl_nif:trim(all),
     _ = drain(fun(#{releasing := Releasing}) -> not Releasing end),
     ok.
+
+-spec collect_others() -> boolean().
+collect_others() ->
+    collect_until_enough([
+        fun() -> collect(opencl_nif:users(recent), ?PATIENCE_MS) end,
+        fun() -> collect(opencl_nif:users(all), ?PATIENCE_MS) end,
+        fun() ->
+            case erlang:system_info(process_count) =< ?SMALL_NODE of
+                true -> collect_node_with_backoff();
+                false -> held() >= ?WORTH_A_LARGE_NODE andalso
+                             alone(opencl_collector_background, fun collect_node_with_backoff/0)
+            end
+        end
+    ]).
 
 -spec collect_until_enough([fun(() -> term())]) -> boolean().
 collect_until_enough([]) ->
@@ -53,6 +81,9 @@ collect_until_enough([Collect | Others]) ->
 is_enough() ->
     #{held := Held, goal := Goal} = opencl_nif:memory_stats(),
     Held =< Goal.
+
+-spec held() -> non_neg_integer().
+held() -> map_get(held, opencl_nif:memory_stats()).
 
 %% The VM runs a resource's destructor between processes, some time after the collection.
 -spec let_destructors_run() -> ok.
@@ -74,31 +105,54 @@ drain(IsDone, Deadline) ->
 
 -spec collect_node_with_backoff() -> ok.
 collect_node_with_backoff() ->
-    Began = now_ms(),
-    case Began >= persistent_term:get(?MODULE, Began) of
+    {Began, Before} = {now_ms(), held()},
+    %% Two small integers, since replacing a larger term would itself have the VM scan every process.
+    case Began >= persistent_term:get({?MODULE, time}, Began) orelse Before >= persistent_term:get({?MODULE, bytes}) of
         true ->
-            collect_node(),
+            collect(processes(), ?PATIENCE_MS),
             Took = now_ms() - Began,
             let_destructors_run(),
-            %% Under 20 ms, collecting is too cheap to need a backoff.
-            case Took >= 20 andalso not is_enough() of
-                true -> persistent_term:put(?MODULE, now_ms() + ?BACKOFF * Took);
-                false -> ok
+            %% A short pass is too cheap to need a backoff.
+            case Took >= 20 andalso held() > Before * 3 div 4 of
+                true ->
+                    persistent_term:put({?MODULE, bytes}, 2 * held()),
+                    persistent_term:put({?MODULE, time}, now_ms() + ?BACKOFF * Took);
+                false ->
+                    ok
             end;
         false ->
             ok
     end.
 
-%% Collects every process. Concurrent callers share one pass.
--spec collect_node() -> ok.
-collect_node() ->
-    wait_for(spawn(fun() ->
-        try register(?MODULE, self()) of
-            true -> lists:foreach(fun erlang:garbage_collect/1, processes())
+%% A process that does not answer in time is still collected when it can be. Answers may come later, so this is for a
+%% process that then exits.
+-spec collect([pid()], pos_integer()) -> ok.
+collect(Pids, Patience) ->
+    collect(Pids, 0, make_ref(), Patience).
+
+-spec collect([pid()], non_neg_integer(), reference(), pos_integer()) -> ok.
+collect([], 0, _, _) ->
+    ok;
+collect([Pid | Pids], Asked, Tag, Patience) when Asked < ?BATCH ->
+    async = erlang:garbage_collect(Pid, [{async, Tag}]),
+    collect(Pids, Asked + 1, Tag, Patience);
+collect(Pids, Asked, Tag, Patience) ->
+    receive
+        {garbage_collect, Tag, _} -> collect(Pids, Asked - 1, Tag, Patience)
+    after Patience ->
+        collect(Pids, Patience)
+    end.
+
+%% Starts a process that calls `Fun', or that ends with the one of that name, so that concurrent callers share a pass.
+-spec alone(atom(), fun(() -> term())) -> pid().
+alone(Name, Fun) ->
+    spawn(fun() ->
+        try register(Name, self()) of
+            true -> Fun()
         catch
-            error:badarg -> wait_for(?MODULE)
+            error:badarg -> wait_for(Name)
         end
-    end)).
+    end).
 
 -spec wait_for(pid() | atom()) -> ok.
 wait_for(Process) ->

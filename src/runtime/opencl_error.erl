@@ -3,11 +3,15 @@
 %% `{error, Error}' result with catching/1, or into an exception with raising/1.
 -module(opencl_error).
 
--export([fail/3, invalid/3, invalid_result/3, raise_invalid/3, value/1, catching/1, raising/1]).
+-export([fail/3, result/3, invalid/3, invalid_result/3, raise_invalid/3, value/1, catching/1, raising/1]).
 
 -spec fail(atom(), io:format(), [term()]) -> no_return().
 fail(Reason, Format, Arguments) ->
     throw({opencl, new(Reason, Format, Arguments)}).
+
+-spec result(atom(), io:format(), [term()]) -> {error, opencl:error()}.
+result(Reason, Format, Arguments) ->
+    {error, new(Reason, Format, Arguments)}.
 
 -spec new(atom(), io:format(), [term()]) -> opencl:error().
 new(Reason, Format, Arguments) ->
@@ -23,7 +27,7 @@ raise_invalid(Name, Expected, Term) ->
 
 -spec invalid_result(atom() | unicode:chardata(), unicode:chardata(), term()) -> {error, opencl:error()}.
 invalid_result(Name, Expected, Term) ->
-    {error, new(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)])}.
+    result(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)]).
 
 %% A term for a message, kept short however large the term is.
 -spec describe(term()) -> unicode:chardata().

@@ -14,7 +14,8 @@
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
     unload_compiler/2, program_info/5, buffer_facts/1, recall/2, remember/3,
-    create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, fail_task/2,
+    create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, begin_task/2, end_task/3,
+    users/1, misread_arrays/2, find_pointees/2,
     export_flow/2, create_recording/2, seal_recording/1, replay/6, quirks/1, quirk_table/0, poll_queues/0,
     set_promotion_threshold/1
 ]).
@@ -187,8 +188,16 @@ finalize(_) -> ?STUB.
 adopt(_, _, _) -> ?STUB.
 -spec prefetch(_, _, _, _) -> term().
 prefetch(_, _, _, _) -> ?STUB.
--spec fail_task(_, _) -> term().
-fail_task(_, _) -> ?STUB.
+-spec begin_task(_, _) -> term().
+begin_task(_, _) -> ?STUB.
+-spec end_task(_, _, _) -> term().
+end_task(_, _, _) -> ?STUB.
+-spec users(_) -> term().
+users(_) -> ?STUB.
+-spec misread_arrays(_, _) -> term().
+misread_arrays(_, _) -> ?STUB.
+-spec find_pointees(_, _) -> term().
+find_pointees(_, _) -> ?STUB.
 -spec export_flow(_, _) -> term().
 export_flow(_, _) -> ?STUB.
 -spec create_recording(_, _) -> term().

@@ -86,4 +86,15 @@ defmodule Array.ViewTest do
       assert_refused(fn -> Array.transpose(cube, axes: [0, 0, 1]) end, "each axis")
     end
   end
+
+  test "into a view of the same memory at another width reads before it writes", %{queue: queue} do
+    count = 100_000
+    buffer = Buffer.from_binary!(queue, pattern(4 * count))
+
+    [bytes, words] =
+      for type <- [:u8, :u32], do: Array.slice(Array.from_buffer(buffer, type), 1..(count - 1))
+
+    Array.as_type(bytes, :u32, into: words)
+    assert list(words) == tl(:binary.bin_to_list(pattern(count)))
+  end
 end

@@ -86,4 +86,26 @@ defmodule Kernels.CheckedTest do
 
     assert_caught(fn -> OpenCL.parallel_reduce(5, kernel(&x[&1]), []) end, "index 4")
   end
+
+  test "in a flow the fault is waited for, and fetched from the device that ran the kernel", %{
+    queue: queue
+  } do
+    flow = OpenCL.Flow.new!([queue, Support.FlowCase.far_queue()])
+
+    for index <- 0..1 do
+      x = Array.iota(4, :s32, queue: OpenCL.Flow.on(flow, index))
+      table = Array.iota(3, :s32, queue: flow)
+      {lookup, options} = {kernel(&table[&1]), [checked: true]}
+      operator = {kernel(fn a, b -> max(a, b) + table[b] * 0 end), 0}
+
+      for call <- [
+            fn -> Array.map(x, lookup, options) end,
+            fn -> Array.filter(x, kernel(&(table[&1] > 0)), options) end,
+            fn -> Array.map_reduce(x, lookup, :sum, options) end,
+            fn -> Array.scan(x, operator, options) end,
+            fn -> OpenCL.parallel_for(4, kernel(fn i -> x[i] = table[i] + i end), [], options) end
+          ],
+          do: assert_caught(call, "index 3")
+    end
+  end
 end

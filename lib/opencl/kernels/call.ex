@@ -109,7 +109,7 @@ defmodule OpenCL.Kernels.Call do
   defp typed(type, number, leaves),
     do: {{:typed, :opencl_elixir.parse_type(type)}, [number | leaves]}
 
-  defp argument(:fault, call), do: call.fault
+  defp argument(:fault, call), do: {:write, call.fault}
   defp argument({:constant, term}, _), do: term
   defp argument({:size, leaf, axis}, call), do: {:s64, elem(elem(call.leaves, leaf).shape, axis)}
   defp argument({:number, leaf, type}, call), do: {type, elem(call.leaves, leaf)}

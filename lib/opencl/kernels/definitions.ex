@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Definitions do
   @moduledoc false
   # Collects a module's kernels and helpers while it compiles, and puts each helper into its callers.
 
-  alias OpenCL.Kernels.{Builtins, Parser, Scope, Site, Tree}
+  alias OpenCL.Kernels.{Builtins, Helpers, Parser, Scope, Site, Tree}
 
   @attribute :opencl_definitions
   @integers Range.new(-(2 ** 63), 2 ** 64 - 1)
@@ -153,21 +153,25 @@ defmodule OpenCL.Kernels.Definitions do
   defmacro __before_compile__(%{module: module}) do
     all = all(module)
 
+    linked = for {key, definition} <- all, do: {key, link(definition, module, all, [key])}
+
     clauses =
-      for {{kind, _} = key, definition} <- all do
-        linked = link(definition, module, all, [key])
-
-        value =
-          if kind == :kernel,
-            do: Macro.escape(package(linked)),
-            else: :erlang.term_to_binary(linked)
-
-        quote do: def(__opencl__(unquote(Macro.escape(key))), do: unquote(value))
+      for {{kind, _} = key, definition} <- linked do
+        value = if kind == :kernel, do: package(definition), else: Helpers.export(definition)
+        quote do: def(__opencl__(unquote(Macro.escape(key))), do: unquote(Macro.escape(value)))
       end
+
+    # Calls that are never made. They tell a worker which modules to ship with this one.
+    calls =
+      for {_, definition} <- linked,
+          helper <- Helpers.called_by(definition),
+          uniq: true,
+          do: quote(do: unquote(Helpers.module(helper)).__opencl__(nil))
 
     quote do
       @doc false
       unquote_splicing(clauses)
+      def __opencl__(:modules), do: unquote(calls)
       def __opencl__(_), do: nil
     end
   end
@@ -181,6 +185,7 @@ defmodule OpenCL.Kernels.Definitions do
       name: definition.name,
       id: :erlang.md5(code),
       code: code,
+      helpers: Helpers.called_by(definition),
       captured: []
     }
   end
@@ -222,7 +227,7 @@ defmodule OpenCL.Kernels.Definitions do
           "a kernel cannot call #{called}, which is neither built in nor a defhelper"
         )
 
-    {:inline, site, name, helper.clauses, operands}
+    {:inline, site, if(local?, do: name, else: {owner, name}), helper.clauses, operands}
   end
 
   defp resolve({kind, site, integer}, _, _, _)
@@ -234,7 +239,7 @@ defmodule OpenCL.Kernels.Definitions do
   defp remote(module, key) do
     with {:module, _} <- Code.ensure_compiled(module),
          true <- function_exported?(module, :__opencl__, 1),
-         <<_::binary>> = code <- module.__opencl__(key),
+         {_, _, code} <- module.__opencl__(key),
          do: :erlang.binary_to_term(code),
          else: (_ -> nil)
   end

@@ -227,7 +227,7 @@ defmodule OpenCL.Kernels.Launch do
   end
 
   defp first_array(named) do
-    values = for {_, value} <- named, do: with({:read, array} <- value, do: array)
+    values = for {_, value} <- named, do: with({_access, array} <- value, do: array)
     Enum.find(values, &is_struct(&1, Array))
   end
 

@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Specialiser do
   @moduledoc false
   # Makes a kernel's C for one set of argument types, and keeps it in the node's cache.
 
-  alias OpenCL.Kernels.{Builder, Emitter, Memory, Optimiser, Site, Tree, Typer, Value}
+  alias OpenCL.Kernels.{Builder, Emitter, Helpers, Memory, Optimiser, Site, Tree, Typer, Value}
 
   # Compilers give up at 256.
   @deepest 240
@@ -46,8 +46,14 @@ defmodule OpenCL.Kernels.Specialiser do
 
   @spec get(OpenCL.Kernels.t(), role(), [signature()], [signature()], boolean()) :: t()
   def get(kernel, role, arguments, captured, checked?) do
-    :opencl_elixir.cached({__MODULE__, kernel.id, role, arguments, captured, checked?}, fn ->
-      make(:erlang.binary_to_term(kernel.code), role, arguments, captured, checked?)
+    helpers = Helpers.current(kernel.helpers)
+    key = {__MODULE__, kernel.id, Helpers.version(helpers), role, arguments, captured, checked?}
+
+    :opencl_elixir.cached(key, fn ->
+      kernel.code
+      |> :erlang.binary_to_term()
+      |> Map.update!(:clauses, &Helpers.refresh(&1, helpers))
+      |> make(role, arguments, captured, checked?)
     end)
   catch
     {:mistyped, site, why} ->

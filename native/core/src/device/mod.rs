@@ -95,6 +95,11 @@ impl Device {
         !self.quirks.has(Quirk::NeverBlocks)
     }
 
+    /// Its driver, if a thread that must not block ever calls that.
+    pub fn quick_driver(&self) -> blocking::Drivers {
+        if self.may_block() { blocking::Drivers::NONE } else { self.platform.driver }
+    }
+
     /// Refuses a thread that must not block, unless the driver is known never to.
     pub(crate) fn check_callable(&self) -> Result<()> {
         if self.may_block() { blocking::check_may_block() } else { Ok(()) }
@@ -117,7 +122,7 @@ impl Device {
     }
 
     pub fn partition(self: &Arc<Self>, scheme: &Partition) -> Result<Vec<Arc<Self>>> {
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(self.platform.driver)?;
         let (feature, properties) = match scheme {
             Partition::Equally(units) => {
                 (Feature::PartitionEqually, vec![CL_DEVICE_PARTITION_EQUALLY, *units as isize])

@@ -4,8 +4,9 @@ use super::Device;
 use super::quirks::Quirk;
 use crate::Result;
 use crate::driver::{self, Owned, queries::Query};
+use crate::runtime::blocking::{self, Drivers};
 use crate::runtime::spin_mutex::SpinMutex;
-use crate::runtime::{blocking, reaper, signals, thread_pool};
+use crate::runtime::{reaper, signals, thread_pool};
 use crate::sys::*;
 use lazy_static::lazy_static;
 use parking_lot::Mutex;
@@ -19,6 +20,7 @@ pub struct Platform {
     pub(crate) raw: Owned<driver::Platform>,
     pub name: String,
     pub version: String,
+    pub driver: Drivers,
     pub(crate) fixed_info: FixedInfo,
 }
 
@@ -44,7 +46,7 @@ pub fn installed() -> Result<&'static [Installed]> {
     if let Some(installed) = INSTALLED.get() {
         return Ok(installed);
     }
-    let found = thread_pool::on_large_stack(|| signals::keeping_signals(discover))?;
+    let found = thread_pool::on_large_stack(Drivers::ALL, || signals::keeping_signals(discover))?;
     Ok(INSTALLED.get_or_init(|| found))
 }
 
@@ -54,7 +56,7 @@ fn discover() -> Result<Vec<Installed>> {
     REAPER.clone()?;
     let (mut installed, mut device_count) = (Vec::new(), 0);
     for raw in driver::objects::platforms()? {
-        let Some(platform) = unless_broken(Platform::describe(raw))? else { continue };
+        let Some(platform) = unless_broken(Platform::describe(raw, installed.len()))? else { continue };
         let mut devices = Vec::new();
         for (raw, is_default) in unless_broken(driver::objects::devices(&platform.raw))?.unwrap_or_default() {
             let Some(device) = unless_broken(Device::root(raw, &platform, device_count, is_default))? else {
@@ -81,10 +83,16 @@ fn unless_broken<T>(answer: Result<T>) -> Result<Option<T>> {
 }
 
 impl Platform {
-    fn describe(raw: Owned<driver::Platform>) -> Result<Arc<Self>> {
+    fn describe(raw: Owned<driver::Platform>, index: usize) -> Result<Arc<Self>> {
         let query = Query::Platform(&raw);
         let (name, version) = (query.text(CL_PLATFORM_NAME)?, query.text(CL_PLATFORM_VERSION)?);
-        Ok(Arc::new(Self { raw, name, version, fixed_info: FixedInfo::default() }))
+        Ok(Arc::new(Self {
+            raw,
+            name,
+            version,
+            driver: Drivers::of_platform(index),
+            fixed_info: FixedInfo::default(),
+        }))
     }
 
     /// It is only a hint, and OpenCL 1.1 has no such call for one platform.
@@ -92,7 +100,7 @@ impl Platform {
         if super::parse_version(&self.version) < (1, 2) {
             return Ok(());
         }
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(self.driver)?;
         driver::programs::unload_compiler(&self.raw)
     }
 }

@@ -107,6 +107,12 @@ quirks! {
     FreesUsedSubDevices "frees_used_sub_devices", Listed [POCL],
         "frees a sub-device that its queues and events still point to, and then crashes",
         "sub-devices are never released, which costs about 1 KiB each";
+    QuotedFoldersLost "quoted_folders_lost", Listed [POCL_3],
+        "does not search a folder that is given to `-I` in quotes",
+        "the quotes are dropped, and a folder with a space is reached by a temporary link";
+    BinariesCompileKernels "binaries_compile_kernels", Listed [POCL],
+        "compiles every kernel, and stops all others meanwhile, when it is asked for a program's binary",
+        "the program cache is filled later, when the node is idle";
     VectorisesAcrossItems "vectorises_across_items", Listed [INTEL_CPU],
         "vectorises across work-items and not along a loop",
         "elementwise kernels take one element for each work-item";
@@ -128,6 +134,9 @@ quirks! {
     SubBufferImageMisplaced "sub_buffer_image_misplaced", Listed [RUSTICL],
         "ignores a sub-buffer's offset when it fills an image over it, or a kernel reads that",
         "error `unsupported`";
+    CacheIgnoresHeaders "cache_ignores_headers", All [RUSTICL],
+        "serves a program from its own cache after a header has changed",
+        "a digest of the headers is added to the options";
     NoMapCount "no_map_count", All [RUSTICL],
         "always reports a map count of 0",
         "the binding counts";

@@ -198,7 +198,7 @@ impl<K: Kind> Owned<K> {
         let (address, counted, kept) = (self.address, std::mem::take(&mut self.counted), self.kept.take());
         move || {
             if counted {
-                let _slow = blocking::slow_if(K::SLOW_TO_RELEASE);
+                let _slow = blocking::slow_if(K::SLOW_TO_RELEASE, blocking::Drivers::ALL);
                 // SAFETY: the reference was ours, and `counted` is now clear so it goes only once.
                 // Nobody is left to hear of a failure, and trying again could release twice.
                 let _ = unsafe { K::release(ptr::with_exposed_provenance_mut(address)) };

@@ -22,9 +22,11 @@ pub struct PinnedBuffer {
 }
 
 impl PinnedBuffer {
+    pub const BYTES: usize = SLOTS * SLOT_BYTES + PAGE;
+
     /// Blocks until the buffer is mapped.
     pub fn new(context: &Owned<Context>, device: &Owned<Device>) -> Result<Self> {
-        let size = SLOTS * SLOT_BYTES + PAGE;
+        let size = Self::BYTES;
         let queue = objects::queue(context, device, 0)?;
         let memory = objects::buffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, None)?;
         let mut enqueuer = Enqueuer::new(&queue, true, std::iter::empty());
@@ -150,7 +152,7 @@ impl Drop for PinnedBuffer {
     fn drop(&mut self) {
         let Some((queue, memory, mapped)) = self.parts.take() else { return };
         reaper::defer(move || {
-            let _slow = blocking::slow();
+            let _slow = blocking::slow(blocking::Drivers::ALL);
             // The driver keeps the memory until the unmap has run. Nobody is left to hear of a failure.
             let _ = Enqueuer::new(&queue, true, std::iter::empty()).unmap(&memory, &mut Some(mapped));
         });

@@ -60,7 +60,7 @@ impl Drop for SharedBlock {
     fn drop(&mut self) {
         let (Some(context), address) = (self.context.take(), self.address) else { return };
         reaper::defer(move || {
-            let _slow = blocking::slow();
+            let _slow = blocking::slow(blocking::Drivers::ALL);
             // SAFETY: its buffer has been released, and every command that used it held that.
             let _ = unsafe { call!(clSVMFree(context.get(), ptr::with_exposed_provenance_mut(address))) };
         });

@@ -25,6 +25,8 @@ pub(super) struct Data {
     copies: SmallVec<[Copy; 1]>,
     /// Whether the data has contents, and so may be read.
     pub is_defined: bool,
+    /// Whether it has been used as an array of another queue or flow.
+    pub is_foreign: bool,
     /// The explicit task that wrote it last.
     pub last_task: Option<u64>,
     /// The original's `plain_uses` when the flow last ordered itself after them.
@@ -51,6 +53,7 @@ impl Data {
             home,
             copies: (0..places).map(|_| Copy::default()).collect(),
             is_defined: true,
+            is_foreign: false,
             last_task: None,
             plain_uses: 0,
             outside: SmallVec::new(),
@@ -70,6 +73,13 @@ impl Data {
         let fresh: Vec<_> = self.copies[self.home].stale.gaps(&(0..size)).collect();
         fresh.iter().for_each(|bytes| self.note_written(self.home, bytes));
         self.outside = work.collect();
+    }
+
+    /// The same for an array whose own queue or flow has had it since, and has `work` for it.
+    pub fn note_foreign(&mut self, size: usize, work: &[Arc<Event>]) {
+        let pending = std::mem::take(&mut self.outside).into_iter().filter(|event| !event.is_settled());
+        self.note_outside(size, pending.chain(work.iter().cloned()));
+        (self.is_foreign, self.is_defined) = (true, true);
     }
 
     pub fn note_written(&mut self, place: usize, bytes: &Range<usize>) {
@@ -103,6 +113,10 @@ impl Data {
             self.outside.retain(|event| !matches!(event.outcome(), Some(Ok(_))));
             step.waits.extend(self.outside.iter().cloned());
         }
+    }
+
+    pub fn at_home(&self) -> &Hazards {
+        &self.copies[self.home].hazards
     }
 
     pub fn replica(&self, place: usize) -> Option<&Arc<Memory>> {

@@ -1,22 +1,24 @@
 //! Derives each command's place in the order from the data that it uses.
 
 use super::data::Data;
-use super::node::Hazards;
+use super::home::ForeignUse;
+use super::node::{Hazards, Node};
 use super::schedule::{Schedule, Step};
 use super::scope::Scope;
+use super::task::OpenTask;
 use crate::command::access::{Access, Mode};
 use crate::command::{Action, Command};
 use crate::memory::Memory;
-use crate::queue::Queue;
 use crate::queue::event::{Event, WaitList};
+use crate::queue::{Queue, foreign};
 use crate::runtime::blocking;
 use crate::sys::*;
 use crate::{Error, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Weak};
 
 /// A thread that must not block looks at no more data than this.
 const QUICK_DATA: usize = 256;
@@ -27,6 +29,8 @@ pub(super) struct Graph {
     /// By the serial of its storage.
     data: FxHashMap<u64, Data>,
     tokens: FxHashMap<u64, Hazards>,
+    /// By the key that each began with.
+    pub open: FxHashMap<u64, OpenTask>,
     prune_at: usize,
 }
 
@@ -45,6 +49,7 @@ impl Graph {
             bases,
             data: FxHashMap::default(),
             tokens: FxHashMap::default(),
+            open: FxHashMap::default(),
             prune_at: QUICK_DATA / 2,
         }
     }
@@ -52,6 +57,14 @@ impl Graph {
     pub fn submit(&mut self, mut step: Step, mut action: Action, scope: &Scope) -> Result<Arc<Event>> {
         if self.data.len() + self.tokens.len() >= self.prune_at {
             self.prune()?;
+        }
+        if self.bases.len() > 1 && !scope.foreign.is_empty() {
+            // Bringing them home cannot be put off once the command has been taken.
+            blocking::check_may_block()?;
+        }
+        for ForeignUse { storage, writes, after } in &scope.foreign {
+            self.adopt(step.place, storage)?.note_foreign(storage.size, after);
+            step.foreign_outputs.extend(writes.then(|| Arc::downgrade(storage)));
         }
         let is_begun =
             |storage: &Memory| self.data.get(&storage.serial).is_some_and(|it| it.last_task == scope.task);
@@ -92,7 +105,22 @@ impl Graph {
         for (token, writes) in &scope.tokens {
             self.tokens.entry(*token).or_default().record(&node, *writes);
         }
+        scope.foreign.iter().for_each(|it| self.give_back(&it.storage, &event, it.writes));
         Ok(event)
+    }
+
+    /// Has the later users of an array from outside the flow follow the command of `event`.
+    fn give_back(&mut self, storage: &Arc<Memory>, event: &Arc<Event>, writes: bool) {
+        if self.bases.len() == 1 {
+            return foreign::note(storage, event, writes);
+        }
+        let data = self.data.get_mut(&storage.serial).expect("it was adopted, and is alive");
+        if let Err(error) = data.fetch(&mut self.schedule, storage, data.home, &(0..storage.size), false) {
+            storage.contents.poison(&error);
+        }
+        for user in data.at_home().before(true).filter_map(|node| node.pending()) {
+            foreign::note(storage, &user, writes);
+        }
     }
 
     /// The places whose copies an access is ordered with. A write of no bytes, which a task can declare, makes no
@@ -141,13 +169,9 @@ impl Graph {
             return Ok(self.known(storage));
         }
         let owns = |base: &Arc<Queue>| Arc::ptr_eq(&base.context, &storage.context);
-        let home = if owns(&self.bases[place]) { Some(place) } else { self.bases.iter().position(owns) };
-        let home = home.ok_or_else(|| {
-            let message =
-                format!("{} belongs to a context that is not one of the flow's", storage.describe());
-            Error::invalid(CL_INVALID_CONTEXT, message)
-        })?;
-        let work = markers(self.bases.iter().filter(|base| uses > 0 && owns(base)))?;
+        let home = self.home_of(place, storage)?;
+        let mut work = markers(self.bases.iter().filter(|base| uses > 0 && owns(base)))?;
+        foreign::conflicts(storage, true, &mut work);
         let data =
             self.data.entry(storage.serial).or_insert_with(|| Data::new(storage, home, self.bases.len()));
         data.plain_uses = uses;
@@ -158,10 +182,61 @@ impl Graph {
         Ok(data)
     }
 
-    /// What an explicit task has written so far.
-    pub fn written_by(&self, task: Option<u64>) -> Result<Vec<Arc<Memory>>> {
+    /// `place` if its context owns the storage, or else the first that does.
+    fn home_of(&self, place: usize, storage: &Memory) -> Result<usize> {
+        let owns = |base: &Arc<Queue>| Arc::ptr_eq(&base.context, &storage.context);
+        let home = if owns(&self.bases[place]) { Some(place) } else { self.bases.iter().position(owns) };
+        home.ok_or_else(|| {
+            let message =
+                format!("{} belongs to a context that is not one of the flow's", storage.describe());
+            Error::invalid(CL_INVALID_CONTEXT, message)
+        })
+    }
+
+    /// Makes a failed task the last writer of what it has written, and of the storage and tokens that it declared.
+    pub fn fail(
+        &mut self,
+        mut step: Step,
+        declared: &[Arc<Memory>],
+        tokens: &[u64],
+        why: Error,
+    ) -> Result<()> {
         blocking::check_may_block()?;
-        Ok(self.data.values().filter(|data| data.last_task == task).filter_map(Data::original).collect())
+        // Unlike `adopt`, this asks nothing of a queue, so that recording a failure cannot itself fail.
+        for storage in declared {
+            if let Ok(home) = self.home_of(step.place, storage) {
+                self.data.entry(storage.serial).or_insert_with(|| Data::new(storage, home, self.bases.len()));
+            }
+        }
+        let is_written = |serial: u64, data: &Data| {
+            data.last_task == step.task || declared.iter().any(|storage| storage.serial == serial)
+        };
+        let mut written: Vec<_> =
+            self.data.iter_mut().filter(|(serial, data)| is_written(**serial, data)).collect();
+        let places = 0..self.bases.len();
+        for (_, data) in &mut written {
+            places.clone().for_each(|place| data.order(place, true, &mut step));
+            step.foreign_outputs
+                .extend(data.original().filter(|_| data.is_foreign).as_ref().map(Arc::downgrade));
+        }
+        step.after.extend(
+            tokens.iter().filter_map(|it| self.tokens.get(it)).flat_map(|it| it.before(true)).cloned(),
+        );
+        let node = self.schedule.add_failed(step, why);
+        for (_, data) in written {
+            data.is_defined = true;
+            places.clone().for_each(|place| data.record(place, &node, true, &(0..0)));
+        }
+        tokens.iter().for_each(|token| self.tokens.entry(*token).or_default().record(&node, true));
+        Ok(())
+    }
+
+    /// The users' own memory, with the command that is the last to write it.
+    pub fn last_writers(&self) -> Vec<(Weak<Memory>, Arc<Node>)> {
+        let pair = |data: &Data| {
+            Some((Arc::downgrade(&data.original()?), data.at_home().before(false).next()?.clone()))
+        };
+        self.data.values().filter_map(pair).collect()
     }
 
     /// Brings the users' own memory up to date.

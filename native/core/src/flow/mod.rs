@@ -4,14 +4,17 @@
 
 mod data;
 mod graph;
+pub mod home;
 mod lanes;
 mod node;
 pub mod recording;
 mod schedule;
 mod scope;
+mod task;
 mod trace;
 
 pub use scope::Scope;
+pub use task::fail_exposed_orphans;
 
 use crate::command::access::{Access, Mode};
 use crate::command::{Action, Command};
@@ -19,8 +22,7 @@ use crate::memory::Memory;
 use crate::queue::event::{Event, WaitList};
 use crate::queue::gate;
 use crate::queue::{Limits, Queue};
-use crate::runtime::blocking;
-use crate::runtime::error::COMMAND_FAILED;
+use crate::runtime::blocking::{self, Drivers};
 use crate::runtime::thread_pool;
 use crate::{Error, Result};
 use graph::Graph;
@@ -30,6 +32,7 @@ use schedule::{Schedule, Step};
 use smallvec::smallvec;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 const MAX_QUEUES: usize = 64;
@@ -46,6 +49,8 @@ pub struct Flow {
     bases: Vec<Arc<Queue>>,
     /// `None` once finalized. Locked before anything else, and across driver calls.
     graph: Mutex<Option<Graph>>,
+    /// False only if the graph has none.
+    has_open_tasks: AtomicBool,
     log: Option<trace::Log>,
     began: Instant,
 }
@@ -69,12 +74,17 @@ impl FlowDevice {
         let schedule =
             Schedule::new(lanes.collect::<Result<_>>()?, graph::markers(bases.iter())?, log.clone());
         let graph = Mutex::new(Some(Graph::new(schedule, bases.clone())));
-        let flow = Arc::new(Flow { bases, graph, log, began: Instant::now() });
+        let flow = Arc::new(Flow { bases, graph, has_open_tasks: false.into(), log, began: Instant::now() });
         Ok((0..flow.bases.len()).map(|place| Arc::new(Self { flow: flow.clone(), place })).collect())
     }
 
     pub fn base(&self) -> &Arc<Queue> {
         &self.flow.bases[self.place]
+    }
+
+    /// The drivers that a thread which must not block may call for this flow.
+    pub fn quick_drivers(&self) -> Drivers {
+        self.flow.bases.iter().map(|base| base.device.quick_driver()).fold(Drivers::NONE, Drivers::and)
     }
 
     fn with_graph<T>(&self, work: impl FnOnce(&mut Graph) -> Result<T>) -> Result<T> {
@@ -86,9 +96,10 @@ impl FlowDevice {
         let is_barrier = matches!(action, Action::Barrier);
         let is_fence =
             (is_barrier || matches!(action, Action::Marker)) && waits.is_empty() && scope.task.is_none();
+        self.note_exposure(scope);
         self.with_graph(|graph| {
             let event = if is_fence {
-                self.ending(graph, &[])?
+                self.ending(graph, &[], false)?
             } else {
                 graph.submit(Step { waits, ..self.step(scope, || action.name()) }, action, scope)?
             };
@@ -103,16 +114,17 @@ impl FlowDevice {
         Step { task: scope.task, ..Step::new(self.place, scope.name.clone().unwrap_or_else(default_name)) }
     }
 
-    /// Fails a task that could not be submitted whole, and with it whatever comes to depend on it.
-    pub fn fail(&self, mut scope: Scope, why: String) -> Result<()> {
-        let failure = Some(Error::new(COMMAND_FAILED, why));
-        let step = Step { failure, ..self.step(&scope, || "unnamed".into()) };
-        self.with_graph(|graph| {
-            scope
-                .declared
-                .extend(graph.written_by(scope.task)?.into_iter().map(|memory| (memory, Mode::Write)));
-            graph.submit(step, Action::Marker, &scope).map(drop)
-        })
+    /// The events after which a command outside the flow may use the users' own `memory`.
+    fn lend(&self, memory: &Arc<Memory>, writes: bool) -> Result<WaitList> {
+        let mut graph = blocking::lock(&self.flow.graph)?;
+        let Some(graph) = graph.as_mut() else {
+            return graph::markers(
+                self.flow.bases.iter().filter(|it| Arc::ptr_eq(&it.context, &memory.context)),
+            );
+        };
+        let step = Step::new(graph.adopt(self.place, memory.storage())?.home, "use on another queue".into());
+        let declared = smallvec![(memory.clone(), if writes { Mode::Unknown } else { Mode::Read })];
+        Ok(smallvec![graph.submit(step, Action::Marker, &Scope { declared, ..Scope::default() })?])
     }
 
     /// Makes this place the home of `memory`, unless it has one. If it `is_empty`, nothing may read it yet.
@@ -136,14 +148,14 @@ impl FlowDevice {
 
     /// An event after everything so far, which the bases also wait for.
     pub fn fence(&self) -> Result<Arc<Event>> {
-        self.with_graph(|graph| self.ending(graph, &self.flow.bases))
+        self.with_graph(|graph| self.ending(graph, &self.flow.bases, false))
     }
 
     /// Ends the flow with a last fence. Commands keep what they need, and the rest is freed at once.
     pub fn finalize(&self) -> Result<Arc<Event>> {
         blocking::check_may_block()?;
         let mut graph = self.flow.graph.lock();
-        let event = self.ending(graph.as_mut().ok_or_else(finalized)?, &self.flow.bases)?;
+        let event = self.ending(graph.as_mut().ok_or_else(finalized)?, &self.flow.bases, true)?;
         *graph = None;
         Ok(event)
     }
@@ -161,13 +173,14 @@ impl FlowDevice {
 
     fn finalize_unasked(&self) {
         // Nobody is left to collect garbage, or to hear of a failure.
+        let _ = self.with_graph(|graph| task::fail_each(graph, |_| true, "its flow ended before it had"));
         while matches!(self.finalize(), Err(Error::MemoryPressure)) {
             crate::memory::ledger::accept_growth();
         }
     }
 
     /// Updates the users' own memory. The event ends after all commands, with the first failure among them.
-    fn ending(&self, graph: &mut Graph, followers: &[Arc<Queue>]) -> Result<Arc<Event>> {
+    fn ending(&self, graph: &mut Graph, followers: &[Arc<Queue>], is_last: bool) -> Result<Arc<Event>> {
         graph.write_back()?;
         let pending = graph.schedule.pending()?;
         let followers: Vec<_> = followers.iter().filter(|queue| !queue.context.is_lost()).collect();
@@ -178,8 +191,14 @@ impl FlowDevice {
             .filter(|_| !pending.is_empty())
             .try_for_each(|(queue, gate)| queue.submit_later(Action::Barrier, smallvec![gate.clone()]));
         let (end, failures) = (Event::of_host(&self.base().context), graph.schedule.failures.clone());
-        let event = end.clone();
+        let (event, writers) = (end.clone(), if is_last { graph.last_writers() } else { Vec::new() });
         gate::when_all(pending, move || {
+            // The memory outlives the graph, which knew what a failed task had left half written.
+            for (memory, writer) in writers {
+                if let (Some(memory), Some(error)) = (memory.upgrade(), writer.failure.get().cloned()) {
+                    memory.contents.poison(&error);
+                }
+            }
             // A queue outlives the flow, and so does not share its failure.
             gates.iter().for_each(|gate| gate::open(gate, Ok(())));
             gate::open(&end, failures.first.get().cloned().map_or(Ok(()), Err));
@@ -213,8 +232,16 @@ impl Drop for Flow {
     fn drop(&mut self) {
         if let Some(graph) = self.graph.get_mut().take() {
             let (bases, graph) = (self.bases.clone(), Mutex::new(Some(graph)));
-            let device =
-                FlowDevice { flow: Arc::new(Self { bases, graph, log: None, began: self.began }), place: 0 };
+            let device = FlowDevice {
+                flow: Arc::new(Self {
+                    bases,
+                    graph,
+                    has_open_tasks: false.into(),
+                    log: None,
+                    began: self.began,
+                }),
+                place: 0,
+            };
             device.submitters().spawn_or_defer(move || {
                 device.finalize_unasked();
                 device.flow.graph.lock().take();

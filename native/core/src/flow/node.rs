@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::driver::submission::Submission;
+use crate::memory::Memory;
 use crate::queue::event::{Event, Task};
 use crate::runtime::error::{DEVICE_LOST, TASK_FAILED};
 use crate::sys::*;
@@ -16,6 +17,8 @@ pub(super) struct Node {
     pub(super) event: OnceLock<Weak<Event>>,
     pub(super) failure: OnceLock<Error>,
     pub(super) failures: Arc<Failures>,
+    /// The arrays from outside the flow that it writes. Their users never look at the graph.
+    pub(super) foreign_outputs: Vec<Weak<Memory>>,
     /// Only in a traced flow.
     pub(super) times: Option<Box<Times>>,
 }
@@ -82,6 +85,10 @@ impl Task for Node {
             _ => blame(&self.name, error),
         };
         self.failures.first.get_or_init(|| error.clone());
+        self.foreign_outputs
+            .iter()
+            .filter_map(Weak::upgrade)
+            .for_each(|memory| memory.contents.poison(&error));
         self.failure.get_or_init(|| error).clone()
     }
 

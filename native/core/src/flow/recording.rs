@@ -1,5 +1,6 @@
 //! Commands kept to be replayed. See `command::replay` for how they then run.
 
+use super::home::Foreign;
 use crate::command::access::{Access, Mode};
 use crate::command::replay::Steps;
 use crate::command::{Action, Command};
@@ -25,6 +26,8 @@ pub struct Recording {
     /// Taken by `seal`.
     actions: Mutex<Option<Vec<Action>>>,
     steps: OnceLock<Arc<Steps>>,
+    /// The arrays of other queues that its commands use, by the serial of their memory.
+    foreign: Mutex<HashMap<u64, Foreign>>,
 }
 
 pub fn refusal(what: &str) -> Error {
@@ -45,10 +48,16 @@ impl Recording {
             placeholder,
             actions: Mutex::new(Some(Vec::new())),
             steps: OnceLock::new(),
+            foreign: Mutex::default(),
         }))
     }
 
-    pub fn submit(&self, Command(action): Command, waits: WaitList) -> Result<Arc<Event>> {
+    pub fn submit(
+        &self,
+        Command(action): Command,
+        waits: WaitList,
+        foreign: Vec<Foreign>,
+    ) -> Result<Arc<Event>> {
         if action.sink().is_some() {
             return Err(refusal("read back"));
         }
@@ -63,7 +72,13 @@ impl Recording {
         if !matches!(action, Action::Marker | Action::Barrier) {
             actions.push(action);
         }
+        self.foreign.lock().extend(foreign.into_iter().map(|array| (array.memory.serial, array)));
         Ok(self.placeholder.clone())
+    }
+
+    /// What each replay must be ordered with.
+    pub fn foreign(&self) -> Vec<Foreign> {
+        self.foreign.lock().values().cloned().collect()
     }
 
     /// `numbers` are new values by the key of their parameter, and `inputs` pair recorded buffers with new ones.

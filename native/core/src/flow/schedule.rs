@@ -4,11 +4,12 @@ use super::lanes::Lanes;
 use super::node::{self, Failures, Node, Nodes};
 use super::trace::{self, Entry};
 use crate::command::Action;
-use crate::queue::event::{self, Event, WaitList};
+use crate::memory::Memory;
+use crate::queue::event::{self, Event, Task, WaitList};
 use crate::queue::{Queue, gate};
 use crate::runtime::blocking;
 use crate::{Error, Result};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 /// A thread that must not block looks at no more commands than this.
 const QUICK_NODES: usize = 128;
@@ -33,8 +34,7 @@ pub(super) struct Step {
     pub after: Nodes,
     /// Events that are not the flow's own.
     pub waits: WaitList,
-    /// An error that makes the command fail without running.
-    pub failure: Option<Error>,
+    pub foreign_outputs: Vec<Weak<Memory>>,
 }
 
 impl Step {
@@ -46,8 +46,17 @@ impl Step {
             task: None,
             after: Nodes::new(),
             waits: WaitList::new(),
-            failure: None,
+            foreign_outputs: Vec::new(),
         }
+    }
+
+    fn sort(&mut self) {
+        self.after.sort_unstable_by_key(|node| node.id);
+        self.after.dedup_by_key(|node| node.id);
+    }
+
+    fn inherited_failure(&self) -> Option<Error> {
+        self.after.iter().find_map(|node| node.failure.get().cloned())
     }
 }
 
@@ -61,11 +70,10 @@ impl Schedule {
         if step.after.len() > QUICK_NODES {
             blocking::check_may_block()?;
         }
-        step.after.sort_unstable_by_key(|node| node.id);
-        step.after.dedup_by_key(|node| node.id);
+        step.sort();
         // The checks are in this order so that no failed node is taken for complete.
         let mut earlier: WaitList = step.after.iter().filter_map(|node| node.pending()).collect();
-        let inherited = step.after.iter().find_map(|node| node.failure.get().cloned());
+        let inherited = step.inherited_failure();
         self.follows.retain(|event| !matches!(event.outcome(), Some(Ok(_))));
 
         let lanes = &self.places[step.place];
@@ -78,18 +86,11 @@ impl Schedule {
             queue.admit()?;
         }
         earlier.extend(step.waits.drain(..).chain(self.follows.iter().cloned()));
-        let node = Arc::new(Node {
-            id: self.next_id,
-            name: step.name.clone(),
-            event: OnceLock::new(),
-            failure: OnceLock::new(),
-            failures: self.failures.clone(),
-            times: self.log.as_ref().map(|_| Box::default()),
-        });
+        let node = self.node(&step);
         let event = Event::of_command(&queue, &action, &[], Some(node.clone()));
         node.event.get_or_init(|| Arc::downgrade(&event));
 
-        let failure = inherited.or(step.failure.take()).map_or(Ok(()), Err);
+        let failure = inherited.map_or(Ok(()), Err);
         if let Err(error) = failure.and_then(|()| event::check_none_failed(&earlier)) {
             Queue::cancel(event.clone(), action, error);
         } else {
@@ -102,14 +103,39 @@ impl Schedule {
             queue.dispatch(event.clone(), action, waits.collect())?;
         }
 
-        self.next_id += 1;
         self.places[step.place].note(lane, &event);
         node::push_pruning(&mut self.recent, &node, |node| node.pending().is_none());
+        self.count(&node, &step, lane);
+        Ok((node, event))
+    }
+
+    /// A node with no command, which has failed already.
+    pub fn add_failed(&mut self, mut step: Step, why: Error) -> Arc<Node> {
+        step.sort();
+        let node = self.node(&step);
+        node.failed(step.inherited_failure().unwrap_or(why));
+        self.count(&node, &step, 0);
+        node
+    }
+
+    fn node(&self, step: &Step) -> Arc<Node> {
+        Arc::new(Node {
+            id: self.next_id,
+            name: step.name.clone(),
+            event: OnceLock::new(),
+            failure: OnceLock::new(),
+            failures: self.failures.clone(),
+            foreign_outputs: step.foreign_outputs.clone(),
+            times: self.log.as_ref().map(|_| Box::default()),
+        })
+    }
+
+    fn count(&mut self, node: &Arc<Node>, step: &Step, lane: usize) {
+        self.next_id += 1;
         if let Some(log) = &self.log {
             let after = step.after.iter().map(|node| node.id).collect();
             log.lock().push(Entry { node: node.clone(), task: step.task, place: step.place, lane, after });
         }
-        Ok((node, event))
     }
 
     /// Everything that has not ended, oldest first.

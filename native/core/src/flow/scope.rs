@@ -1,5 +1,6 @@
 //! What the caller says about a command, beyond what the command shows.
 
+use super::home::ForeignUse;
 use crate::command::access::{Access, Accesses, Mode};
 use crate::memory::Memory;
 use smallvec::SmallVec;
@@ -16,6 +17,7 @@ pub struct Scope {
     pub tokens: SmallVec<[(u64, bool); 2]>,
     /// For a share of a split launch: the only bytes of this memory that it writes. What it reads has been fetched.
     pub shares: Vec<(Arc<Memory>, Range<usize>)>,
+    pub foreign: Vec<ForeignUse>,
 }
 
 impl Scope {

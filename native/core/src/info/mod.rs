@@ -189,8 +189,11 @@ impl Subject {
                 }
                 _ => ask(Query::Program(&program.open()?.0.raw)),
             },
+            Self::Build(program, device) if key.code == CL_PROGRAM_BUILD_LOG => {
+                program.log(device).map(Value::Bytes)
+            }
             Self::Build(program, device) => match (program.open()?, key.code) {
-                // Without the option that we add.
+                // Without the options that we add.
                 ((state, _), CL_PROGRAM_BUILD_OPTIONS) => Ok(Value::Bytes(state.options.clone())),
                 ((state, _slow), _) => ask(Query::Build(&state.raw, &device.raw)),
             },

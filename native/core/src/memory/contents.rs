@@ -2,6 +2,7 @@
 //! command that failed leaves its outputs unwritten. `queue::first_use` acts on this.
 
 use crate::Error;
+use crate::runtime::caller::Caller;
 use crate::runtime::spin_mutex::SpinMutex;
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -36,9 +37,9 @@ struct State {
 #[derive(Clone)]
 pub(crate) struct Failure {
     pub error: Error,
-    /// Whether it stays until the memory is overwritten. If not, the older contents can be used once a
-    /// read has reported it.
-    pub is_lasting: bool,
+    /// If the command had no effect, whose it was. Once a read has told that caller, the older contents can
+    /// be used. Otherwise the failure stays until the memory is overwritten.
+    pub until_heard_by: Option<Caller>,
 }
 
 impl Contents {
@@ -105,6 +106,11 @@ impl Contents {
 
     pub fn set_failure(&self, failure: Option<Failure>) {
         self.update(|state| state.failure = failure);
+    }
+
+    /// Makes every use an error, until the memory is overwritten.
+    pub fn poison(&self, error: &Error) {
+        self.set_failure(Some(Failure { error: error.clone(), until_heard_by: None }));
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

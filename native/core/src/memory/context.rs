@@ -61,8 +61,8 @@ impl Context {
         let serial = super::next_serial();
         let create = || driver::objects::context(&device::raws(&devices), serial as usize);
         Ok(Arc::new(Self {
-            raw: thread_pool::on_large_stack(create)?,
-            pool: Pool::new(pool_cap, memory_limit, max_allocation(&devices)),
+            raw: thread_pool::on_large_stack(first.platform.driver, create)?,
+            pool: Pool::new(first.root_index, pool_cap, memory_limit, max_allocation(&devices)),
             pinned: PinnedPool::default(),
             serial,
             may_block: devices.iter().any(|device| device.may_block()),
@@ -70,6 +70,10 @@ impl Context {
             claims: SpinMutex::default(),
             loss: OnceLock::new(),
         }))
+    }
+
+    pub(crate) fn driver(&self) -> blocking::Drivers {
+        self.devices[0].platform.driver
     }
 
     /// Refuses a thread that must not block, unless the driver is known never to.

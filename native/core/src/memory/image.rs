@@ -92,7 +92,7 @@ pub fn create(
     backing: Backing,
 ) -> Result<Arc<Memory>> {
     super::check_flags(context, flags.given)?;
-    let _slow = blocking::slow()?;
+    let _slow = blocking::slow(context.driver())?;
     check_format(context, flags.given, format, shape.kind)?;
     let extent = shape.extent();
     if extent.contains(&0) {

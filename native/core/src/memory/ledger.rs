@@ -14,8 +14,8 @@ pub static ALLOCATED: Account = Account::new();
 pub static POOLED: Account = Account::new();
 /// Device memory that the host's handles keep alive.
 pub static HELD: Account = Account::new();
-/// Results of reads that the host's event handles keep alive.
-pub static RESULTS: Account = Account::new();
+/// Host memory that handles keep alive: the results of events' reads, and contexts' pinned buffers.
+pub static HOST: Account = Account::new();
 
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 /// The least memory in use since the last collection.
@@ -57,7 +57,7 @@ pub fn peak() -> usize {
 
 /// What handles, pending commands and the reaper's backlog keep alive.
 pub fn in_use() -> usize {
-    ALLOCATED.bytes().saturating_sub(POOLED.bytes()) + RESULTS.bytes()
+    ALLOCATED.bytes().saturating_sub(POOLED.bytes()) + HOST.bytes()
 }
 
 fn headroom(floor: usize) -> usize {

@@ -2,6 +2,7 @@
 
 pub(crate) mod contents;
 pub mod context;
+pub(crate) mod foreign;
 pub mod image;
 pub mod ledger;
 pub(crate) mod pinned;
@@ -68,6 +69,7 @@ pub struct Memory {
     pub(crate) contents: Contents,
     /// How many commands plain queues have been given for it, which a flow must then follow.
     pub(crate) plain_uses: AtomicU64,
+    pub(crate) foreign_users: foreign::Users,
     /// Whether its flags keep the host from reading or from writing it.
     pub(crate) limits_host: bool,
     /// How many mappings it has that have not been given an unmap.
@@ -118,6 +120,7 @@ impl Memory {
             serial: next_serial(),
             contents: Contents::new(defined),
             plain_uses: AtomicU64::new(0),
+            foreign_users: foreign::Users::default(),
             limits_host: false,
             map_count: AtomicUsize::new(0),
             shown_flags: 0,
@@ -204,7 +207,7 @@ impl Memory {
     fn allocate(context: &Context, flags: u64, size: usize, data: Option<&[u8]>) -> Result<Block> {
         check_flags(context, flags)?;
         context.check_size(size, CL_INVALID_BUFFER_SIZE)?;
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let reservation = context.pool.reserve(size)?;
         Ok(Block::new(driver::objects::buffer(&context.raw, flags, size, data)?, None, Some(reservation)))
     }
@@ -224,7 +227,7 @@ impl Memory {
         }
         check_flags(context, flags)?;
         context.check_size(size, CL_INVALID_BUFFER_SIZE)?;
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let reservation = context.pool.reserve(size)?;
         let (shared, raw) = SharedBlock::new(&context.raw, flags, flags & KERNEL_ACCESS, size)?;
         let block = Block::new(raw, Some(shared), Some(reservation));
@@ -245,7 +248,7 @@ impl Memory {
             );
             return Err(Error::invalid(CL_MISALIGNED_SUB_BUFFER_OFFSET, message));
         }
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(self.context.driver())?;
         let block = Block::new(driver::objects::sub_buffer(storage.raw(), flags, offset, size)?, None, None);
         let mut part = Self::new(&self.context, block, Kind::Buffer, size, true);
         (part.parent, part.offset) = (Some(storage.clone()), offset);
@@ -258,7 +261,7 @@ impl Memory {
         context.check_alive()?;
         let size = (packet_size as usize).saturating_mul(packets as usize);
         context.check_size(size, CL_INVALID_PIPE_SIZE)?;
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let reservation = context.pool.reserve(size)?;
         let raw = driver::objects::pipe(&context.raw, flags, packet_size, packets)?;
         Ok(Arc::new(Self::new(context, Block::new(raw, None, Some(reservation)), Kind::Pipe, size, true)))

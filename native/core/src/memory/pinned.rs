@@ -1,6 +1,7 @@
 //! A context's bounded pool of pinned host buffers, through which large transfers reach a card.
 
 use super::context::Context;
+use super::ledger::{self, Charge};
 use crate::Result;
 use crate::device::Device;
 use crate::driver::pinned::PinnedBuffer;
@@ -16,7 +17,8 @@ pub(crate) struct PinnedPool(SpinMutex<Buffers>);
 
 #[derive(Default)]
 struct Buffers {
-    idle: Vec<PinnedBuffer>,
+    /// They are counted, so that those of dropped contexts bring on a collection.
+    idle: Vec<(PinnedBuffer, Charge)>,
     lent: usize,
 }
 
@@ -44,12 +46,13 @@ pub(crate) fn with_buffer(
             return None;
         }
         buffers.lent += 1;
-        buffers.idle.pop()
+        buffers.idle.pop().map(|(buffer, _)| buffer)
     };
     let buffer = idle.or_else(|| PinnedBuffer::new(&context.raw, &device.raw).ok());
     let (returned, result) = buffer.map(transfer).unzip();
     let mut buffers = context.pinned.0.lock();
     buffers.lent -= 1;
-    buffers.idle.extend(returned.flatten().filter(|_| !context.is_lost()));
+    let kept = returned.flatten().filter(|_| !context.is_lost());
+    buffers.idle.extend(kept.map(|buffer| (buffer, ledger::HOST.charge(PinnedBuffer::BYTES))));
     result
 }

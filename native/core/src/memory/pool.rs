@@ -1,4 +1,7 @@
 //! A context's device memory: its byte limit, and freed buffers kept for reuse.
+//!
+//! The pools of one device together keep no more than the largest of their caps, since a context that its
+//! user has dropped lives on until it is collected.
 
 use crate::driver::svm::SharedBlock;
 use crate::driver::{Mem, Owned};
@@ -9,7 +12,7 @@ use crate::{Error, Result};
 use lazy_static::lazy_static;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 
 /// Unless a cap is given, the pool keeps this much, or `SPARES` times what is in use if that is more.
@@ -24,6 +27,10 @@ const BINS_PER_DOUBLING_LOG2: u32 = 3;
 lazy_static! {
     static ref POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::default();
 }
+
+/// Dates the idle blocks of all pools.
+static CLOCK: AtomicU64 = AtomicU64::new(0);
+static IS_BALANCE_DUE: AtomicBool = AtomicBool::new(false);
 
 /// Bytes counted against a context's limit and in the ledger.
 pub(crate) struct Reservation {
@@ -64,7 +71,6 @@ pub(crate) struct Bin {
 struct Idle {
     by_age: BTreeMap<u64, (Bin, Block, Charge)>,
     by_bin: BTreeSet<(Bin, u64)>,
-    clock: u64,
     bytes: usize,
     /// The bytes of the blocks that will come back.
     lent: usize,
@@ -80,15 +86,21 @@ impl Idle {
         Some(block)
     }
 
+    fn oldest(&self) -> Option<u64> {
+        self.by_age.keys().next().copied()
+    }
+
     fn shrink_to(&mut self, bytes: usize) {
         while self.bytes > bytes || self.by_age.len() > MAX_BLOCKS {
-            let Some(&oldest) = self.by_age.keys().next() else { break };
+            let Some(oldest) = self.oldest() else { break };
             self.remove(oldest);
         }
     }
 }
 
 pub struct Pool {
+    /// The root index of its context's first device.
+    device: usize,
     least_cap: usize,
     most_cap: AtomicUsize,
     limit: Option<usize>,
@@ -106,10 +118,15 @@ pub struct Stats {
 }
 
 impl Pool {
-    pub(crate) fn new(cap: Option<usize>, limit: Option<usize>, max_allocation: usize) -> Arc<Self> {
+    pub(crate) fn new(
+        device: usize,
+        cap: Option<usize>,
+        limit: Option<usize>,
+        max_allocation: usize,
+    ) -> Arc<Self> {
         let (least_cap, most_cap) = cap.map_or((LEAST_CAP, max_allocation.max(LEAST_CAP)), |cap| (cap, cap));
         let (allocated, idle) = Default::default();
-        let pool = Arc::new(Self { least_cap, most_cap: most_cap.into(), limit, allocated, idle });
+        let pool = Arc::new(Self { device, least_cap, most_cap: most_cap.into(), limit, allocated, idle });
         let mut pools = POOLS.lock();
         pools.retain(|pool| pool.strong_count() > 0);
         pools.push(Arc::downgrade(&pool));
@@ -148,13 +165,15 @@ impl Pool {
         idle.lent -= bin.bytes;
         let cap = self.cap(&idle);
         if let Some(block) = block.filter(|_| bin.bytes <= cap) {
-            idle.clock += 1;
-            let age = idle.clock;
+            let age = CLOCK.fetch_add(1, Relaxed);
             idle.by_age.insert(age, (bin, block, ledger::POOLED.charge(bin.bytes)));
             idle.by_bin.insert((bin, age));
             idle.bytes += bin.bytes;
         }
         idle.shrink_to(cap);
+        if ledger::POOLED.bytes() > cap && !IS_BALANCE_DUE.swap(true, SeqCst) {
+            reaper::defer(balance);
+        }
     }
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
@@ -207,9 +226,35 @@ impl Pool {
     }
 }
 
+fn all() -> Vec<Arc<Pool>> {
+    POOLS.lock().iter().filter_map(Weak::upgrade).collect()
+}
+
 pub fn trim_all() -> usize {
-    let pools: Vec<_> = POOLS.lock().iter().filter_map(Weak::upgrade).collect();
-    pools.iter().map(|pool| pool.trim()).sum()
+    all().iter().map(|pool| pool.trim()).sum()
+}
+
+/// Frees each device's oldest idle blocks, until its pools together are within the largest of their caps.
+fn balance() {
+    IS_BALANCE_DUE.store(false, SeqCst);
+    let mut pools = all();
+    pools.sort_by_key(|pool| pool.device);
+    for pools in pools.chunk_by(|one, other| one.device == other.device) {
+        let stats: Vec<_> = pools.iter().map(|pool| pool.stats()).collect();
+        let cap = stats.iter().map(|stats| stats.cap).max().unwrap_or(0);
+        let mut surplus = stats.iter().map(|stats| stats.pooled).sum::<usize>().saturating_sub(cap);
+        while surplus > 0
+            && let Some((age, pool)) = pools
+                .iter()
+                .filter_map(|pool| Some((pool.idle.lock().oldest()?, pool)))
+                .min_by_key(|&(age, _)| age)
+        {
+            let mut idle = pool.idle.lock();
+            let before = idle.bytes;
+            idle.remove(age);
+            surplus = surplus.saturating_sub(before - idle.bytes);
+        }
+    }
 }
 
 fn bin_size(bytes: usize) -> Option<usize> {

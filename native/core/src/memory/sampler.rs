@@ -25,7 +25,7 @@ impl Sampler {
                 "a repeating addressing mode needs normalized coordinates",
             ));
         }
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let raw = driver::objects::sampler(&context.raw, normalized, addressing, filter)?;
         Ok(Arc::new(Self { raw, context: context.clone(), serial: memory::next_serial() }))
     }

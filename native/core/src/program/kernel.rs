@@ -4,6 +4,7 @@ use crate::driver::{self, NdRange, Owned, queries::Query};
 use crate::memory::scalar::{Bytes, Rules};
 use crate::program::Program;
 use crate::program::argument::{Argument, RawArgument};
+use crate::program::pointees::Pointees;
 use crate::program::signature::{Parameter, Signature};
 use crate::runtime::spin_mutex::SpinMutex;
 use crate::sys::*;
@@ -11,7 +12,7 @@ use crate::{Error, Result};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) type Arguments = SmallVec<[Argument; 4]>;
 
@@ -25,6 +26,7 @@ pub struct Kernel {
     pub(crate) declared_local: Vec<usize>,
     pub(crate) launched: SpinMutex<Launched>,
     presets: SpinMutex<Presets>,
+    pub(super) pointees: OnceLock<Pointees>,
 }
 
 /// What the driver has accepted, on the devices at these positions. The latest comes first.
@@ -107,15 +109,20 @@ impl Kernel {
             signature,
             declared_local,
             launched: SpinMutex::default(),
+            pointees: OnceLock::new(),
         }))
     }
 
     /// Says in `error` which parameter it is about.
     pub fn blame(&self, index: usize, error: Error) -> Error {
+        error.about(self.describe_argument(index))
+    }
+
+    pub fn describe_argument(&self, index: usize) -> String {
         let declared = self.signature.get(index).and_then(|parameter| parameter.declared.as_ref());
         let declared =
             declared.map_or(String::new(), |declared| format!(" ({} {})", declared.type_name, declared.name));
-        error.about(format!("argument {index}{declared} of kernel {}", self.name))
+        format!("argument {index}{declared} of kernel {}", self.name)
     }
 
     pub(crate) fn parameter(&self, index: usize) -> Result<&Parameter> {

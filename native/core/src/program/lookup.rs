@@ -1,12 +1,13 @@
 //! Finds a built program's kernels and their signatures.
 
 use super::kernel::Kernel;
-use super::signature::{self, Declaration};
+use super::signature::{self, Declaration, Parameter, ParameterKind};
 use super::{Program, Signatures, State, probe};
 use crate::device;
 use crate::driver::{self, Owned, programs, queries::Query};
 use crate::sys::*;
 use crate::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 impl Program {
@@ -51,20 +52,38 @@ impl Program {
             signature
         };
         let mut signatures = names.iter().map(read).collect::<Result<Vec<_>>>()?;
-        if let (Some(source), Some(device)) = (&self.source, state.built_for.first()) {
-            probe::resolve_named_types(&mut signatures, &state.built_for, |more, kernels| {
-                let mut probe =
-                    programs::with_source(&self.context.raw, &[source, more.as_bytes()].concat())?;
-                let options = self.for_compiler([b"-w ", &state.options[..]].concat())?;
-                programs::build(&mut probe, &device::raws(&state.built_for), &options)?;
-                let size = |name: &String| {
-                    Query::WorkGroup(&programs::kernel(&probe, name.as_bytes())?, &device.raw)
-                        .sizes(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
-                };
-                kernels.iter().map(size).collect()
-            })?;
+        let unknown = |parameter: &Parameter| {
+            let declared =
+                parameter.declared.as_ref().filter(|_| parameter.kind == ParameterKind::Unknown)?;
+            Some(declared.type_name.clone())
+        };
+        let kinds = self.probe(state, signatures.iter().flatten().filter_map(unknown).collect())?;
+        for parameter in signatures.iter_mut().flatten() {
+            parameter.kind =
+                unknown(parameter).and_then(|name| kinds.get(&name).copied()).unwrap_or(parameter.kind);
         }
         Ok(names.into_iter().zip(signatures).collect())
+    }
+
+    /// What each of the named types is, as far as the compiler will say.
+    pub(super) fn probe(
+        &self,
+        state: &State,
+        names: BTreeSet<String>,
+    ) -> Result<BTreeMap<String, ParameterKind>> {
+        let (Some(source), Some(device)) = (&self.source, state.built_for.first()) else {
+            return Ok(BTreeMap::new());
+        };
+        probe::resolve(names, &state.built_for, |more, kernels| {
+            let mut probe = programs::with_source(&self.context.raw, &[source, more.as_bytes()].concat())?;
+            let line = self.command_line(&[b"-w ", &state.options[..]].concat(), &[])?;
+            programs::build(&mut probe, &device::raws(&state.built_for), &line.text)?;
+            let size = |name: &String| {
+                Query::WorkGroup(&programs::kernel(&probe, name.as_bytes())?, &device.raw)
+                    .sizes(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
+            };
+            kernels.iter().map(size).collect()
+        })
     }
 
     fn kernel_names(&self, raw: &Owned<driver::Program>) -> Result<Vec<String>> {

@@ -3,22 +3,27 @@
 
 pub mod argument;
 pub mod cache;
+mod includes;
 pub mod kernel;
 mod lookup;
+mod options;
+pub mod pointees;
 mod probe;
 pub mod signature;
 pub mod source;
 
-use crate::device::quirks::Quirk;
 use crate::device::{self, Device, Feature};
 use crate::driver::{self, Owned, programs, queries::Query};
 use crate::memory::context::Context;
+use crate::memory::scalar::ValueType;
 use crate::runtime::blocking;
 use crate::sys::*;
 use crate::{Error, Result};
+use options::CommandLine;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use signature::Signature;
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
 pub type Signatures = BTreeMap<String, Signature>;
@@ -27,6 +32,8 @@ pub struct Program {
     pub context: Arc<Context>,
     pub devices: Vec<Arc<Device>>,
     pub(crate) source: Option<Vec<u8>>,
+    /// The folder of the source's file, which is searched for includes.
+    folder: Option<Vec<u8>>,
     /// Drivers need not list the kernels of such a program.
     built_in_names: OnceLock<Vec<String>>,
     /// Empty until a link that makes this program has ended. It is held across every driver call,
@@ -41,13 +48,25 @@ pub(crate) struct State {
     /// The devices of the last successful build.
     built_for: Vec<Arc<Device>>,
     signatures: Option<Signatures>,
+    /// The log for each of the context's devices, where the driver's own is not that of the source.
+    logs: Option<Vec<String>>,
+    /// What the compiler has said of the named types that parameters point to.
+    pointees: BTreeMap<String, Option<ValueType>>,
     /// The cache hands it to others, so it must not be built again.
     shared: bool,
 }
 
 impl State {
     fn new(raw: Owned<driver::Program>) -> Self {
-        Self { raw, options: Vec::new(), built_for: Vec::new(), signatures: None, shared: false }
+        Self {
+            raw,
+            options: Vec::new(),
+            built_for: Vec::new(),
+            signatures: None,
+            logs: None,
+            pointees: BTreeMap::new(),
+            shared: false,
+        }
     }
 }
 
@@ -56,18 +75,31 @@ impl Program {
         context: &Arc<Context>,
         devices: Vec<Arc<Device>>,
         raw: Option<Owned<driver::Program>>,
-        source: Option<Vec<u8>>,
+        source: Option<(Vec<u8>, Option<&[u8]>)>,
     ) -> Arc<Self> {
         let state = Mutex::new(raw.map(State::new));
-        Arc::new(Self { context: context.clone(), devices, source, built_in_names: OnceLock::new(), state })
+        let (source, folder) =
+            source.map_or((None, None), |(text, folder)| (Some(text), folder.map(Vec::from)));
+        Arc::new(Self {
+            context: context.clone(),
+            devices,
+            source,
+            folder,
+            built_in_names: OnceLock::new(),
+            state,
+        })
     }
 
     pub fn with_source(context: &Arc<Context>, text: &[u8]) -> Result<Arc<Self>> {
+        Self::with_source_in(context, text, None)
+    }
+
+    fn with_source_in(context: &Arc<Context>, text: &[u8], folder: Option<&[u8]>) -> Result<Arc<Self>> {
         context.check_alive()?;
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let text = source::clean(text)?;
         let raw = programs::with_source(&context.raw, &text)?;
-        Ok(Self::new(context, context.devices.clone(), Some(raw), Some(text)))
+        Ok(Self::new(context, context.devices.clone(), Some(raw), Some((text, folder))))
     }
 
     pub fn with_binaries(
@@ -79,12 +111,12 @@ impl Program {
     }
 
     fn with_binaries_of(
-        source: Option<Vec<u8>>,
+        source: Option<(Vec<u8>, Option<&[u8]>)>,
         context: &Arc<Context>,
         devices: &[Arc<Device>],
         binaries: &[Vec<u8>],
     ) -> Result<Arc<Self>> {
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let devices = context.choose(devices)?;
         if devices.len() != binaries.len() {
             return Err(Error::argument(format!(
@@ -111,7 +143,7 @@ impl Program {
         if !source::is_spirv(il) {
             return Err(Error::invalid(CL_INVALID_VALUE, "the binary is not a whole SPIR-V module"));
         }
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         let raw = programs::with_il(&context.raw, il)?;
         for (id, value) in constants {
             device::require_all(&context.devices, Feature::SpecialisationConstants)?;
@@ -130,7 +162,7 @@ impl Program {
         let devices = context.choose(devices)?;
         device::require_all(&devices, Feature::BuiltInKernels)
             .map_err(|error| error.with_code(CL_INVALID_VALUE))?;
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         for device in &devices {
             let known = Query::Device(&device.raw).text(CL_DEVICE_BUILT_IN_KERNELS)?;
             let is_known = |name: &&[u8]| {
@@ -153,20 +185,6 @@ impl Program {
         Ok(Self::new(context, context.choose(devices)?, None, None))
     }
 
-    /// Rebuilds a program that the cache kept.
-    pub(crate) fn restore(
-        context: &Arc<Context>,
-        source: &[u8],
-        options: &[u8],
-        binaries: &[Vec<u8>],
-        signatures: &Signatures,
-    ) -> Result<Arc<Self>> {
-        let program = Self::with_binaries_of(Some(source.into()), context, &[], binaries)?;
-        program.build(&[], options)?;
-        program.open()?.0.signatures = Some(signatures.clone());
-        Ok(program)
-    }
-
     fn share(&self) {
         self.state.lock().iter_mut().for_each(|state| state.shared = true);
     }
@@ -176,11 +194,11 @@ impl Program {
         blocking::check_may_block()?;
         let state = MutexGuard::try_map(self.state.lock(), Option::as_mut)
             .map_err(|_| Error::invalid(CL_INVALID_PROGRAM, "the program has not been linked"))?;
-        Ok((state, blocking::slow()?))
+        Ok((state, blocking::slow(self.context.driver())?))
     }
 
     pub fn build(&self, devices: &[Arc<Device>], options: &[u8]) -> Result<()> {
-        self.translate(devices, options, programs::build)
+        self.translate(devices, options, &[], programs::build)
     }
 
     pub fn compile(
@@ -198,12 +216,13 @@ impl Program {
             source::check_header_name(name)?;
             let text = header.source.as_ref();
             let text = text.ok_or_else(|| Error::invalid(CL_INVALID_PROGRAM, "a header must be source"))?;
-            let _slow = blocking::slow()?;
+            let _slow = blocking::slow(self.context.driver())?;
             programs::with_source(&self.context.raw, text)
         };
         let copies = headers.iter().map(copy).collect::<Result<Vec<_>>>()?;
         let sources: Vec<_> = headers.iter().map(|(name, _)| name.as_slice()).zip(&copies).collect();
-        self.translate(devices, options, |raw, devices, options| {
+        let texts: Vec<_> = headers.iter().filter_map(|(_, header)| header.source.as_deref()).collect();
+        self.translate(devices, options, &texts, |raw, devices, options| {
             programs::compile(raw, devices, options, &sources)
         })
     }
@@ -212,6 +231,7 @@ impl Program {
         &self,
         devices: &[Arc<Device>],
         options: &[u8],
+        headers: &[&[u8]],
         call: impl FnOnce(&mut Owned<driver::Program>, &[&Owned<driver::Device>], &[u8]) -> Result<()>,
     ) -> Result<()> {
         let devices = self.context.choose(if devices.is_empty() { &self.devices } else { devices })?;
@@ -227,33 +247,54 @@ impl Program {
             device::require_all(&devices, Feature::Compiler)
                 .map_err(|error| error.with_code(CL_COMPILER_NOT_AVAILABLE))?;
         }
-        let result = call(&mut state.raw, &device::raws(&devices), &self.with_signatures(options)?);
+        let line = self.command_line(options, headers)?;
+        let result = call(&mut state.raw, &device::raws(&devices), &line.text);
         // The driver gives this error before it changes the program.
         if result.as_ref().err().and_then(Error::code) != Some(CL_INVALID_OPERATION) {
             let built_for = if result.is_ok() { devices.clone() } else { Vec::new() };
             (state.options, state.built_for, state.signatures) = (options.into(), built_for, None);
+            state.pointees.clear();
+            let logs =
+                || logs(&state.raw, &self.context.devices).into_iter().map(|log| line.without_links(log));
+            state.logs = line.has_links().then(|| logs().collect());
         }
-        result.map_err(|error| error.with_log(log(&state.raw, &devices)))
+        result.map_err(|error| error.with_log(line.without_links(log(&state.raw, &devices))))
     }
 
-    /// The options that make the driver keep the names and types of parameters.
-    fn with_signatures(&self, options: &[u8]) -> Result<Vec<u8>> {
-        source::check_options(options)?;
-        let has_option = self.source.is_some() && !self.is_before_1_2();
-        let keep: &[u8] = if has_option { b"-cl-kernel-arg-info " } else { b"" };
-        self.for_compiler([keep, options].concat())
+    /// The user's options with our own.
+    fn command_line(&self, options: &[u8], headers: &[&[u8]]) -> Result<CommandLine> {
+        options::check(options)?;
+        let Some(source) = &self.source else { return CommandLine::new(options, None, &self.devices) };
+        let mut own = String::from(if self.is_before_1_2() { "" } else { "-cl-kernel-arg-info " });
+        let texts = [&[&source[..]], headers].concat();
+        let reads_files = !includes::are_none(&texts, options);
+        let folder = self.folder.as_deref().filter(|_| reads_files);
+        if reads_files {
+            // A driver's own cache may not look at headers, but it must look at the options.
+            let version = includes::digest(&texts, options, folder).map_or_else(
+                || RandomState::new().hash_one(()),
+                |digest| u64::from_le_bytes(std::array::from_fn(|index| digest[index])),
+            );
+            own += &format!("-DOPENCL_HEADERS_{version:016X} ");
+        }
+        CommandLine::new(&[own.as_bytes(), options].concat(), folder, &self.devices)
     }
 
-    fn for_compiler(&self, options: Vec<u8>) -> Result<Vec<u8>> {
-        let is_fragile = self.devices.iter().any(|device| device.quirks.has(Quirk::StrayOptionsCrash));
-        if is_fragile { source::as_whole_flags(&options) } else { Ok(options) }
+    /// What the compiler said when it built the source for `device`.
+    pub(crate) fn log(&self, device: &Arc<Device>) -> Result<Vec<u8>> {
+        let (state, _slow) = self.open()?;
+        let text = match &state.logs {
+            Some(logs) => logs.get(self.context.position(device)?).cloned().unwrap_or_default(),
+            None => Query::Build(&state.raw, &device.raw).text(CL_PROGRAM_BUILD_LOG)?,
+        };
+        Ok(text.into())
     }
 
     /// Fills a program made by `unlinked`.
     pub fn link(&self, options: &[u8], inputs: &[Arc<Self>]) -> Result<()> {
         device::require_all(&self.devices, Feature::Linker)
             .map_err(|error| error.with_code(CL_LINKER_NOT_AVAILABLE))?;
-        source::check_options(options)?;
+        options::check(options)?;
         if inputs.is_empty() {
             return Err(Error::invalid(CL_INVALID_VALUE, "there are no programs to link"));
         }
@@ -284,7 +325,7 @@ impl Program {
         let (raw, result) = programs::link(&self.context.raw, &device::raws(&self.devices), options, &raws)?;
         drop(held);
 
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(self.context.driver())?;
         let text =
             raw.as_ref().filter(|_| result.is_err()).map_or(String::new(), |raw| log(raw, &self.devices));
         let built_for = if result.is_ok() { self.devices.clone() } else { Vec::new() };
@@ -301,9 +342,15 @@ impl Program {
     }
 }
 
+/// A device that the program was not built for has an empty one.
+fn logs(raw: &Owned<driver::Program>, devices: &[Arc<Device>]) -> Vec<String> {
+    let of =
+        |device: &Arc<Device>| Query::Build(raw, &device.raw).text(CL_PROGRAM_BUILD_LOG).unwrap_or_default();
+    devices.iter().map(of).collect()
+}
+
 fn log(raw: &Owned<driver::Program>, devices: &[Arc<Device>]) -> String {
-    let of = |device: &Arc<Device>| Query::Build(raw, &device.raw).text(CL_PROGRAM_BUILD_LOG).ok();
-    let mut logs: Vec<_> = devices.iter().filter_map(of).collect();
+    let mut logs = logs(raw, devices);
     logs.dedup();
     logs.join("\n")
 }

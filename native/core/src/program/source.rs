@@ -1,6 +1,6 @@
-//! What goes to a compiler: source as editors save it, SPIR-V, options, and headers' names.
+//! What goes to a compiler: source as editors save it, SPIR-V, and headers' names.
 
-use crate::sys::{CL_INVALID_BUILD_OPTIONS, CL_INVALID_VALUE};
+use crate::sys::CL_INVALID_VALUE;
 use crate::{Error, Result};
 use encoding_rs::{Encoding, UTF_8};
 use std::path::PathBuf;
@@ -48,35 +48,15 @@ pub fn named(file: &[u8], text: &[u8]) -> Vec<u8> {
     [&named[..], b"\"\n", text].concat()
 }
 
-/// Points each `#include "name"` at the file of that name in `folder`, if there is one. The compiler
-/// is given text and not a file, and some drivers cannot search a folder with a space in its name.
-pub fn with_includes_from(folder: &[u8], text: &[u8]) -> Result<Vec<u8>> {
-    let mut result = Vec::with_capacity(text.len());
-    for line in text.split_inclusive(|&byte| byte == b'\n') {
-        let is_beside = |rest: &&[u8]| {
-            let name = rest.split(|&byte| byte == b'"').next().unwrap_or_default();
-            path(name).is_relative() && path(folder).join(path(name)).is_file()
-        };
-        let Some(rest) = after_quoted_include(line).filter(is_beside) else {
-            result.extend(line);
-            continue;
-        };
-        if folder.iter().any(|byte| b"\"\\".contains(byte) || byte.is_ascii_control())
-            || find(folder, b"*/").is_some()
-        {
-            let shown = String::from_utf8_lossy(folder);
-            return Err(Error::argument(format!(
-                "compilers cannot include files from {shown:?}; rename the folder"
-            )));
-        }
-        result.extend([b"#include \"", folder, b"/", rest].concat());
-    }
-    Ok(result)
+/// Source that has the compiler read `file` itself, unless an include cannot spell that name.
+pub fn including(file: &[u8]) -> Option<Vec<u8>> {
+    let is_plain = file.iter().all(|&byte| !b"\"\\".contains(&byte) && !byte.is_ascii_control());
+    is_plain.then(|| [b"#include \"", file, b"\"\n"].concat())
 }
 
-fn after_quoted_include(line: &[u8]) -> Option<&[u8]> {
-    let words: [&[u8]; 3] = [b"#", b"include", b"\""];
-    words.iter().try_fold(line, |rest, word| rest.trim_ascii_start().strip_prefix(*word))
+/// Whether a compiler that reads the bytes `saved` from a file sees `text`.
+pub fn is_saved_as(text: &[u8], saved: &[u8]) -> bool {
+    saved.strip_prefix("\u{feff}".as_bytes()).unwrap_or(saved) == text
 }
 
 pub fn find(text: &[u8], word: &[u8]) -> Option<usize> {
@@ -89,49 +69,6 @@ pub fn path(bytes: &[u8]) -> PathBuf {
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     return String::from_utf8_lossy(bytes).into_owned().into();
-}
-
-/// The words of build options, split at spaces outside double quotes.
-pub fn words(options: &[u8]) -> Vec<Vec<u8>> {
-    let (mut words, mut quoted) = (vec![Vec::new()], false);
-    for &byte in options {
-        match byte {
-            b'"' => quoted = !quoted,
-            _ if byte.is_ascii_whitespace() && !quoted => words.push(Vec::new()),
-            _ => words.last_mut().into_iter().for_each(|word| word.push(byte)),
-        }
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
-
-/// Refuses the options on which drivers have been seen to crash instead of failing.
-pub fn check_options(options: &[u8]) -> Result<()> {
-    let invalid = |message: &str| Err(Error::invalid(CL_INVALID_BUILD_OPTIONS, format!("options {message}")));
-    if options.iter().filter(|&&byte| byte == b'"').count() % 2 == 1 {
-        return invalid("have a quote that is not closed");
-    }
-    match words(options).last().map(Vec::as_slice) {
-        Some(b"-D" | b"-I" | b"-U") => invalid("end in a flag that needs a value"),
-        _ => Ok(()),
-    }
-}
-
-/// The options as quoted words that each hold a flag with its value. A word that is neither is an error.
-pub fn as_whole_flags(options: &[u8]) -> Result<Vec<u8>> {
-    let (mut words, mut flags) = (words(options).into_iter(), Vec::new());
-    while let Some(mut word) = words.next() {
-        if matches!(&word[..], b"-D" | b"-I" | b"-U" | b"-include") {
-            word.extend(words.next().unwrap_or_default());
-        }
-        if !matches!(word[..], [b'-', second, ..] if second.is_ascii()) || str::from_utf8(&word).is_err() {
-            let word: String = String::from_utf8_lossy(&word).chars().take(60).collect();
-            let message = format!("options have {word:?}, which is not a flag in UTF-8");
-            return Err(Error::invalid(CL_INVALID_BUILD_OPTIONS, message));
-        }
-        flags.extend([b"\"", &word[..], b"\" "].concat());
-    }
-    Ok(flags)
 }
 
 /// Drivers write each header to a file of its name, so the name must stay inside their folder.

@@ -7,6 +7,7 @@ use crate::command::Action;
 use crate::driver::host::{Filled, Sink};
 use crate::driver::submission::Submission;
 use crate::memory::context::Context;
+use crate::runtime::caller::{self, Caller};
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use crate::runtime::spin_mutex::SpinMutex;
 use crate::sys::*;
@@ -39,6 +40,7 @@ pub struct Event {
     pub queue: Option<Arc<Queue>>,
     pub context: Arc<Context>,
     pub(crate) command_type: u32,
+    pub(super) caller: Option<Caller>,
     /// What it counts for against its queue's limit.
     host_bytes: usize,
     sink: Option<Arc<Sink>>,
@@ -48,6 +50,8 @@ pub struct Event {
     /// The commands that it was told to wait for, until they have completed.
     pub(super) earlier: SpinMutex<WaitList>,
     has_callback: AtomicBool,
+    /// It failed unknown to its caller, and so do the commands that follow it.
+    pub(super) was_surprise: AtomicBool,
 }
 
 /// What a command keeps while the driver has it.
@@ -74,6 +78,7 @@ impl Event {
             queue: Some(queue.clone()),
             context: queue.context.clone(),
             command_type: action.command_type(),
+            caller: caller::current(),
             host_bytes,
             sink: action.sink().cloned(),
             task,
@@ -81,6 +86,7 @@ impl Event {
                 || waits.is_empty() && matches!(action, Action::Marker | Action::Barrier),
             earlier: SpinMutex::default(),
             has_callback: AtomicBool::new(false),
+            was_surprise: AtomicBool::new(false),
         })
     }
 
@@ -94,12 +100,14 @@ impl Event {
             queue: None,
             context: context.clone(),
             command_type: CL_COMMAND_USER,
+            caller: None,
             host_bytes: 0,
             sink: None,
             task: None,
             follows_all: false,
             earlier: SpinMutex::default(),
             has_callback: AtomicBool::new(false),
+            was_surprise: AtomicBool::new(false),
         })
     }
 
@@ -188,7 +196,7 @@ impl Event {
             Resources::InUse(running) => {
                 // Before its claims go, so that nobody finds the memory blank and zeroes it.
                 if let Some(Err(error)) = self.lifecycle.result() {
-                    first_use::poison_outputs(&running.action, &error, true);
+                    first_use::poison_outputs(&running.action, &error, None);
                 }
                 loss::quarantine(self.clone(), running.action);
             }

@@ -13,6 +13,7 @@ use crate::command::launch::Outputs;
 use crate::command::{Action, Output};
 use crate::memory::Memory;
 use crate::memory::contents::{Contents, Definition, Failure};
+use crate::runtime::caller::Caller;
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -109,14 +110,17 @@ pub(super) fn plan(
 }
 
 /// Fails if the command would use memory that a failed command should have written.
-pub(super) fn check_written(action: &Action) -> Result<()> {
+pub(super) fn check_written(queue: &Queue, event: &Event, action: &Action) -> Result<()> {
     for memory in action.memories().map(Memory::storage) {
         let Some(failure) = memory.contents.failure() else { continue };
         if matches!(action, Action::Unmap(_)) || action.overwrites(memory) {
             continue;
         }
-        if action.is_observed() && !failure.is_lasting {
-            memory.contents.set_failure(None);
+        if action.is_observed() {
+            queue.refusals.take(event.caller);
+            if failure.until_heard_by.is_some_and(|caller| Some(caller) == event.caller) {
+                memory.contents.set_failure(None);
+            }
         }
         return Err(failure.error);
     }
@@ -130,14 +134,17 @@ pub(super) fn note_used(action: &Action) {
     }
 }
 
-/// Makes it an error to use what a failed command should have written. Memory with no older contents stays
-/// poisoned until it is overwritten, and so does the rest if the command `may_have_run` in part.
-pub(super) fn poison_outputs(action: &Action, error: &Error, may_have_run: bool) {
+/// Makes it an error to use what a failed command should have written. If the command cannot have run, name its
+/// `caller`: older contents then count again once that one has heard.
+pub(super) fn poison_outputs(action: &Action, error: &Error, caller: Option<Caller>) {
     for access in action.accesses().iter().filter(|access| access.writes()) {
         let contents = &access.storage.contents;
         let is_lasting =
-            may_have_run || contents.are_unused() || contents.failure().is_some_and(|it| it.is_lasting);
-        contents.set_failure(Some(Failure { error: error.clone(), is_lasting }));
+            contents.are_unused() || contents.failure().is_some_and(|it| it.until_heard_by != caller);
+        contents.set_failure(Some(Failure {
+            error: error.clone(),
+            until_heard_by: caller.filter(|_| !is_lasting),
+        }));
     }
 }
 
@@ -145,7 +152,7 @@ pub(super) fn poison_outputs(action: &Action, error: &Error, may_have_run: bool)
 pub(super) fn poison_unused_outputs(action: &Action, error: &Error) {
     if matches!(action.output(), Output::Computed | Output::Copied) {
         for access in action.accesses().iter().filter(|it| it.writes() && it.storage.contents.are_unused()) {
-            access.storage.contents.set_failure(Some(Failure { error: error.clone(), is_lasting: true }));
+            access.storage.contents.poison(error);
         }
     }
 }

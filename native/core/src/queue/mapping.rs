@@ -105,7 +105,10 @@ impl Mapping {
         // Touching mapped memory can fault into the driver.
         self.queue.context.check_callable()?;
         let rows = self.map.region[1] * self.map.region[2];
-        let _slow = blocking::slow_if(size > blocking::QUICK_BYTES || rows > QUICK_ROWS)?;
+        let _slow = blocking::slow_if(
+            size > blocking::QUICK_BYTES || rows > QUICK_ROWS,
+            self.queue.context.driver(),
+        )?;
         self.open(copy)
     }
 

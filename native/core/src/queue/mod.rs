@@ -9,6 +9,7 @@ mod completion;
 pub mod event;
 mod first_use;
 mod flight;
+pub(crate) mod foreign;
 pub(crate) mod gate;
 mod held;
 mod load;
@@ -34,7 +35,7 @@ use crate::{Error, Result};
 use event::{Event, WaitList};
 use flight::Flight;
 use load::Load;
-use pending::{Pending, Route};
+use pending::{Pending, Refusals, Route};
 use staging::Staging;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
@@ -53,8 +54,7 @@ pub struct Queue {
     /// The latest held command that all later ones must follow.
     held_fence: SpinMutex<Weak<Event>>,
     staging: Staging,
-    /// The failure of a staged command, until a read, a map or a marker reports it.
-    unheard: SpinMutex<Option<Error>>,
+    refusals: Refusals,
     flight: Flight,
     /// Whether the tracker sweeps it.
     is_tracked: AtomicBool,
@@ -94,7 +94,7 @@ impl Queue {
             return Err(Error::argument("queues on the device are not supported"));
         }
         context.check_alive()?;
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(context.driver())?;
         tracker::start()?;
         Ok(Arc::new(Self {
             raw: driver::objects::queue(&context.raw, &device.raw, properties)?,
@@ -107,7 +107,7 @@ impl Queue {
             holding: AtomicUsize::new(0),
             held_fence: SpinMutex::default(),
             staging: Staging::default(),
-            unheard: SpinMutex::default(),
+            refusals: Refusals::default(),
             flight: Flight::default(),
             is_tracked: AtomicBool::new(false),
             watched: AtomicIsize::new(0),
@@ -119,8 +119,9 @@ impl Queue {
     }
 
     /// Takes `command`, which is kept with all that it uses until it completes.
-    pub fn submit(self: &Arc<Self>, Command(action): Command, waits: WaitList) -> Result<Accepted> {
+    pub fn submit(self: &Arc<Self>, Command(action): Command, mut waits: WaitList) -> Result<Accepted> {
         self.accept(&action, &waits)?;
+        foreign::follow(&action, &mut waits);
         self.dispatch(Event::of_command(self, &action, &waits, None), action, waits)
     }
 
@@ -130,6 +131,7 @@ impl Queue {
             && waits.is_empty()
             && self.holding.load(SeqCst) == 0
             && staging::pays(self, action, self.in_flight())
+            && !foreign::has_users(action)
     }
 
     /// Like `submit`, but it never calls the driver.

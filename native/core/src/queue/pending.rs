@@ -2,10 +2,15 @@
 
 use super::event::{Event, WaitList};
 use super::first_use;
+use super::state::State;
 use crate::Error;
 use crate::command::{Action, Output};
+use crate::runtime::caller::Caller;
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
+use crate::runtime::spin_mutex::SpinMutex;
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 /// A command that has been checked and admitted.
 pub(super) struct Pending {
@@ -21,9 +26,9 @@ pub(super) enum Route {
     Direct,
     /// Staged, while its caller waits for this event to hear whether the driver took it.
     Confirmed(Arc<Event>),
-    /// Staged, and its caller has gone on. Whoever next looks at its memory or its queue hears.
+    /// Staged, and its caller has gone on. Whoever uses its outputs hears, and so does that caller's next marker.
     Unconfirmed,
-    /// Held, behind these commands of its queue, whose failure it shares. Only its event reports a refusal.
+    /// Held, behind these commands of its queue, whose failure it shares. Its caller has gone on too.
     Held(Vec<Arc<Event>>),
 }
 
@@ -32,11 +37,26 @@ impl Pending {
         if let Route::Held(events) = &self.route { events } else { &[] }
     }
 
+    /// Whether its caller has no reason to look for this failure. One who has ordered a command behind a user
+    /// event knows that it may be cancelled, and then finds the older contents.
+    fn is_surprise(&self, error: &Error) -> bool {
+        let Route::Held(follows) = &self.route else { return matches!(self.route, Route::Unconfirmed) };
+        let has_failed = |other: &&Arc<Event>| other.state() == State::Failed;
+        let mut causes = self.waits.iter().chain(follows).filter(has_failed).peekable();
+        error.has_reason(TASK_FAILED)
+            || causes.peek().is_none()
+            || causes.any(|cause| cause.was_surprise.load(SeqCst))
+            || follows.iter().filter(has_failed).any(|cause| cause.caller != self.event.caller)
+    }
+
     /// Fails the command, so that the failure reaches whoever relies on it.
     pub fn fail(self, error: Error) {
+        let is_surprise = self.is_surprise(&error);
         let Self { event, action, route, .. } = self;
-        let is_unheard = matches!(route, Route::Unconfirmed) && !action.is_observed();
-        let keeps_reason = !is_unheard || error.has_reason(DEVICE_LOST) || error.has_reason(TASK_FAILED);
+        event.was_surprise.store(is_surprise, SeqCst);
+        let is_unheard = is_surprise && !action.is_observed();
+        let is_staged = is_unheard && matches!(route, Route::Unconfirmed);
+        let keeps_reason = !is_staged || error.has_reason(DEVICE_LOST) || error.has_reason(TASK_FAILED);
         // The reason changes, since for a lack of memory a later caller would collect garbage in vain.
         let error = if keeps_reason { error } else { error.because(COMMAND_FAILED) };
         event.settle(|| {
@@ -44,12 +64,12 @@ impl Pending {
             match (&route, &event.task, &event.queue) {
                 (Route::Confirmed(_), ..) => {}
                 (_, None, Some(queue)) if is_unheard => {
-                    first_use::poison_outputs(&action, &as_earlier(&error), false);
-                    queue.unheard.lock().get_or_insert_with(|| as_earlier(&error));
+                    first_use::poison_outputs(&action, &as_earlier(&error), event.caller);
+                    queue.refusals.keep(event.caller, as_earlier(&error));
                 }
                 // A flow takes a replica for up to date once it has enqueued the transfer to it.
                 (_, Some(_), _) if matches!(action.output(), Output::Uploaded | Output::Copied) => {
-                    first_use::poison_outputs(&action, &as_earlier(&error), true);
+                    first_use::poison_outputs(&action, &as_earlier(&error), None);
                 }
                 _ => first_use::poison_unused_outputs(&action, &as_earlier(&error)),
             }
@@ -58,6 +78,31 @@ impl Pending {
         if let Route::Confirmed(confirmation) = route {
             confirmation.end(Err(error));
         }
+    }
+}
+
+/// The first refusal that each caller of a queue has yet to hear of, oldest first.
+#[derive(Default)]
+pub(super) struct Refusals(SpinMutex<VecDeque<(Option<Caller>, Error)>>);
+
+impl Refusals {
+    /// Callers that have exited never take theirs.
+    const MOST: usize = 1024;
+
+    fn keep(&self, caller: Option<Caller>, error: Error) {
+        let mut refusals = self.0.lock();
+        if refusals.iter().all(|(known, _)| *known != caller) {
+            if refusals.len() == Self::MOST {
+                refusals.pop_front();
+            }
+            refusals.push_back((caller, error));
+        }
+    }
+
+    pub fn take(&self, caller: Option<Caller>) -> Option<Error> {
+        let mut refusals = self.0.lock();
+        let position = refusals.iter().position(|(known, _)| *known == caller)?;
+        refusals.remove(position).map(|(_, error)| error)
     }
 }
 

@@ -170,7 +170,8 @@ fn hand_over(queue: &Arc<Queue>, turn: &mut Turn, last: Option<&Arc<Event>>) -> 
     if staging.count.load(SeqCst) > BATCH {
         blocking::check_may_block()?;
     }
-    let _slow = blocking::slow_if(!queue.context.may_block && staging.is_sluggish.load(SeqCst))?;
+    let is_slow = !queue.context.may_block && staging.is_sluggish.load(SeqCst);
+    let _slow = blocking::slow_if(is_slow, queue.context.driver())?;
     if turn.batch.is_empty() {
         turn.batch.shrink_to(64 * BATCH);
         std::mem::swap(&mut turn.batch, &mut staging.commands.lock());

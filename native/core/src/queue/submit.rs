@@ -59,9 +59,9 @@ pub(super) fn attempt(
     // Drivers put work off until the flush, so that belongs to the slow part.
     let mut submit_and_flush = || submit(queue, turn, slot).map(|()| drop(queue.flush_submitted()));
     if may_compile {
-        thread_pool::on_large_stack(|| Ok(submit_and_flush()))?
+        thread_pool::on_large_stack(queue.context.driver(), || Ok(submit_and_flush()))?
     } else if is_slow {
-        let _slow = blocking::slow()?;
+        let _slow = blocking::slow(queue.context.driver())?;
         submit_and_flush()
     } else {
         submit(queue, turn, slot)
@@ -76,10 +76,12 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
     event::check_none_failed(waits).and_then(|()| event::check_none_failed(command.follows()))?;
     queue.context.check_alive()?;
     let is_ready = action.memories().all(|memory| memory.storage().contents.are_ready());
-    let written = if is_ready { Ok(()) } else { first_use::check_written(action) };
-    let unheard =
-        (event.task.is_none() && action.is_observed()).then(|| queue.unheard.lock().take()).flatten();
-    written.and(unheard.map_or(Ok(()), Err))?;
+    if !is_ready {
+        first_use::check_written(queue, event, action)?;
+    }
+    if event.task.is_none() && matches!(action, Action::Marker) {
+        queue.refusals.take(event.caller).map_or(Ok(()), Err)?;
+    }
 
     let plan = if is_ready {
         Plan::default()

@@ -1,8 +1,8 @@
 //! Keeps threads that must not block away from slow driver calls.
 //!
 //! Inside [`without_blocking`], anything that may be slow returns [`Error::WouldBlock`] before it has
-//! had any effect. Some drivers hold one lock across all calls, so a quick call is also refused while
-//! a slow one is in flight, and a slow one waits for the quick ones that have already begun.
+//! had any effect. Some drivers hold one lock across all calls, whatever the device. So a quick call is also
+//! refused while a slow one is in the same driver, and a slow one waits for the quick ones that have begun.
 
 use crate::{Error, Result};
 use parking_lot::{Mutex, MutexGuard};
@@ -15,15 +15,52 @@ pub const QUICK_BYTES: usize = 64 << 10;
 /// How long a thread that must not block waits for a lock: about the cost of moving to another thread.
 const LOCK_SPIN: Duration = Duration::from_micros(20);
 
-static QUICK_CALLS: AtomicUsize = AtomicUsize::new(0);
-static SLOW_CALLS: AtomicUsize = AtomicUsize::new(0);
-static SLOW_CALLS_BEGUN: AtomicUsize = AtomicUsize::new(0);
+/// A count for each driver.
+type Counts = [AtomicUsize; u8::BITS as usize];
+
+static QUICK_CALLS: Counts = [const { AtomicUsize::new(0) }; u8::BITS as usize];
+static SLOW_CALLS: Counts = [const { AtomicUsize::new(0) }; u8::BITS as usize];
+static SLOW_CALLS_BEGUN: Counts = [const { AtomicUsize::new(0) }; u8::BITS as usize];
 
 static STOPPED: AtomicBool = AtomicBool::new(false);
 static SERIALISED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static MUST_NOT_BLOCK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The drivers that a call may enter, a bit for each platform. A ninth platform shares the bit of the first.
+#[derive(Clone, Copy)]
+pub struct Drivers(u8);
+
+impl Drivers {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u8::MAX);
+
+    pub(crate) fn of_platform(index: usize) -> Self {
+        Self(1 << (index % u8::BITS as usize))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    fn among(self, counts: &Counts) -> impl Iterator<Item = &AtomicUsize> {
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let count = counts.get(rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(count)
+        })
+    }
+
+    fn total(self, counts: &Counts) -> usize {
+        self.among(counts).map(|count| count.load(SeqCst)).fold(0, usize::wrapping_add)
+    }
+
+    fn add_one(self, counts: &Counts) {
+        self.among(counts).for_each(|count| _ = count.fetch_add(1, SeqCst));
+    }
 }
 
 /// Runs `work` as a thread that must not block, such as a normal scheduler.
@@ -62,43 +99,43 @@ pub(crate) fn is_serialised() -> bool {
 }
 
 /// Counts its holder as in flight until dropped.
-pub struct InFlight(&'static AtomicUsize);
+pub struct InFlight(Drivers, &'static Counts);
 
 impl InFlight {
-    fn enter(counter: &'static AtomicUsize) -> Self {
-        counter.fetch_add(1, SeqCst);
-        Self(counter)
+    fn enter(drivers: Drivers, counts: &'static Counts) -> Self {
+        drivers.add_one(counts);
+        Self(drivers, counts)
     }
 }
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
+        self.0.among(self.1).for_each(|count| _ = count.fetch_sub(1, SeqCst));
     }
 }
 
 /// Held around driver calls that are expected to return at once.
-pub fn quick() -> Result<Option<InFlight>> {
+pub fn quick(drivers: Drivers) -> Result<Option<InFlight>> {
     if !must_not_block() {
         return Ok(None);
     }
     // Quick and slow calls each count themselves before they look for the other, so one always sees the other.
-    let call = InFlight::enter(&QUICK_CALLS);
-    if SLOW_CALLS.load(SeqCst) > 0 || is_serialised() {
+    let call = InFlight::enter(drivers, &QUICK_CALLS);
+    if drivers.total(&SLOW_CALLS) > 0 || is_serialised() {
         return Err(Error::WouldBlock);
     }
     Ok(Some(call))
 }
 
 /// Held around driver calls that may take long.
-pub fn slow() -> Result<InFlight> {
+pub fn slow(drivers: Drivers) -> Result<InFlight> {
     check_may_block()?;
-    let call = InFlight::enter(&SLOW_CALLS);
-    SLOW_CALLS_BEGUN.fetch_add(1, SeqCst);
+    let call = InFlight::enter(drivers, &SLOW_CALLS);
+    drivers.add_one(&SLOW_CALLS_BEGUN);
     while STOPPED.load(SeqCst) {
         std::thread::park();
     }
-    while QUICK_CALLS.load(SeqCst) > 0 {
+    while drivers.total(&QUICK_CALLS) > 0 {
         std::thread::yield_now();
     }
     Ok(call)
@@ -107,11 +144,15 @@ pub fn slow() -> Result<InFlight> {
 /// For the process's exit: no slow call begins after this. True if any call is still in flight.
 pub fn stop_slow_calls() -> bool {
     STOPPED.store(true, SeqCst);
-    SLOW_CALLS.load(SeqCst) + QUICK_CALLS.load(SeqCst) > 0
+    has_calls_in_flight()
 }
 
-pub fn slow_if(condition: bool) -> Result<Option<InFlight>> {
-    condition.then(slow).transpose()
+pub(crate) fn has_calls_in_flight() -> bool {
+    Drivers::ALL.total(&SLOW_CALLS) + Drivers::ALL.total(&QUICK_CALLS) > 0
+}
+
+pub fn slow_if(condition: bool, drivers: Drivers) -> Result<Option<InFlight>> {
+    condition.then(|| slow(drivers)).transpose()
 }
 
 /// Takes a lock that may be held for long. A thread that must not block gives up after a moment.
@@ -133,16 +174,19 @@ pub fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>> {
 
 /// Times a call, and knows whether a slow call may be to blame for its duration.
 pub struct Stopwatch {
+    drivers: Drivers,
     began: Instant,
     others_in_flight: bool,
     slow_calls_begun: usize,
 }
 
 impl Stopwatch {
-    pub fn start(own: Option<&InFlight>) -> Self {
+    pub fn start(drivers: Drivers, own: Option<&InFlight>) -> Self {
+        let own = own.map_or(0, |own| own.0.among(&SLOW_CALLS).count());
         Self {
-            slow_calls_begun: SLOW_CALLS_BEGUN.load(SeqCst),
-            others_in_flight: SLOW_CALLS.load(SeqCst) > usize::from(own.is_some()),
+            drivers,
+            slow_calls_begun: drivers.total(&SLOW_CALLS_BEGUN),
+            others_in_flight: drivers.total(&SLOW_CALLS) > own,
             began: Instant::now(),
         }
     }
@@ -152,7 +196,7 @@ impl Stopwatch {
     }
 
     pub fn overlapped_slow_call(&self) -> bool {
-        self.others_in_flight || SLOW_CALLS_BEGUN.load(SeqCst) != self.slow_calls_begun
+        self.others_in_flight || self.drivers.total(&SLOW_CALLS_BEGUN) != self.slow_calls_begun
     }
 }
 
@@ -162,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_thread_that_must_not_block_is_refused_whatever_may_block() {
-        assert!(matches!(without_blocking(slow), Err(Error::WouldBlock)));
+        assert!(matches!(without_blocking(|| slow(Drivers::ALL)), Err(Error::WouldBlock)));
 
         let mutex = Mutex::new(());
         let held = mutex.lock();
@@ -170,8 +214,10 @@ mod tests {
         drop(held);
         assert!(without_blocking(|| lock(&mutex)).is_ok());
 
-        let _slow = slow().unwrap();
-        assert!(matches!(without_blocking(quick), Err(Error::WouldBlock)));
-        assert!(quick().is_ok());
+        let [busy, other] = [1, 2].map(Drivers::of_platform);
+        let _slow = slow(busy).unwrap();
+        assert!(matches!(without_blocking(|| quick(busy.and(other))), Err(Error::WouldBlock)));
+        assert!(without_blocking(|| quick(other)).is_ok());
+        assert!(quick(busy).is_ok());
     }
 }

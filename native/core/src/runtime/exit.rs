@@ -3,9 +3,14 @@
 //! `exit` runs the destructors of a compiler's globals, which crashes a build in progress. So while
 //! there is work in flight, the process ends at once with the same status.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 static BUSY_QUEUES: AtomicUsize = AtomicUsize::new(0);
+static BUSY_SPELLS: AtomicUsize = AtomicUsize::new(0);
+
+/// Called while drivers still work. It must return within a few seconds.
+pub(crate) static BEFORE_EXIT: OnceLock<fn()> = OnceLock::new();
 
 /// Counts a queue as having commands in flight, until it is dropped.
 pub(crate) struct BusyQueue(());
@@ -13,6 +18,7 @@ pub(crate) struct BusyQueue(());
 impl BusyQueue {
     pub fn count() -> Self {
         BUSY_QUEUES.fetch_add(1, SeqCst);
+        BUSY_SPELLS.fetch_add(1, SeqCst);
         Self(())
     }
 }
@@ -25,6 +31,11 @@ impl Drop for BusyQueue {
 
 pub fn has_busy_queues() -> bool {
     BUSY_QUEUES.load(SeqCst) > 0
+}
+
+/// How often a queue has become busy.
+pub(crate) fn busy_spells() -> usize {
+    BUSY_SPELLS.load(SeqCst)
 }
 
 /// Call it on each thread that may call `exit`. It does nothing without the GNU C library.
@@ -58,6 +69,7 @@ mod gnu {
     }
 
     extern "C" fn exiting(status: c_int, _: *mut c_void) {
+        super::BEFORE_EXIT.get().into_iter().for_each(|finish| finish());
         if blocking::stop_slow_calls() || super::has_busy_queues() {
             // SAFETY: a null stream means all of them, and `_exit` may be called at any time.
             unsafe {

@@ -3,7 +3,7 @@
 
 use super::reaper;
 use crate::{Error, Result};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 pub(crate) const KEPT_FOR: Duration = Duration::from_millis(500);
@@ -14,9 +14,43 @@ const MOST_BLOCKS: usize = 8;
 const WORTH_WAITING: usize = 32 << 20;
 const PATIENCE: Duration = Duration::from_millis(1);
 
-/// Freed blocks, each with the time when it came, oldest first.
-static CACHE: Mutex<Vec<(Instant, Vec<u8>)>> = Mutex::new(Vec::new());
+static CACHE: Mutex<Cache> = Mutex::new(Cache::new());
 static RETURNED: Condvar = Condvar::new();
+
+struct Cache {
+    /// Freed blocks, each with the time when it came, oldest first.
+    idle: Vec<(Instant, Vec<u8>)>,
+    /// The sizes of the blocks in use that are worth waiting for.
+    lent: Vec<usize>,
+    /// No block has come back since the last wait, so the program is keeping its results.
+    is_wait_futile: bool,
+}
+
+fn fits(size: usize, len: usize) -> bool {
+    (len..=len.saturating_add(len / 8)).contains(&size)
+}
+
+impl Cache {
+    const fn new() -> Self {
+        Self { idle: Vec::new(), lent: Vec::new(), is_wait_futile: false }
+    }
+
+    fn expects(&self, len: usize) -> bool {
+        self.idle.is_empty() && !self.is_wait_futile && self.lent.iter().any(|&size| fits(size, len))
+    }
+
+    fn lend(&mut self, block: &Vec<u8>) {
+        self.lent.extend(Some(block.capacity()).filter(|&size| size >= WORTH_WAITING));
+    }
+
+    fn take_back(&mut self, block: Vec<u8>) {
+        if let Some(position) = self.lent.iter().position(|&size| size == block.capacity()) {
+            self.lent.swap_remove(position);
+        }
+        self.idle.push((Instant::now(), block));
+        self.is_wait_futile = false;
+    }
+}
 
 /// An empty vector with a large capacity, which goes to the cache when it is dropped.
 pub(crate) struct HostBuffer(pub Vec<u8>);
@@ -24,31 +58,36 @@ pub(crate) struct HostBuffer(pub Vec<u8>);
 impl HostBuffer {
     pub fn new(len: usize) -> Result<Self> {
         let mut cache = CACHE.lock();
-        if len >= WORTH_WAITING && cache.is_empty() {
-            RETURNED.wait_for(&mut cache, PATIENCE);
+        if cache.expects(len) {
+            cache.is_wait_futile =
+                RETURNED.wait_for(&mut cache, PATIENCE).timed_out() && cache.idle.is_empty();
         }
-        let fits = cache.iter().rposition(|(_, block)| (len..=len + len / 8).contains(&block.capacity()));
-        if let Some(position) = fits {
-            return Ok(Self(cache.remove(position).1));
-        }
-        // Blocks that do not fit are freed first, so that the cache never adds to the peak.
-        let useless = std::mem::take(&mut *cache);
-        drop(cache);
-        drop(useless);
-        with_huge_pages(len).map(Self)
+        let block = match cache.idle.iter().rposition(|(_, block)| fits(block.capacity(), len)) {
+            Some(position) => cache.idle.remove(position).1,
+            None => {
+                // Blocks that do not fit are freed first, so that the cache never adds to the peak.
+                let useless = std::mem::take(&mut cache.idle);
+                MutexGuard::unlocked(&mut cache, || {
+                    drop(useless);
+                    with_huge_pages(len)
+                })?
+            }
+        };
+        cache.lend(&block);
+        Ok(Self(block))
     }
 }
 
 impl Drop for HostBuffer {
     fn drop(&mut self) {
         let mut cache = CACHE.lock();
-        cache.push((Instant::now(), std::mem::take(&mut self.0)));
+        cache.take_back(std::mem::take(&mut self.0));
         RETURNED.notify_one();
-        let mut surplus = Vec::new();
-        while cache.len() > MOST_BLOCKS
-            || cache.iter().map(|(_, block)| block.capacity()).sum::<usize>() > MOST_BYTES
+        let (idle, mut surplus) = (&mut cache.idle, Vec::new());
+        while idle.len() > MOST_BLOCKS
+            || idle.iter().map(|(_, block)| block.capacity()).sum::<usize>() > MOST_BYTES
         {
-            surplus.push(cache.remove(0));
+            surplus.push(idle.remove(0));
         }
         // The chore also wakes the reaper, which frees the cached blocks once they are old.
         reaper::defer(move || drop(surplus));
@@ -58,8 +97,8 @@ impl Drop for HostBuffer {
 /// Frees what has been kept long enough. True if more is left.
 pub(crate) fn expire() -> bool {
     let mut cache = CACHE.lock();
-    let old = cache.partition_point(|(since, _)| since.elapsed() >= KEPT_FOR);
-    let (_expired, is_left) = (cache.drain(..old).collect::<Vec<_>>(), !cache.is_empty());
+    let old = cache.idle.partition_point(|(since, _)| since.elapsed() >= KEPT_FOR);
+    let (_expired, is_left) = (cache.idle.drain(..old).collect::<Vec<_>>(), !cache.idle.is_empty());
     drop(cache);
     is_left
 }
@@ -88,4 +127,22 @@ fn with_huge_pages(len: usize) -> Result<Vec<u8>> {
 fn out_of_memory(len: usize) -> Error {
     Error::new("out_of_host_memory", format!("cannot allocate {len} bytes of host memory"))
         .with_code(crate::sys::CL_OUT_OF_HOST_MEMORY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_waits_only_for_a_block_that_may_come_back() {
+        let (mut cache, block) = (Cache::new(), Vec::with_capacity(WORTH_WAITING));
+        assert!(!cache.expects(WORTH_WAITING));
+        cache.lend(&block);
+        assert_eq!([1, 2].map(|times| cache.expects(times * WORTH_WAITING)), [true, false]);
+        cache.is_wait_futile = true;
+        assert!(!cache.expects(WORTH_WAITING));
+        cache.take_back(block);
+        cache.idle.clear();
+        assert!(!cache.expects(WORTH_WAITING) && !cache.is_wait_futile);
+    }
 }

@@ -1,6 +1,7 @@
 //! What every layer needs: errors, threads, locks, host memory, and whether this thread may block.
 
 pub mod blocking;
+pub mod caller;
 pub mod error;
 #[allow(unsafe_code)]
 pub mod exit;

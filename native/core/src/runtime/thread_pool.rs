@@ -1,7 +1,8 @@
 //! Pools of threads for work that may block. Their stacks are large enough for a driver's compiler,
 //! which recurses on nested source.
 
-use super::{blocking, reaper};
+use super::blocking::{self, Drivers};
+use super::reaper;
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use lazy_static::lazy_static;
@@ -121,8 +122,11 @@ pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Runs a slow driver call that may start the compiler, and waits for it.
-pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let _slow = blocking::slow()?;
+pub(crate) fn on_large_stack<T: Send>(
+    drivers: Drivers,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    let _slow = blocking::slow(drivers)?;
     if IS_IN_POOL.get() {
         return work();
     }

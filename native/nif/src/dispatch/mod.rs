@@ -4,12 +4,14 @@
 pub mod enter;
 pub mod promotion;
 pub mod stats;
+pub mod users;
 
 use crate::term::reply::Reply;
 use crate::term::{atoms, encode};
 use crate::vm::{self, Thread};
 use opencl_core::device::Device;
-use opencl_core::runtime::blocking;
+use opencl_core::runtime::blocking::{self, Drivers};
+use opencl_core::runtime::caller::{self, Caller};
 use opencl_core::runtime::thread_pool;
 use opencl_core::{Error, Result};
 use promotion::Promotion;
@@ -78,6 +80,9 @@ pub struct Call<'a> {
 pub fn run<'a>(entry: &'static Entry, env: Env<'a>, arguments: &[Term<'a>]) -> Option<Term<'a>> {
     let thread = vm::thread();
     let began = Instant::now();
+    let pid = env.pid();
+    users::note(env, pid);
+    caller::set(Caller(vm::pid_word(pid)));
     let call = Call { env, entry, handed_over: Cell::new(false) };
     let body = || thread_pool::catching(|| (entry.body)(&call, arguments));
     let result = if thread == Thread::Normal && policy() != Policy::Inline {
@@ -107,21 +112,31 @@ pub fn run<'a>(entry: &'static Entry, env: Env<'a>, arguments: &[Term<'a>]) -> O
 impl<'a> Call<'a> {
     /// Runs driver calls that are usually quick, here or after a move to a dirty scheduler.
     pub fn driver<T>(&self, device: Option<&Device>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.drivers(device, Drivers::NONE, work)
+    }
+
+    /// The same for work that may also enter `others` than the driver of `device`.
+    pub fn drivers<T>(
+        &self,
+        device: Option<&Device>,
+        others: Drivers,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         if policy() == Policy::Dirty {
             blocking::check_may_block()?;
         }
-        // The core keeps a normal scheduler from such a driver, so there is nothing to measure. A flow may
-        // still reach another device.
+        let drivers = device.map_or(Drivers::ALL, Device::quick_driver).and(others);
+        // The core keeps a normal scheduler from such a driver, so there is nothing to measure.
         if device.is_some_and(Device::may_block) {
-            let _quick = blocking::quick()?;
+            let _quick = blocking::quick(drivers)?;
             return work();
         }
         let (entry, device) = (self.entry, device.map_or(0, |device| device.root_index));
         // A promoted call is presumed slow, so that others stay clear of it.
-        let (slow, _quick) = blocking::slow_if(entry.promotion.applies(device))
-            .and_then(|slow| Ok((slow, blocking::quick()?)))
+        let (slow, _quick) = blocking::slow_if(entry.promotion.applies(device), drivers)
+            .and_then(|slow| Ok((slow, blocking::quick(drivers)?)))
             .inspect_err(|_| entry.stats.was_promoted())?;
-        let stopwatch = blocking::Stopwatch::start(slow.as_ref());
+        let stopwatch = blocking::Stopwatch::start(drivers, slow.as_ref());
         let result = work();
         // A refusal says nothing about the driver's speed.
         if result.is_ok() {

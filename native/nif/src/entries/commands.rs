@@ -10,10 +10,12 @@ use opencl_core::command::Command;
 use opencl_core::command::transfer::Place;
 use opencl_core::driver::layout::{At, Layout};
 use opencl_core::flow::FlowDevice;
+use opencl_core::flow::home::{self, Foreign, ForeignUse};
 use opencl_core::flow::recording::Recording;
 use opencl_core::memory::scalar::Rules;
 use opencl_core::queue::Accepted;
-use opencl_core::queue::event::Event;
+use opencl_core::queue::event::{Event, WaitList};
+use opencl_core::runtime::blocking::Drivers;
 
 const MAX_PATTERN_BYTES: usize = 4096;
 
@@ -21,9 +23,21 @@ pub fn rules(mode: Term) -> Rules {
     if atoms::modern() == mode { Rules::Strict } else { Rules::Classic }
 }
 
-/// `to` is a queue, a recording, or what [`flows::scoped`] takes.
+/// `to` is a queue, a recording or what [`flows::scoped`] takes, perhaps inside what [`flows::with_foreign`] takes.
 pub fn submit<'a>(call: &Call<'a>, command: Command, [to, wait_for, mode]: [Term<'a>; 3]) -> Reply<'a> {
-    let waits = || objects("wait_for", wait_for);
+    let (to, foreign) = flows::with_foreign(to)?;
+    submit_with(call, command, foreign, [to, wait_for, mode])
+}
+
+pub fn submit_with<'a>(
+    call: &Call<'a>,
+    command: Command,
+    foreign: Vec<Foreign>,
+    [to, wait_for, mode]: [Term<'a>; 3],
+) -> Reply<'a> {
+    flows::before_command(call, &foreign)?;
+    let waits = || objects::<Event, WaitList>("wait_for", wait_for);
+    let homes = if foreign.is_empty() { Drivers::NONE } else { Drivers::ALL };
     let reply = |event: Arc<Event>, parent: &dyn Fn() -> Shared| {
         if atoms::nowait() == mode {
             call.done()
@@ -34,25 +48,33 @@ pub fn submit<'a>(call: &Call<'a>, command: Command, [to, wait_for, mode]: [Term
     match Handle::tag_in(to) {
         Some(tag) if atoms::recording_t() == tag => {
             let recording = open::<Recording>("recording", to)?;
-            reply(recording.submit(command, waits()?)?, &|| recording.handle())
+            reply(recording.submit(command, waits()?, foreign)?, &|| recording.handle())
         }
         tag if tag.map_or_else(
             || vm::elements(to, 5).is_some_and(|it| it.len() == 5),
             |tag| atoms::flow_t() == tag,
         ) =>
         {
-            let ((device, scope), waits) = (flows::scoped(to)?, waits()?);
-            let event = call.driver(Some(&device.base().device), || device.submit(command, waits, &scope))?;
+            let ((device, mut scope), waits) = (flows::scoped(to)?, waits()?);
+            // A flow polls the events of other contexts.
+            let others =
+                waits.iter().map(|event| event.context.devices[0].quick_driver()).fold(homes, Drivers::and);
+            let event = flows::using(call, &device, others, || {
+                scope.foreign = ForeignUse::all(&foreign, &command)?;
+                device.submit(command, waits, &scope)
+            })?;
             reply(event, &|| device.handle())
         }
         _ => {
             let (queue, waits) = (open::<Queue>("queue", to)?, waits()?);
-            let Accepted { event, confirmation } =
-                if dispatch::policy() == Policy::Auto && queue.should_stage(&command, &waits) {
-                    queue.stage(command)?
-                } else {
-                    call.driver(Some(&queue.device), || queue.submit(command, waits))?
-                };
+            let Accepted { event, confirmation } = if dispatch::policy() == Policy::Auto
+                && foreign.is_empty()
+                && queue.should_stage(&command, &waits)
+            {
+                queue.stage(command)?
+            } else {
+                call.drivers(Some(&queue.device), homes, || home::submit(&queue, command, waits, &foreign))?
+            };
             once_confirmed(call, confirmation, reply(event, &|| queue.handle())?)
         }
     }
@@ -158,7 +180,7 @@ pub fn barrier<'a>(call: &Call<'a>, tail: [Term<'a>; 3]) -> Reply<'a> {
 pub fn flush<'a>(call: &Call<'a>, [queue]: [Term<'a>; 1]) -> Reply<'a> {
     if Handle::tag_in(queue).is_some_and(|tag| atoms::flow_t() == tag) {
         let device = object::<FlowDevice>("flow", queue)?;
-        call.driver(Some(&device.base().device), || device.flush())?;
+        flows::using(call, &device, Drivers::NONE, || device.flush())?;
     } else {
         let queue = object::<Queue>("queue", queue)?;
         call.driver(Some(&queue.device), || queue.flush())?;

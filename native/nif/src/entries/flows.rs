@@ -1,12 +1,15 @@
 //! Flows and recordings, which commands take in place of a queue.
 
-use super::commands::submit;
+use super::commands::submit_with;
 use super::prelude::*;
 use crate::vm;
 use opencl_core::command::access::Mode;
+use opencl_core::flow::home::{Foreign, Home};
 use opencl_core::flow::recording::Recording;
 use opencl_core::flow::{FlowDevice, Options, Scope};
 use opencl_core::queue::Limits;
+use opencl_core::runtime::blocking::Drivers;
+use opencl_core::runtime::caller::Caller;
 use rustler::Binary;
 use smallvec::SmallVec;
 
@@ -68,8 +71,48 @@ pub fn create_flow<'a>(call: &Call<'a>, [bases, queues, commands, trace, owner]:
     call.ok(bases.iter().zip(devices).map(share).collect::<Vec<_>>())
 }
 
+/// Runs a use of the flow, which may also enter `others` than the flow's drivers.
+pub fn using<T>(
+    call: &Call,
+    device: &FlowDevice,
+    others: Drivers,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    fail_orphans(call, device)?;
+    call.drivers(Some(&device.base().device), device.quick_drivers().and(others), work)
+}
+
 fn on_device<T>(call: &Call, device: &FlowDevice, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    call.driver(Some(&device.base().device), work)
+    using(call, device, Drivers::NONE, work)
+}
+
+fn fail_orphans(call: &Call, device: &FlowDevice) -> Result<()> {
+    device.fail_orphans(|Caller(pid)| vm::is_alive(call.env, pid))
+}
+
+/// Takes `{foreign, To, [{Array, Home}]}` apart, or gives any other term back with no arrays.
+pub fn with_foreign(term: Term) -> Result<(Term, Vec<Foreign>)> {
+    let Some(&[_, to, arrays]) =
+        vm::tuple(term, 3).as_deref().filter(|it| it.len() == 3 && atoms::foreign() == it[0])
+    else {
+        return Ok((term, Vec::new()));
+    };
+    let pairs: Vec<[Term; 2]> = decode::list("the arrays", arrays, |pair| decode::fields("an array", pair))?;
+    let open = |[memory, home]: [Term; 2]| {
+        // The array of a released queue or flow has no home left to be ordered with.
+        let home = object("queue", home).map(Home::Queue).or_else(|_| object("flow", home).map(Home::Flow));
+        Some(Foreign { memory: object("the array", memory).ok()?, home: home.ok()? })
+    };
+    Ok((to, pairs.into_iter().filter_map(open).collect()))
+}
+
+/// Fails the tasks of exited processes that a command with these foreign `arrays` may depend on, in any flow.
+pub fn before_command(call: &Call, arrays: &[Foreign]) -> Result<()> {
+    opencl_core::flow::fail_exposed_orphans(|Caller(pid)| vm::is_alive(call.env, pid))?;
+    arrays.iter().try_for_each(|array| match &array.home {
+        Home::Flow(device) => fail_orphans(call, device),
+        Home::Queue(_) => Ok(()),
+    })
 }
 
 pub fn fence<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
@@ -79,6 +122,7 @@ pub fn fence<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
 
 pub fn finalize<'a>(call: &Call<'a>, [flow]: [Term<'a>; 1]) -> Reply<'a> {
     let device = open::<FlowDevice>("flow", flow)?;
+    fail_orphans(call, &device)?;
     call.ok(device.child(device.finalize()?).share())
 }
 
@@ -96,9 +140,16 @@ pub fn prefetch<'a>(call: &Call<'a>, [flow, memory, from, to]: [Term<'a>; 4]) ->
     call.done()
 }
 
-pub fn fail_task<'a>(call: &Call<'a>, [flow, why]: [Term<'a>; 2]) -> Reply<'a> {
-    let ((device, scope), why) = (scoped(flow)?, text(why)?);
-    on_device(call, &device, || device.fail(scope, why.to_string()))?;
+pub fn begin_task<'a>(call: &Call<'a>, [flow, key]: [Term<'a>; 2]) -> Reply<'a> {
+    let ((device, scope), key) = (scoped(flow)?, decode::size("the task", key)? as u64);
+    device.begin_task(key, scope, Caller(vm::pid_word(call.env.pid())))?;
+    call.done()
+}
+
+/// `failure` says why the task has failed, or is `undefined`.
+pub fn end_task<'a>(call: &Call<'a>, [flow, key, failure]: [Term<'a>; 3]) -> Reply<'a> {
+    let (key, failure) = (decode::size("the task", key)? as u64, decode::optional(failure, text)?);
+    object::<FlowDevice>("flow", flow)?.end_task(key, failure.as_deref())?;
     call.done()
 }
 
@@ -128,5 +179,5 @@ pub fn replay<'a>(call: &Call<'a>, [recording, numbers, inputs, tail @ ..]: [Ter
         let [old, new] = decode::fields("an input", pair)?;
         Ok((object("a recorded input", old)?, object("a new input", new)?))
     })?;
-    submit(call, recording.replay(&numbers, &inputs)?, tail)
+    submit_with(call, recording.replay(&numbers, &inputs)?, recording.foreign(), tail)
 }

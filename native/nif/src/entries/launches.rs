@@ -5,7 +5,9 @@ use super::prelude::*;
 use crate::vm;
 use opencl_core::command::Command;
 use opencl_core::driver::NdRange;
+use opencl_core::memory::scalar::Element;
 use opencl_core::program::kernel::Kernel;
+use opencl_core::program::pointees::Given;
 use smallvec::SmallVec;
 
 /// `size` is `{global_size, Sizes}` or `{groups, Counts}`. Only our own kernels have `outputs`.
@@ -49,4 +51,28 @@ pub fn launch_staged<'a>(call: &Call<'a>, [kernel, global, group, tail @ ..]: [T
         &[],
     )?;
     submit(call, Command::preset_launch(kernel, vm::pid_word(call.env.pid()), range)?, tail)
+}
+
+/// `arrays` are `{Index, IsFloat, ElementBytes}`. Gives `{Index, Description, CType, SourceHash}` for each that the
+/// kernel would take for another type, or `miss` until `find_pointees` has run.
+pub fn misread_arrays<'a>(call: &Call<'a>, [kernel, arrays]: [Term<'a>; 2]) -> Reply<'a> {
+    let kernel = object::<Kernel>("kernel", kernel)?;
+    let arrays: SmallVec<[_; 8]> = decode::list("the arrays", arrays, |array| {
+        let [index, is_float, size] = decode::fields("an array", array)?;
+        Ok(Given {
+            index: decode::size("its index", index)?,
+            is_float: decode::flag("whether it has floats", is_float)?,
+            size: decode::size("its elements' size", size)?,
+        })
+    })?;
+    let Some(misread) = kernel.misread(&arrays) else { return call.give(atoms::miss()) };
+    let describe = |(index, wanted, hash): (_, Element, _)| {
+        (index, kernel.describe_argument(index), wanted.times(1).to_string(), hash)
+    };
+    call.ok(misread.into_iter().map(describe).collect::<Vec<_>>())
+}
+
+pub fn find_pointees<'a>(call: &Call<'a>, [address, kernel]: [Term<'a>; 2]) -> Reply<'a> {
+    let kernel = object::<Kernel>("kernel", kernel)?;
+    call.job(address, move || kernel.find_pointees().map(|()| atoms::ok()))
 }

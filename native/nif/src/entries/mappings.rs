@@ -1,9 +1,12 @@
 //! Mapped access to memory.
 
 use super::commands::{once_confirmed, place, region};
+use super::flows;
 use super::prelude::*;
 use crate::vm::binary;
+use opencl_core::queue::event::WaitList;
 use opencl_core::queue::mapping::Mapping;
+use opencl_core::runtime::blocking::Drivers;
 
 /// Gives `{Mapping, Event | none}`.
 pub fn map<'a>(
@@ -11,13 +14,22 @@ pub fn map<'a>(
     [memory, at, size, access, live, queue, wait_for]: [Term<'a>; 7],
 ) -> Reply<'a> {
     let (place, access) = (place(memory, at)?, decode::bits("access", access, names::MAP_FLAGS)?);
-    let (region, queue, waits) =
+    let (queue, foreign) = flows::with_foreign(queue)?;
+    flows::before_command(call, &foreign)?;
+    let (region, queue, mut waits): (_, _, WaitList) =
         (region(size, &place)?, open::<Queue>("queue", queue)?, objects("wait_for", wait_for)?);
-    let (mapping, confirmation) = if decode::flag("live", live)? {
-        (Mapping::live(&queue, place, region, access)?, None)
-    } else {
-        call.driver(Some(&queue.device), || Mapping::new(&queue, place, region, access, waits))?
-    };
+    let (mapping, confirmation) =
+        if decode::flag("live", live)? {
+            (Mapping::live(&queue, place, region, access)?, None)
+        } else {
+            for array in &foreign {
+                let writes = access != opencl_core::sys::CL_MAP_READ;
+                waits.extend(call.drivers(Some(&queue.device), Drivers::ALL, || {
+                    array.home.work_on(&array.memory, writes)
+                })?);
+            }
+            call.driver(Some(&queue.device), || Mapping::new(&queue, place, region, access, waits))?
+        };
     let event = match mapping.event.clone() {
         Some(event) => call.give(queue.child(event).share())?,
         None => call.give(atoms::none())?,

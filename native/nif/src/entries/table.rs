@@ -64,7 +64,7 @@ table! {
         events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1,
         queries::buffer_facts/1, control::recall/2, control::remember/3,
         flows::create_recording/2, devices::quirks/1, devices::quirk_table/0,
-        control::set_promotion_threshold/1;
+        control::set_promotion_threshold/1, launches::misread_arrays/2;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
@@ -73,7 +73,7 @@ table! {
         launches::launch/10, launches::launch_staged/6,
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
         events::await_event/3, events::notify/3,
-        flows::fence/1, flows::adopt/3, flows::prefetch/4, flows::fail_task/2, flows::seal_recording/1,
+        flows::fence/1, flows::adopt/3, flows::prefetch/4, flows::begin_task/2, flows::end_task/3, flows::seal_recording/1,
         flows::finalize/1, flows::replay/6;
     Dirty:
         control::dirty_noop/0, devices::platforms/0, devices::partition/2,
@@ -81,9 +81,9 @@ table! {
         allocation::create_buffer/3, allocation::create_buffer_from/5, allocation::create_svm/3,
         allocation::create_sub_buffer/4, allocation::create_image/6, allocation::create_pipe/4,
         allocation::create_sampler/4, events::finish_user_event/2,
-        flows::create_flow/5, flows::export_flow/2, events::poll_queues/0;
+        flows::create_flow/5, flows::export_flow/2, events::poll_queues/0, usage::users/1;
     Thread:
         programs::build_cached/6, programs::create_program/3, programs::build/4,
         programs::compile/5, programs::link/5, programs::create_kernels/3,
-        programs::unload_compiler/2, queries::program_info/5;
+        programs::unload_compiler/2, queries::program_info/5, launches::find_pointees/2;
 }

@@ -1,6 +1,7 @@
-//! How much memory is in use, and the pools.
+//! How much memory is in use, who may hold it, and the pools.
 
 use super::prelude::*;
+use crate::dispatch::users;
 use opencl_core::memory::ledger;
 use opencl_core::memory::pool;
 use opencl_core::runtime::exit;
@@ -15,7 +16,7 @@ pub fn memory_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
             ("pooled", &ledger::POOLED.bytes()),
             ("peak", &ledger::peak()),
             ("in_use", &ledger::in_use()),
-            ("held", &(ledger::HELD.bytes() + ledger::RESULTS.bytes())),
+            ("held", &(ledger::HELD.bytes() + ledger::HOST.bytes())),
             ("goal", &ledger::goal()),
             ("releasing", &(reaper::backlog() > 0)),
             ("running", &exit::has_busy_queues()),
@@ -26,6 +27,11 @@ pub fn memory_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
 pub fn accept_growth<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
     ledger::accept_growth();
     call.done()
+}
+
+/// The live processes that have called us: `all`, or the `recent` ones, which have since this was last asked.
+pub fn users<'a>(call: &Call<'a>, [which]: [Term<'a>; 1]) -> Reply<'a> {
+    call.give(users::list(atoms::all() == which))
 }
 
 pub fn pool_stats<'a>(call: &Call<'a>, [context]: [Term<'a>; 1]) -> Reply<'a> {

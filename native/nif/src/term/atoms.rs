@@ -8,5 +8,5 @@ rustler::atoms! {
     modern, classic, nowait, cl_event, cl_async, complete,
     platform_t, device_t, context_t, command_queue_t, mem_t, sampler_t, program_t, kernel_t,
     event_t, mapping_t, flow_t, recording_t,
-    read, write, read_write, dot, parameter,
+    read, write, read_write, dot, parameter, foreign,
 }

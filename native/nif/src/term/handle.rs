@@ -131,7 +131,7 @@ impl Handle {
         let (noun, charge) = match &object {
             Object::Memory(memory) => (memory.describe(), Some(ledger::HELD.charge(memory.own_bytes()))),
             Object::Event(event) if event.result_size() > 0 => {
-                (noun, Some(ledger::RESULTS.charge(event.result_size())))
+                (noun, Some(ledger::HOST.charge(event.result_size())))
             }
             _ => (noun, None),
         };

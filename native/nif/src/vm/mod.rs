@@ -39,6 +39,15 @@ pub fn tuple(term: Term, most: usize) -> Option<SmallVec<[Term; 5]>> {
     elements(term, most).map(Iterator::collect)
 }
 
+/// Whether the process of a [`pid_word`] has yet to begin exiting.
+pub fn is_alive(env: rustler::Env, word: usize) -> bool {
+    // SAFETY: the reverse of `pid_word`. The VM looks the pid up, and `env` is that of a call.
+    unsafe {
+        let pid = std::mem::transmute::<usize, sys::ErlNifPid>(word);
+        sys::enif_is_process_alive(env.as_c_arg(), &raw const pid) != 0
+    }
+}
+
 /// A local pid is one word, which no other live process has.
 pub fn pid_word(pid: rustler::LocalPid) -> usize {
     // SAFETY: the C type is a struct of one term, and a term is an unsigned word.

@@ -1,24 +1,29 @@
 //! Builds each program once: per context while it is in use, then from binaries in memory or on disk.
 
 mod disk;
-mod key;
+mod filling;
 
-use crate::Result;
 use crate::memory::context::Context;
-use crate::program::source;
-use crate::program::{Program, Signatures};
+use crate::program::{Program, Signatures, includes, source};
 use crate::runtime::thread_pool;
-use key::Key;
+use crate::{Error, Result};
+use filling::Fill;
 use lazy_static::lazy_static;
 use lru::LruCache;
 use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 pub use crate::program::source::path;
 pub use disk::Disk;
 
+/// Changes whenever the meaning or the form of an entry does.
+const FORMAT: &str = "opencl-program-3";
 const MEMORY_BYTES: usize = 64 << 20;
+
+/// A digest of everything that a build depends on.
+type Key = [u8; 32];
 
 pub struct Request {
     pub context: Arc<Context>,
@@ -32,15 +37,17 @@ pub struct Request {
 
 pub type Done = Box<dyn FnOnce(Result<Arc<Program>>) + Send>;
 
-/// What a program can be made from again. Drivers forget signatures in their binaries.
+/// What a program can be made from again. Drivers forget signatures and warnings in their binaries.
 struct Entry {
     binaries: Vec<Vec<u8>>,
     signatures: Signatures,
+    /// For each device.
+    logs: Vec<String>,
 }
 
 impl Entry {
     fn bytes(&self) -> usize {
-        self.binaries.iter().map(Vec::len).sum()
+        self.binaries.iter().map(Vec::len).chain(self.logs.iter().map(String::len)).sum()
     }
 }
 
@@ -83,28 +90,61 @@ pub fn build(mut request: Request, done: Done) {
 }
 
 impl Request {
+    fn folder(&self) -> Option<&[u8]> {
+        let file = self.file.as_ref()?;
+        Some(&file[..file.iter().rposition(|&byte| byte == b'/')?.max(1)])
+    }
+
     fn prepare(&mut self) -> Result<()> {
         self.context.check_alive()?;
-        self.source = source::clean(&self.source)?;
-        if let Some(file) = &self.file {
-            let folder = &file[..file.iter().rposition(|&byte| byte == b'/').unwrap_or(0)];
-            self.source = source::named(file, &source::with_includes_from(folder, &self.source)?);
-        }
+        let text = source::clean(&self.source)?;
+        let Some((file, folder)) = self.file.as_deref().zip(self.folder()) else {
+            self.source = text;
+            return Ok(());
+        };
+        self.source = match includes::shadowed(&text, &self.options, folder) {
+            None => source::named(file, &text),
+            // A compiler looks beside a file first only if it has opened that file itself.
+            Some(other) => source::including(file)
+                .filter(|_| source::is_saved_as(&text, &self.source))
+                .ok_or_else(|| {
+                    Error::argument(format!(
+                        "the compiler would include {} and not the file of that name beside the source; \
+                     rename one, or save the source as UTF-8 under a plain name",
+                        other.display()
+                    ))
+                })?,
+        };
         Ok(())
     }
 
     fn key(&self) -> Option<Key> {
-        self.cached.then(|| key::of(&self.context.devices, &self.source, &self.options)).flatten()
+        let inputs =
+            self.cached.then(|| includes::digest(&[&self.source], &self.options, self.folder()))??;
+        let devices = self.context.devices.iter().map(|device| Sha256::digest(&device.identity));
+        Some(
+            devices
+                .fold(Sha256::new_with_prefix(FORMAT).chain_update(inputs), Sha256::chain_update)
+                .finalize()
+                .into(),
+        )
     }
 
     fn compile(&self) -> Result<Arc<Program>> {
-        let program = Program::with_source(&self.context, &self.source)?;
+        let program = Program::with_source_in(&self.context, &self.source, self.folder())?;
         program.build(&[], &self.options)?;
         Ok(program)
     }
 
-    fn restore(&self, entry: &Entry) -> Option<Arc<Program>> {
-        Program::restore(&self.context, &self.source, &self.options, &entry.binaries, &entry.signatures).ok()
+    fn restore(&self, entry: &Entry) -> Result<Arc<Program>> {
+        let source = Some((self.source.clone(), self.folder()));
+        let program = Program::with_binaries_of(source, &self.context, &[], &entry.binaries)?;
+        program.build(&[], &self.options)?;
+        {
+            let (mut state, _slow) = program.open()?;
+            (state.signatures, state.logs) = (Some(entry.signatures.clone()), Some(entry.logs.clone()));
+        }
+        Ok(program)
     }
 }
 
@@ -112,11 +152,15 @@ fn obtain(key: Key, request: &Request) -> Result<Arc<Program>> {
     if let Some(program) = CACHE.lock().live_in(key, &request.context) {
         return Ok(program);
     }
+    filling::hasten(key);
     let in_memory = CACHE.lock().entries.get(&key).cloned();
-    let stored = in_memory.or_else(|| request.disk.as_ref()?.load(key).map(Arc::new));
-    // An entry that the driver refuses is as good as none.
-    if let Some((program, entry)) = stored.and_then(|entry| Some((request.restore(&entry)?, entry))) {
-        return Ok(remember(key, program, Some(entry)));
+    if let Some(entry) = in_memory.or_else(|| request.disk.as_ref()?.load(key).map(Arc::new)) {
+        // An entry that the driver refuses is as good as none.
+        if let Ok(program) = request.restore(&entry) {
+            CACHE.lock().keep(key, entry);
+            return Ok(share(key, program));
+        }
+        CACHE.lock().entries.pop(&key);
     }
 
     let program = request.compile()?;
@@ -125,19 +169,15 @@ fn obtain(key: Key, request: &Request) -> Result<Arc<Program>> {
     if request.key() != Some(key) {
         return Ok(program);
     }
+    let program = share(key, program);
     // A driver that gave no argument info may give it another day, so this is not worth keeping.
-    let is_described =
-        program.is_before_1_2() || signatures.values().flatten().all(|it| it.declared.is_some());
-    let binaries = is_described.then(|| program.binaries().ok()).flatten();
-    let binaries = binaries.filter(|binaries| binaries.iter().all(|binary| !binary.is_empty()));
-    let entry = binaries.map(|binaries| Arc::new(Entry { binaries, signatures }));
-    if let (Some(disk), Some(entry)) = (&request.disk, &entry) {
-        disk.store(key, entry);
+    if program.is_before_1_2() || signatures.values().flatten().all(|it| it.declared.is_some()) {
+        filling::begin(Fill::new(key, program.clone(), signatures, request.disk.clone()));
     }
-    Ok(remember(key, program, entry))
+    Ok(program)
 }
 
-fn remember(key: Key, program: Arc<Program>, entry: Option<Arc<Entry>>) -> Arc<Program> {
+fn share(key: Key, program: Arc<Program>) -> Arc<Program> {
     program.share();
     let mut cache = CACHE.lock();
     cache.live.retain(|_, programs| {
@@ -145,20 +185,20 @@ fn remember(key: Key, program: Arc<Program>, entry: Option<Arc<Entry>>) -> Arc<P
         !programs.is_empty()
     });
     cache.live.entry(key).or_default().push(Arc::downgrade(&program));
-    cache.entries.pop(&key);
-    if let Some(entry) = entry {
-        cache.entries.put(key, entry);
-    }
-    let mut bytes: usize = cache.entries.iter().map(|(_, entry)| entry.bytes()).sum();
-    while bytes > MEMORY_BYTES
-        && let Some((_, oldest)) = cache.entries.pop_lru()
-    {
-        bytes -= oldest.bytes();
-    }
     program
 }
 
 impl Cache {
+    fn keep(&mut self, key: Key, entry: Arc<Entry>) {
+        self.entries.put(key, entry);
+        let mut bytes: usize = self.entries.iter().map(|(_, entry)| entry.bytes()).sum();
+        while bytes > MEMORY_BYTES
+            && let Some((_, oldest)) = self.entries.pop_lru()
+        {
+            bytes -= oldest.bytes();
+        }
+    }
+
     fn live_in(&self, key: Key, context: &Arc<Context>) -> Option<Arc<Program>> {
         self.live
             .get(&key)?
