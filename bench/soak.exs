@@ -1,12 +1,83 @@
 Code.require_file("support.exs", __DIR__)
 
+defmodule Bench.LargeNode do
+  @moduledoc "Long-lived servers that leave arrays as garbage, with and without a crowd of idle processes."
+  alias OpenCL.{Array, Context}
+
+  @mib 2 ** 20
+  @live 20
+  @size 16 * @mib
+  @requests 500
+  @rounds 5
+  @nodes [
+    {"one server", 1, 0},
+    {"200 servers", 200, 0},
+    {"200 servers and 100,000 idle processes", 200, 100_000}
+  ]
+
+  def run do
+    live = for _ <- 1..@live, do: Array.full(@size, 1, :u8)
+    rounds = for round <- 1..@rounds, do: Enum.map(@nodes, &measure(&1, round))
+    [empty | _] = times = Enum.zip_with(rounds, & &1)
+    ratio = &Bench.median(Enum.zip_with(&1, empty, fn own, base -> mean(own) / mean(base) end))
+
+    Bench.table([
+      ["a new array, beside", "mean µs", "median µs", "p99 µs", "of one server's mean"]
+      | for {{name, _, _}, own} <- Enum.zip(@nodes, times) do
+          all = own |> List.flatten() |> Enum.sort()
+          figures = [mean(all), Bench.median(all), Enum.at(all, div(99 * length(all), 100))]
+          [name | Enum.map(figures, &Bench.number(&1, 0))] ++ [Bench.number(ratio.(own), 2)]
+        end
+    ])
+
+    cap = Context.memory!(Array.queue(hd(live))).pool_cap
+
+    IO.puts("""
+
+    The target is 2. The peak was #{div(OpenCL.memory().peak, @mib)} MiB, with #{div(@live * @size, @mib)} MiB live. \
+    Its target is twice that and the pool's limit of #{div(cap, @mib)} MiB.
+    """)
+
+    Enum.each(live, &OpenCL.release!/1)
+    Context.trim!(Array.queue(hd(live)))
+  end
+
+  defp mean(numbers), do: Enum.sum(numbers) / length(numbers)
+
+  # Microseconds to make each array, collections included.
+  defp measure({name, servers, idle}, round) do
+    Bench.progress("#{name}, round #{round}")
+    :rand.seed(:exsss, round)
+    crowd = for _ <- 1..idle//1, do: spawn_link(fn -> receive(do: (:stop -> :ok)) end)
+    servers = for _ <- 1..servers, do: elem(Agent.start_link(fn -> nil end), 1)
+
+    times =
+      for _ <- 1..@requests do
+        {server, size} = {Enum.random(servers), :rand.uniform(@size)}
+        Agent.get(server, fn _ -> request(size) end, :infinity)
+      end
+
+    Enum.each(servers, &Agent.stop/1)
+    Enum.each(crowd, &send(&1, :stop))
+    Process.sleep(500)
+    times
+  end
+
+  defp request(size) do
+    {time, array} = :timer.tc(fn -> Array.full(size, 1, :u8) end)
+    1 = Array.at(array, size - 1)
+    time
+  end
+end
+
 defmodule Bench.Soak do
   alias OpenCL.{Buffer, Event, Mapping, Program, Queue}
 
   @help """
   Usage: mix run bench/soak.exs [--operations N]
 
-  Runs a million (--operations) mixed operations from short-lived processes, checking every read,
+  Times allocations in servers that leave garbage, in an empty node and in a large one. Then it
+  runs a million (--operations) mixed operations from short-lived processes, checking every read,
   and shows memory and threads after each tenth. It fails if either is still growing in the second
   half. It reads /proc, so it needs Linux.
   """
@@ -18,6 +89,7 @@ defmodule Bench.Soak do
   def main do
     operations = Keyword.get(Bench.options(@help, operations: :integer), :operations, 1_000_000)
     Bench.describe_device()
+    Bench.LargeNode.run()
     device = OpenCL.Device.default!()
     visits = max(1, div(operations, 10 * @processes * @operations_per_visit))
 

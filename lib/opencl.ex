@@ -45,6 +45,9 @@ defmodule OpenCL do
   `{type, value}`, as in `{:uint, 7}` or `{:f32, 0.5}`, states a type. That is needed only when a
   driver does not report the parameters of a program that came without its source.
 
+  An array is also a buffer. The launch is ordered with the array's own queue, in both directions.
+  If the pointer is to another type than the array's, that is logged once.
+
   ## Options
 
     * `:global_size` - the number of work-items in all, as `{x, y}`, the reverse of a shape; or

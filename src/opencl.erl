@@ -29,7 +29,8 @@
 -type named() :: opencl_array:inputs() | [{atom(), term()}] | #{atom() => term()}.
 -type policy() :: auto | dirty | inline.
 
-%% @doc Enqueues a kernel with its arguments, which are checked against its parameters.
+%% @doc Enqueues a kernel with its arguments, which are checked against its parameters. It is ordered with the
+%% queues of the arrays among them, in both directions.
 %%
 %% Give `global_size' (work-items in all) or `groups' (work-groups, with a `group_size').
 %% Other options: `group_size', `offset', `wait_for', and `svm', the shared buffers that the

@@ -11,7 +11,7 @@ use crate::command::{Action, Command};
 use crate::memory::Memory;
 use crate::queue::event::{Event, WaitList};
 use crate::queue::{Queue, foreign};
-use crate::runtime::blocking;
+use crate::runtime::{blocking, caller};
 use crate::sys::*;
 use crate::{Error, Result};
 use rustc_hash::FxHashMap;
@@ -36,10 +36,8 @@ pub(super) struct Graph {
 
 /// A marker behind the work of each queue that has any.
 pub(super) fn markers<'a>(queues: impl Iterator<Item = &'a Arc<Queue>>) -> Result<WaitList> {
-    queues
-        .filter(|queue| queue.in_flight() > 0)
-        .map(|queue| Ok(queue.submit(Command::marker(), WaitList::new())?.event))
-        .collect()
+    let mark = |queue: &Arc<Queue>| Ok(queue.submit(Command::marker(), WaitList::new())?.event);
+    caller::as_nobody(|| queues.filter(|queue| queue.in_flight() > 0).map(mark).collect())
 }
 
 impl Graph {
@@ -116,7 +114,7 @@ impl Graph {
         }
         let data = self.data.get_mut(&storage.serial).expect("it was adopted, and is alive");
         if let Err(error) = data.fetch(&mut self.schedule, storage, data.home, &(0..storage.size), false) {
-            storage.contents.poison(&error);
+            storage.contents.poison(event.moment, &error, None);
         }
         for user in data.at_home().before(true).filter_map(|node| node.pending()) {
             foreign::note(storage, &user, writes);

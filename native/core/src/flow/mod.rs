@@ -196,7 +196,7 @@ impl FlowDevice {
             // The memory outlives the graph, which knew what a failed task had left half written.
             for (memory, writer) in writers {
                 if let (Some(memory), Some(error)) = (memory.upgrade(), writer.failure.get().cloned()) {
-                    memory.contents.poison(&error);
+                    memory.contents.poison(end.moment, &error, None);
                 }
             }
             // A queue outlives the flow, and so does not share its failure.

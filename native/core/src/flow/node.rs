@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::driver::submission::Submission;
 use crate::memory::Memory;
+use crate::memory::contents::Moment;
 use crate::queue::event::{Event, Task};
 use crate::runtime::error::{DEVICE_LOST, TASK_FAILED};
 use crate::sys::*;
@@ -85,10 +86,11 @@ impl Task for Node {
             _ => blame(&self.name, error),
         };
         self.failures.first.get_or_init(|| error.clone());
+        let moment = self.event.get().and_then(Weak::upgrade).map_or_else(Moment::now, |event| event.moment);
         self.foreign_outputs
             .iter()
             .filter_map(Weak::upgrade)
-            .for_each(|memory| memory.contents.poison(&error));
+            .for_each(|memory| memory.contents.poison(moment, &error, None));
         self.failure.get_or_init(|| error).clone()
     }
 

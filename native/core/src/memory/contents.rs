@@ -5,7 +5,7 @@ use crate::Error;
 use crate::runtime::caller::Caller;
 use crate::runtime::spin_mutex::SpinMutex;
 use std::any::Any;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Weak};
 
 #[derive(Clone)]
@@ -33,13 +33,28 @@ struct State {
     failure: Option<Failure>,
 }
 
-/// The failure of a command that should have written the memory.
-#[derive(Clone)]
-pub(crate) struct Failure {
-    pub error: Error,
-    /// If the command had no effect, whose it was. Once a read has told that caller, the older contents can
-    /// be used. Otherwise the failure stays until the memory is overwritten.
-    pub until_heard_by: Option<Caller>,
+/// When a command was accepted. One can fail while earlier ones are still on their way to the driver, and those
+/// must neither see that failure nor wipe it out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment(u64);
+
+impl Moment {
+    pub const BEFORE_ALL: Self = Self(0);
+
+    pub fn now() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, SeqCst))
+    }
+}
+
+/// The failure of the commands that should have written the memory.
+struct Failure {
+    error: Error,
+    first: Moment,
+    last: Moment,
+    /// If they had no effect, whose they were. Once a read has told that caller, the older contents can be used.
+    /// Otherwise the failure stays until the memory is overwritten.
+    until_heard_by: Option<Caller>,
 }
 
 impl Contents {
@@ -85,10 +100,10 @@ impl Contents {
         self.state.lock().reserved_by.get_or_insert(event);
     }
 
-    pub fn note_used(&self, is_overwritten: bool) {
+    pub fn note_used(&self, at: Moment, is_overwritten: bool) {
         self.update(|state| {
             state.is_used = true;
-            state.failure.take_if(|_| is_overwritten);
+            state.failure.take_if(|failure| is_overwritten && at > failure.last);
         });
     }
 
@@ -100,17 +115,30 @@ impl Contents {
         let _earlier = self.update(|state| std::mem::replace(&mut state.definition, definition));
     }
 
-    pub fn failure(&self) -> Option<Failure> {
-        if self.are_ready() { None } else { self.state.lock().failure.clone() }
+    /// The error for a command that would use the memory.
+    pub fn failure(&self, at: Moment) -> Option<Error> {
+        if self.are_ready() {
+            return None;
+        }
+        self.state.lock().failure.as_ref().filter(|it| at > it.first).map(|it| it.error.clone())
     }
 
-    pub fn set_failure(&self, failure: Option<Failure>) {
-        self.update(|state| state.failure = failure);
+    /// A read has reported the failure to `caller`.
+    pub fn note_heard(&self, at: Moment, caller: Caller) {
+        self.update(|state| state.failure.take_if(|it| at > it.last && it.until_heard_by == Some(caller)));
     }
 
-    /// Makes every use an error, until the memory is overwritten.
-    pub fn poison(&self, error: &Error) {
-        self.set_failure(Some(Failure { error: error.clone(), until_heard_by: None }));
+    /// Makes every later use an error, until the memory is overwritten or `until_heard_by` has been told.
+    pub fn poison(&self, at: Moment, error: &Error, until_heard_by: Option<Caller>) {
+        self.update(|state| {
+            let until_heard_by = until_heard_by.filter(|_| state.is_used);
+            let mut failure = Failure { error: error.clone(), first: at, last: at, until_heard_by };
+            if let Some(known) = &state.failure {
+                (failure.first, failure.last) = (known.first.min(at), known.last.max(at));
+                failure.until_heard_by = until_heard_by.filter(|_| known.until_heard_by == until_heard_by);
+            }
+            state.failure = Some(failure);
+        });
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

@@ -89,7 +89,7 @@ impl Event {
             let result = ending
                 .map_err(|fault| loss::record(self, fault))
                 .and_then(|()| self.context.check_alive())
-                .and_then(|()| event::check_none_failed(&self.earlier.lock()));
+                .and_then(|()| event::check_none_failed(&*self.earlier.lock()));
             result.map_err(|error| self.named(error))
         });
     }

@@ -6,6 +6,7 @@ use super::{Queue, assist, loss, tracker};
 use crate::command::Action;
 use crate::driver::host::{Filled, Sink};
 use crate::driver::submission::Submission;
+use crate::memory::contents::Moment;
 use crate::memory::context::Context;
 use crate::runtime::caller::{self, Caller};
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
@@ -41,6 +42,7 @@ pub struct Event {
     pub context: Arc<Context>,
     pub(crate) command_type: u32,
     pub(super) caller: Option<Caller>,
+    pub(crate) moment: Moment,
     /// What it counts for against its queue's limit.
     host_bytes: usize,
     sink: Option<Arc<Sink>>,
@@ -79,6 +81,7 @@ impl Event {
             context: queue.context.clone(),
             command_type: action.command_type(),
             caller: caller::current(),
+            moment: Moment::now(),
             host_bytes,
             sink: action.sink().cloned(),
             task,
@@ -101,6 +104,7 @@ impl Event {
             context: context.clone(),
             command_type: CL_COMMAND_USER,
             caller: None,
+            moment: Moment::now(),
             host_bytes: 0,
             sink: None,
             task: None,
@@ -117,6 +121,10 @@ impl Event {
 
     pub(crate) fn is_settled(&self) -> bool {
         self.state() >= State::Complete
+    }
+
+    pub(super) fn error(&self) -> Option<Error> {
+        self.lifecycle.result()?.err()
     }
 
     /// Whether it waits for the host, and not for a device.
@@ -195,8 +203,8 @@ impl Event {
             Resources::Free(running) => running.claims.fulfil(),
             Resources::InUse(running) => {
                 // Before its claims go, so that nobody finds the memory blank and zeroes it.
-                if let Some(Err(error)) = self.lifecycle.result() {
-                    first_use::poison_outputs(&running.action, &error, None);
+                if let Some(error) = self.error() {
+                    first_use::poison_outputs(self, &running.action, &error, None);
                 }
                 loss::quarantine(self.clone(), running.action);
             }
@@ -241,9 +249,9 @@ impl Drop for Event {
 }
 
 /// A command cannot run after one that it waits for has failed.
-pub(crate) fn check_none_failed(waits: &[Arc<Event>]) -> Result<()> {
+pub(crate) fn check_none_failed<'a>(waits: impl IntoIterator<Item = &'a Arc<Event>>) -> Result<()> {
     const CAUSE: &str = "a command that this one waits for failed";
-    let failed = waits.iter().find_map(|event| Some((event, event.lifecycle.result()?.err()?)));
+    let failed = waits.into_iter().find_map(|event| Some((event, event.error()?)));
     let Some((event, Error::Failed(failure))) = failed else { return Ok(()) };
     // These already say where the failure began.
     if [TASK_FAILED, DEVICE_LOST].contains(&&*failure.reason) {

@@ -12,7 +12,7 @@ use super::state::State;
 use crate::command::launch::Outputs;
 use crate::command::{Action, Output};
 use crate::memory::Memory;
-use crate::memory::contents::{Contents, Definition, Failure};
+use crate::memory::contents::{Contents, Definition, Moment};
 use crate::runtime::caller::Caller;
 use crate::{Error, Result};
 use smallvec::SmallVec;
@@ -112,39 +112,32 @@ pub(super) fn plan(
 /// Fails if the command would use memory that a failed command should have written.
 pub(super) fn check_written(queue: &Queue, event: &Event, action: &Action) -> Result<()> {
     for memory in action.memories().map(Memory::storage) {
-        let Some(failure) = memory.contents.failure() else { continue };
+        let Some(error) = memory.contents.failure(event.moment) else { continue };
         if matches!(action, Action::Unmap(_)) || action.overwrites(memory) {
             continue;
         }
-        if action.is_observed() {
-            queue.refusals.take(event.caller);
-            if failure.until_heard_by.is_some_and(|caller| Some(caller) == event.caller) {
-                memory.contents.set_failure(None);
-            }
+        // A flow's read may be a copy between devices, which tells its caller nothing about this memory.
+        if let Some(caller) = event.caller.filter(|_| action.is_observed() && event.task.is_none()) {
+            queue.refusals.take(caller);
+            memory.contents.note_heard(event.moment, caller);
         }
-        return Err(failure.error);
+        return Err(error);
     }
     Ok(())
 }
 
 /// Records that the command's memory has been used. Call it once the driver has the command.
-pub(super) fn note_used(action: &Action) {
+pub(super) fn note_used(event: &Event, action: &Action) {
     for memory in action.memories().map(Memory::storage).filter(|memory| !memory.contents.are_ready()) {
-        memory.contents.note_used(action.overwrites(memory));
+        memory.contents.note_used(event.moment, action.overwrites(memory));
     }
 }
 
 /// Makes it an error to use what a failed command should have written. If the command cannot have run, name its
 /// `caller`: older contents then count again once that one has heard.
-pub(super) fn poison_outputs(action: &Action, error: &Error, caller: Option<Caller>) {
+pub(super) fn poison_outputs(event: &Event, action: &Action, error: &Error, caller: Option<Caller>) {
     for access in action.accesses().iter().filter(|access| access.writes()) {
-        let contents = &access.storage.contents;
-        let is_lasting =
-            contents.are_unused() || contents.failure().is_some_and(|it| it.until_heard_by != caller);
-        contents.set_failure(Some(Failure {
-            error: error.clone(),
-            until_heard_by: caller.filter(|_| !is_lasting),
-        }));
+        access.storage.contents.poison(event.moment, error, caller);
     }
 }
 
@@ -152,7 +145,8 @@ pub(super) fn poison_outputs(action: &Action, error: &Error, caller: Option<Call
 pub(super) fn poison_unused_outputs(action: &Action, error: &Error) {
     if matches!(action.output(), Output::Computed | Output::Copied) {
         for access in action.accesses().iter().filter(|it| it.writes() && it.storage.contents.are_unused()) {
-            access.storage.contents.poison(error);
+            // An earlier write that is still staged gives it contents after all.
+            access.storage.contents.poison(Moment::BEFORE_ALL, error, None);
         }
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub(crate) fn bridge(context: &Arc<Context>, awaited: Arc<Event>) -> Arc<Event> {
     let gate = Event::of_host(context);
     let own = gate.clone();
-    when_all(vec![awaited.clone()], move || open(&own, event::check_none_failed(&[awaited])));
+    when_all(vec![awaited.clone()], move || open(&own, event::check_none_failed([&awaited])));
     gate
 }
 

@@ -52,7 +52,7 @@ pub(super) fn hold(queue: &Arc<Queue>, slot: &mut Option<Pending>) -> Result<()>
     if follows.is_empty() && !any_is_held(waits) {
         return Ok(());
     }
-    event::check_none_failed(waits)?;
+    event::check_none_failed(&*waits)?;
     queue.context.check_alive()?;
     if keeps_its_place && (queue.in_order || matches!(action, Action::Barrier)) {
         *fence = Arc::downgrade(event);
@@ -114,7 +114,7 @@ pub(super) fn fail_those_of_lost_contexts() {
 fn advance(held: Held) -> Option<Held> {
     let (queue, command, follows) = (&held.queue, &held.command, held.command.follows());
     let failure = event::check_none_failed(&command.waits)
-        .and_then(|()| event::check_none_failed(follows))
+        .and_then(|()| event::check_none_failed(command.shares_fate_with()))
         .and_then(|()| queue.context.check_alive());
     // A failed command keeps its place in line, so that those behind it stay in order.
     if any_is_held(follows) || (failure.is_ok() && any_is_held(&command.waits)) {

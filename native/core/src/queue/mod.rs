@@ -196,8 +196,9 @@ impl Queue {
             return staging::submit_now(self, slot).map(|()| None);
         }
 
-        event::check_none_failed(waits)?;
-        let is_written = || action.memories().all(|memory| memory.storage().contents.failure().is_none());
+        event::check_none_failed(&*waits)?;
+        let is_written =
+            || action.memories().all(|memory| memory.storage().contents.failure(event.moment).is_none());
         let is_prevalidated = action.is_prevalidated(self.target()) && (action.is_observed() || is_written());
         if !is_prevalidated && event.task.is_some() {
             // A flow must know of a refusal before it records the command.

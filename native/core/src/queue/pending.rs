@@ -37,16 +37,23 @@ impl Pending {
         if let Route::Held(events) = &self.route { events } else { &[] }
     }
 
+    /// Those of `follows` whose failure it shares. A failed task's reaches only the users of its data.
+    pub fn shares_fate_with(&self) -> impl Iterator<Item = &Arc<Event>> {
+        self.follows().iter().filter(|event| event.error().is_some_and(|it| !it.has_reason(TASK_FAILED)))
+    }
+
     /// Whether its caller has no reason to look for this failure. One who has ordered a command behind a user
     /// event knows that it may be cancelled, and then finds the older contents.
     fn is_surprise(&self, error: &Error) -> bool {
-        let Route::Held(follows) = &self.route else { return matches!(self.route, Route::Unconfirmed) };
-        let has_failed = |other: &&Arc<Event>| other.state() == State::Failed;
-        let mut causes = self.waits.iter().chain(follows).filter(has_failed).peekable();
+        if !matches!(self.route, Route::Held(_)) {
+            return matches!(self.route, Route::Unconfirmed);
+        }
+        let failed = self.waits.iter().filter(|other| other.state() == State::Failed);
+        let mut causes = failed.chain(self.shares_fate_with()).peekable();
         error.has_reason(TASK_FAILED)
             || causes.peek().is_none()
             || causes.any(|cause| cause.was_surprise.load(SeqCst))
-            || follows.iter().filter(has_failed).any(|cause| cause.caller != self.event.caller)
+            || self.shares_fate_with().any(|cause| cause.caller != self.event.caller)
     }
 
     /// Fails the command, so that the failure reaches whoever relies on it.
@@ -64,12 +71,14 @@ impl Pending {
             match (&route, &event.task, &event.queue) {
                 (Route::Confirmed(_), ..) => {}
                 (_, None, Some(queue)) if is_unheard => {
-                    first_use::poison_outputs(&action, &as_earlier(&error), event.caller);
-                    queue.refusals.keep(event.caller, as_earlier(&error));
+                    // Nobody wants the contents from before a failed task.
+                    let listener = event.caller.filter(|_| !error.has_reason(TASK_FAILED));
+                    first_use::poison_outputs(&event, &action, &as_earlier(&error), listener);
+                    event.caller.into_iter().for_each(|it| queue.refusals.keep(it, as_earlier(&error)));
                 }
                 // A flow takes a replica for up to date once it has enqueued the transfer to it.
                 (_, Some(_), _) if matches!(action.output(), Output::Uploaded | Output::Copied) => {
-                    first_use::poison_outputs(&action, &as_earlier(&error), None);
+                    first_use::poison_outputs(&event, &action, &as_earlier(&error), None);
                 }
                 _ => first_use::poison_unused_outputs(&action, &as_earlier(&error)),
             }
@@ -83,13 +92,13 @@ impl Pending {
 
 /// The first refusal that each caller of a queue has yet to hear of, oldest first.
 #[derive(Default)]
-pub(super) struct Refusals(SpinMutex<VecDeque<(Option<Caller>, Error)>>);
+pub(super) struct Refusals(SpinMutex<VecDeque<(Caller, Error)>>);
 
 impl Refusals {
     /// Callers that have exited never take theirs.
     const MOST: usize = 1024;
 
-    fn keep(&self, caller: Option<Caller>, error: Error) {
+    fn keep(&self, caller: Caller, error: Error) {
         let mut refusals = self.0.lock();
         if refusals.iter().all(|(known, _)| *known != caller) {
             if refusals.len() == Self::MOST {
@@ -99,7 +108,7 @@ impl Refusals {
         }
     }
 
-    pub fn take(&self, caller: Option<Caller>) -> Option<Error> {
+    pub fn take(&self, caller: Caller) -> Option<Error> {
         let mut refusals = self.0.lock();
         let position = refusals.iter().position(|(known, _)| *known == caller)?;
         refusals.remove(position).map(|(_, error)| error)

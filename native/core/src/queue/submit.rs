@@ -73,14 +73,14 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
     if let Some(staged) = waits.iter().find(|event| event.state() == State::Staged) {
         return Err(Stop::Behind(staged.clone()));
     }
-    event::check_none_failed(waits).and_then(|()| event::check_none_failed(command.follows()))?;
+    event::check_none_failed(waits).and_then(|()| event::check_none_failed(command.shares_fate_with()))?;
     queue.context.check_alive()?;
     let is_ready = action.memories().all(|memory| memory.storage().contents.are_ready());
     if !is_ready {
         first_use::check_written(queue, event, action)?;
     }
     if event.task.is_none() && matches!(action, Action::Marker) {
-        queue.refusals.take(event.caller).map_or(Ok(()), Err)?;
+        event.caller.and_then(|caller| queue.refusals.take(caller)).map_or(Ok(()), Err)?;
     }
 
     let plan = if is_ready {
@@ -94,7 +94,7 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
     }
     let (submission, earlier) = enqueue(queue, turn, action, waits.iter().chain(&plan.waits))?;
     if !is_ready {
-        first_use::note_used(action);
+        first_use::note_used(event, action);
     }
 
     let Some(Pending { event, action, route, .. }) = slot.take() else { return Ok(()) };

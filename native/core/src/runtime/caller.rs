@@ -19,3 +19,11 @@ pub fn set(caller: Caller) {
 pub(crate) fn current() -> Option<Caller> {
     CURRENT.get()
 }
+
+/// Does work of our own, whose commands are to hear none of the errors that are kept for the caller.
+pub(crate) fn as_nobody<T>(work: impl FnOnce() -> T) -> T {
+    let caller = CURRENT.take();
+    let result = work();
+    CURRENT.set(caller);
+    result
+}
