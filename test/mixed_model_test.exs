@@ -1,7 +1,8 @@
 defmodule MixedModelTest do
   @moduledoc """
   Seeded random work on arrays of several queues and a flow, with views, kills and releases, against
-  lists. A read gives the model's value, or an error once tasks are being killed.
+  lists. A read gives the model's value, or an error once a task of its own flow has been killed.
+  Several players share the queues, and none may hear of another's failure.
   """
   use Support.FlowCase
 
@@ -63,8 +64,7 @@ defmodule MixedModelTest do
       end)
 
     ending = Flow.finalize(flow)
-    if state.killed?, do: assert_error(ending, :task_failed)
-    unless world.kills?, do: assert(ending == :ok)
+    if state.killed?, do: assert_error(ending, :task_failed), else: assert(ending == :ok)
 
     Enum.reduce(0..4, %{state | homes: world.queues}, fn key, state ->
       attempt(state, key, fn state ->
@@ -78,7 +78,7 @@ defmodule MixedModelTest do
     step.(state)
   rescue
     error in OpenCL.Error ->
-      assert state.kills? and error.reason in [:task_failed, :command_failed], error.message
+      unless state.killed? and error.reason == :task_failed, do: reraise(error, __STACKTRACE__)
       replace(%{state | outcomes: [:error | state.outcomes]}, key)
   end
 

@@ -114,7 +114,9 @@ to_list(#{type := Type, shape := Shape} = Array) ->
 between_queues(#{queue := #{context := #{ref := Same}} = From} = Array, #{context := #{ref := Same}} = To) ->
     %% The copy runs where the data is, so that later writes there follow it.
     Copy = opencl_map:copy(Array),
-    {ok, _} = opencl_command:submit(barrier, [], #{queue => To, wait_for => [opencl_command:marker(From)]}),
+    %% Not a marker, which would report the caller's earlier failures on that queue.
+    {ok, Copied} = opencl_command:submit(barrier, [], #{queue => From, wait_for => []}),
+    {ok, _} = opencl_command:submit(barrier, [], #{queue => To, wait_for => [Copied]}),
     Copy#{queue := To};
 between_queues(#{type := Type, shape := Shape} = Array, To) ->
     upload(To, Type, Shape, to_binary(Array)).

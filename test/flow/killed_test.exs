@@ -57,7 +57,26 @@ defmodule Flow.KilledTest do
     assert list(x) == [3, 4]
   end
 
-  test "so it is when the flow ends with its owner", %{queue: queue} do
+  test "a plain queue gets an error for what its dependants should have written", %{queue: queue} do
+    add = kernel(queue.context, "kernel void add(global int *a, global int *to) { *to += *a; }")
+    flow = Flow.new!(queue)
+    [input, output] = for _ <- 1..2, do: Buffer.from_binary!(queue, ints([5]))
+    token = Flow.token()
+    killed_in(flow, [name: "half", write: token], fn -> true end)
+
+    Flow.task!(flow, [read: [token, input]], fn ->
+      OpenCL.launch!(flow, add, [input, output], global_size: 1)
+    end)
+
+    Flow.fence!(flow)
+    assert_failed(fn -> Buffer.read!(output) end)
+    assert Buffer.read!(input) == ints([5])
+    Buffer.write!(output, ints([6]))
+    assert_failed(fn -> Flow.finalize!(flow) end)
+    assert Buffer.read!(output) == ints([6])
+  end
+
+  test "what it left is an error when the flow ends with its owner", %{queue: queue} do
     {x, test} = {array([1, 2], :s32, queue), self()}
 
     spawn(fn ->

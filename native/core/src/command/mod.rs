@@ -21,7 +21,6 @@ use crate::sys::*;
 use crate::{Error, Result};
 use launch::Launch;
 use map::Map;
-pub(crate) use properties::Output;
 use replay::Replay;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;

@@ -14,19 +14,6 @@ use crate::driver::layout::At;
 use crate::memory::{Kind, Memory};
 use std::sync::Arc;
 
-/// What a command's writes are, which decides how its memory reads if the command is cancelled.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Output {
-    /// Changes to memory that is meaningful without them, so the older contents stand.
-    Update,
-    /// Results. Memory that has never been used has no older contents, and is poisoned.
-    Computed,
-    /// Bytes from the host. They are an update, except that a flow uses them to bring a replica up to date.
-    Uploaded,
-    /// Bytes from other memory: results, which a flow also uses to bring a replica up to date.
-    Copied,
-}
-
 impl Action {
     pub fn memories(&self) -> impl Iterator<Item = &Arc<Memory>> {
         let (places, list, launch): ([Option<&Place>; 2], &[_], _) = match self {
@@ -61,14 +48,19 @@ impl Action {
             && region.iter().product::<usize>() * self.pixel_size() == memory.size
     }
 
-    pub fn output(&self) -> Output {
+    /// Whether what it writes are results, and not changes to memory that is meaningful without them. That
+    /// decides how new memory reads if the command is cancelled.
+    pub fn makes_results(&self) -> bool {
         match self {
-            Launch(_) | Replay(_) => Output::Computed,
-            Write { .. } => Output::Uploaded,
-            Copy { .. } => Output::Copied,
-            Marker | Barrier | Read { .. } | Fill { .. } | Migrate { .. } | Map(_) | Unmap(_) => {
-                Output::Update
-            }
+            Launch(_) | Replay(_) | Copy { .. } => true,
+            Marker
+            | Barrier
+            | Read { .. }
+            | Write { .. }
+            | Fill { .. }
+            | Migrate { .. }
+            | Map(_)
+            | Unmap(_) => false,
         }
     }
 

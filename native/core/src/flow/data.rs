@@ -25,8 +25,6 @@ pub(super) struct Data {
     copies: SmallVec<[Copy; 1]>,
     /// Whether the data has contents, and so may be read.
     pub is_defined: bool,
-    /// Whether it has been used as an array of another queue or flow.
-    pub is_foreign: bool,
     /// The explicit task that wrote it last.
     pub last_task: Option<u64>,
     /// The original's `plain_uses` when the flow last ordered itself after them.
@@ -53,7 +51,6 @@ impl Data {
             home,
             copies: (0..places).map(|_| Copy::default()).collect(),
             is_defined: true,
-            is_foreign: false,
             last_task: None,
             plain_uses: 0,
             outside: SmallVec::new(),
@@ -79,7 +76,7 @@ impl Data {
     pub fn note_foreign(&mut self, size: usize, work: &[Arc<Event>]) {
         let pending = std::mem::take(&mut self.outside).into_iter().filter(|event| !event.is_settled());
         self.note_outside(size, pending.chain(work.iter().cloned()));
-        (self.is_foreign, self.is_defined) = (true, true);
+        self.is_defined = true;
     }
 
     pub fn note_written(&mut self, place: usize, bytes: &Range<usize>) {

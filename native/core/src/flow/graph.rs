@@ -2,13 +2,14 @@
 
 use super::data::Data;
 use super::home::ForeignUse;
-use super::node::{Hazards, Node};
+use super::node::Hazards;
 use super::schedule::{Schedule, Step};
 use super::scope::Scope;
 use super::task::OpenTask;
 use crate::command::access::{Access, Mode};
 use crate::command::{Action, Command};
 use crate::memory::Memory;
+use crate::memory::contents::Moment;
 use crate::queue::event::{Event, WaitList};
 use crate::queue::{Queue, foreign};
 use crate::runtime::{blocking, caller};
@@ -17,8 +18,8 @@ use crate::{Error, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Weak};
 
 /// A thread that must not block looks at no more data than this.
 const QUICK_DATA: usize = 256;
@@ -60,9 +61,8 @@ impl Graph {
             // Bringing them home cannot be put off once the command has been taken.
             blocking::check_may_block()?;
         }
-        for ForeignUse { storage, writes, after } in &scope.foreign {
+        for ForeignUse { storage, after, .. } in &scope.foreign {
             self.adopt(step.place, storage)?.note_foreign(storage.size, after);
-            step.foreign_outputs.extend(writes.then(|| Arc::downgrade(storage)));
         }
         let is_begun =
             |storage: &Memory| self.data.get(&storage.serial).is_some_and(|it| it.last_task == scope.task);
@@ -75,6 +75,11 @@ impl Graph {
         for (access, &place) in accesses.iter().zip(&places) {
             for place in self.concerned(access, place) {
                 self.known(&access.storage).order(place, access.writes(), &mut step);
+            }
+            let is_written = |other: &Access| other.writes() && Arc::ptr_eq(&other.storage, &access.storage);
+            if !scope.declared.is_empty() && !accesses.iter().any(is_written) {
+                step.only_read
+                    .push(self.known(&access.storage).replica(place).unwrap_or(&access.storage).serial);
             }
         }
         for (token, writes) in &scope.tokens {
@@ -214,27 +219,18 @@ impl Graph {
         let places = 0..self.bases.len();
         for (_, data) in &mut written {
             places.clone().for_each(|place| data.order(place, true, &mut step));
-            step.foreign_outputs
-                .extend(data.original().filter(|_| data.is_foreign).as_ref().map(Arc::downgrade));
         }
         step.after.extend(
             tokens.iter().filter_map(|it| self.tokens.get(it)).flat_map(|it| it.before(true)).cloned(),
         );
-        let node = self.schedule.add_failed(step, why);
+        let (node, error) = self.schedule.add_failed(step, why);
         for (_, data) in written {
             data.is_defined = true;
+            data.original().into_iter().for_each(|it| it.contents.poison(Moment::now(), &error, None));
             places.clone().for_each(|place| data.record(place, &node, true, &(0..0)));
         }
         tokens.iter().for_each(|token| self.tokens.entry(*token).or_default().record(&node, true));
         Ok(())
-    }
-
-    /// The users' own memory, with the command that is the last to write it.
-    pub fn last_writers(&self) -> Vec<(Weak<Memory>, Arc<Node>)> {
-        let pair = |data: &Data| {
-            Some((Arc::downgrade(&data.original()?), data.at_home().before(false).next()?.clone()))
-        };
-        self.data.values().filter_map(pair).collect()
     }
 
     /// Brings the users' own memory up to date.

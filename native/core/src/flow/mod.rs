@@ -99,7 +99,7 @@ impl FlowDevice {
         self.note_exposure(scope);
         self.with_graph(|graph| {
             let event = if is_fence {
-                self.ending(graph, &[], false)?
+                self.ending(graph, &[])?
             } else {
                 graph.submit(Step { waits, ..self.step(scope, || action.name()) }, action, scope)?
             };
@@ -148,14 +148,14 @@ impl FlowDevice {
 
     /// An event after everything so far, which the bases also wait for.
     pub fn fence(&self) -> Result<Arc<Event>> {
-        self.with_graph(|graph| self.ending(graph, &self.flow.bases, false))
+        self.with_graph(|graph| self.ending(graph, &self.flow.bases))
     }
 
     /// Ends the flow with a last fence. Commands keep what they need, and the rest is freed at once.
     pub fn finalize(&self) -> Result<Arc<Event>> {
         blocking::check_may_block()?;
         let mut graph = self.flow.graph.lock();
-        let event = self.ending(graph.as_mut().ok_or_else(finalized)?, &self.flow.bases, true)?;
+        let event = self.ending(graph.as_mut().ok_or_else(finalized)?, &self.flow.bases)?;
         *graph = None;
         Ok(event)
     }
@@ -180,7 +180,7 @@ impl FlowDevice {
     }
 
     /// Updates the users' own memory. The event ends after all commands, with the first failure among them.
-    fn ending(&self, graph: &mut Graph, followers: &[Arc<Queue>], is_last: bool) -> Result<Arc<Event>> {
+    fn ending(&self, graph: &mut Graph, followers: &[Arc<Queue>]) -> Result<Arc<Event>> {
         graph.write_back()?;
         let pending = graph.schedule.pending()?;
         let followers: Vec<_> = followers.iter().filter(|queue| !queue.context.is_lost()).collect();
@@ -191,14 +191,8 @@ impl FlowDevice {
             .filter(|_| !pending.is_empty())
             .try_for_each(|(queue, gate)| queue.submit_later(Action::Barrier, smallvec![gate.clone()]));
         let (end, failures) = (Event::of_host(&self.base().context), graph.schedule.failures.clone());
-        let (event, writers) = (end.clone(), if is_last { graph.last_writers() } else { Vec::new() });
+        let event = end.clone();
         gate::when_all(pending, move || {
-            // The memory outlives the graph, which knew what a failed task had left half written.
-            for (memory, writer) in writers {
-                if let (Some(memory), Some(error)) = (memory.upgrade(), writer.failure.get().cloned()) {
-                    memory.contents.poison(end.moment, &error, None);
-                }
-            }
             // A queue outlives the flow, and so does not share its failure.
             gates.iter().for_each(|gate| gate::open(gate, Ok(())));
             gate::open(&end, failures.first.get().cloned().map_or(Ok(()), Err));

@@ -3,7 +3,6 @@
 use crate::Error;
 use crate::driver::submission::Submission;
 use crate::memory::Memory;
-use crate::memory::contents::Moment;
 use crate::queue::event::{Event, Task};
 use crate::runtime::error::{DEVICE_LOST, TASK_FAILED};
 use crate::sys::*;
@@ -18,8 +17,8 @@ pub(super) struct Node {
     pub(super) event: OnceLock<Weak<Event>>,
     pub(super) failure: OnceLock<Error>,
     pub(super) failures: Arc<Failures>,
-    /// The arrays from outside the flow that it writes. Their users never look at the graph.
-    pub(super) foreign_outputs: Vec<Weak<Memory>>,
+    /// The serials of the memory that its command could write, but is declared only to read.
+    pub(super) only_read: Serials,
     /// Only in a traced flow.
     pub(super) times: Option<Box<Times>>,
 }
@@ -49,6 +48,7 @@ pub(super) struct Times {
     pub on_device: OnceLock<[u64; 3]>,
 }
 
+pub(super) type Serials = SmallVec<[u64; 2]>;
 pub(super) type Nodes = SmallVec<[Arc<Node>; 4]>;
 
 impl Node {
@@ -86,12 +86,11 @@ impl Task for Node {
             _ => blame(&self.name, error),
         };
         self.failures.first.get_or_init(|| error.clone());
-        let moment = self.event.get().and_then(Weak::upgrade).map_or_else(Moment::now, |event| event.moment);
-        self.foreign_outputs
-            .iter()
-            .filter_map(Weak::upgrade)
-            .for_each(|memory| memory.contents.poison(moment, &error, None));
         self.failure.get_or_init(|| error).clone()
+    }
+
+    fn only_reads(&self, storage: &Memory) -> bool {
+        self.only_read.contains(&storage.serial)
     }
 
     fn faulted(&self) {

@@ -1,15 +1,14 @@
 //! Puts commands on a flow's queues, each behind those that it must follow.
 
 use super::lanes::Lanes;
-use super::node::{self, Failures, Node, Nodes};
+use super::node::{self, Failures, Node, Nodes, Serials};
 use super::trace::{self, Entry};
 use crate::command::Action;
-use crate::memory::Memory;
 use crate::queue::event::{self, Event, Task, WaitList};
 use crate::queue::{Queue, gate};
 use crate::runtime::blocking;
 use crate::{Error, Result};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
 /// A thread that must not block looks at no more commands than this.
 const QUICK_NODES: usize = 128;
@@ -34,7 +33,7 @@ pub(super) struct Step {
     pub after: Nodes,
     /// Events that are not the flow's own.
     pub waits: WaitList,
-    pub foreign_outputs: Vec<Weak<Memory>>,
+    pub only_read: Serials,
 }
 
 impl Step {
@@ -46,7 +45,7 @@ impl Step {
             task: None,
             after: Nodes::new(),
             waits: WaitList::new(),
-            foreign_outputs: Vec::new(),
+            only_read: Serials::new(),
         }
     }
 
@@ -109,13 +108,13 @@ impl Schedule {
         Ok((node, event))
     }
 
-    /// A node with no command, which has failed already.
-    pub fn add_failed(&mut self, mut step: Step, why: Error) -> Arc<Node> {
+    /// A node with no command, which has failed already, and its error.
+    pub fn add_failed(&mut self, mut step: Step, why: Error) -> (Arc<Node>, Error) {
         step.sort();
         let node = self.node(&step);
-        node.failed(step.inherited_failure().unwrap_or(why));
+        let error = node.failed(step.inherited_failure().unwrap_or(why));
         self.count(&node, &step, 0);
-        node
+        (node, error)
     }
 
     fn node(&self, step: &Step) -> Arc<Node> {
@@ -125,7 +124,7 @@ impl Schedule {
             event: OnceLock::new(),
             failure: OnceLock::new(),
             failures: self.failures.clone(),
-            foreign_outputs: step.foreign_outputs.clone(),
+            only_read: step.only_read.clone(),
             times: self.log.as_ref().map(|_| Box::default()),
         })
     }

@@ -6,6 +6,7 @@ use super::{Queue, assist, loss, tracker};
 use crate::command::Action;
 use crate::driver::host::{Filled, Sink};
 use crate::driver::submission::Submission;
+use crate::memory::Memory;
 use crate::memory::contents::Moment;
 use crate::memory::context::Context;
 use crate::runtime::caller::{self, Caller};
@@ -29,6 +30,8 @@ pub(crate) trait Task: Send + Sync {
     fn ran(&self, submission: &Submission);
     /// Gives the error that waiters are to get.
     fn failed(&self, error: Error) -> Error;
+    /// Whether the command leaves this unchanged, even if it looks as though it might not.
+    fn only_reads(&self, storage: &Memory) -> bool;
     /// This command is what lost the context. `failed` follows.
     fn faulted(&self);
 }

@@ -9,8 +9,8 @@ use super::Queue;
 use super::event::{Event, WaitList};
 use super::pending::Pending;
 use super::state::State;
+use crate::command::Action;
 use crate::command::launch::Outputs;
-use crate::command::{Action, Output};
 use crate::memory::Memory;
 use crate::memory::contents::{Contents, Definition, Moment};
 use crate::runtime::caller::Caller;
@@ -136,14 +136,15 @@ pub(super) fn note_used(event: &Event, action: &Action) {
 /// Makes it an error to use what a failed command should have written. If the command cannot have run, name its
 /// `caller`: older contents then count again once that one has heard.
 pub(super) fn poison_outputs(event: &Event, action: &Action, error: &Error, caller: Option<Caller>) {
-    for access in action.accesses().iter().filter(|access| access.writes()) {
+    let is_spared = |storage: &Memory| event.task.as_ref().is_some_and(|task| task.only_reads(storage));
+    for access in action.accesses().iter().filter(|it| it.writes() && !is_spared(&it.storage)) {
         access.storage.contents.poison(event.moment, error, caller);
     }
 }
 
 /// For a command that was cancelled: poisons only the results that it leaves with no contents at all.
 pub(super) fn poison_unused_outputs(action: &Action, error: &Error) {
-    if matches!(action.output(), Output::Computed | Output::Copied) {
+    if action.makes_results() {
         for access in action.accesses().iter().filter(|it| it.writes() && it.storage.contents.are_unused()) {
             // An earlier write that is still staged gives it contents after all.
             access.storage.contents.poison(Moment::BEFORE_ALL, error, None);

@@ -4,7 +4,7 @@ use super::event::{Event, WaitList};
 use super::first_use;
 use super::state::State;
 use crate::Error;
-use crate::command::{Action, Output};
+use crate::command::Action;
 use crate::runtime::caller::Caller;
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use crate::runtime::spin_mutex::SpinMutex;
@@ -76,10 +76,8 @@ impl Pending {
                     first_use::poison_outputs(&event, &action, &as_earlier(&error), listener);
                     event.caller.into_iter().for_each(|it| queue.refusals.keep(it, as_earlier(&error)));
                 }
-                // A flow takes a replica for up to date once it has enqueued the transfer to it.
-                (_, Some(_), _) if matches!(action.output(), Output::Uploaded | Output::Copied) => {
-                    first_use::poison_outputs(&event, &action, &as_earlier(&error), None);
-                }
+                // Queues that use its outputs never look at the flow's graph.
+                (_, Some(_), _) => first_use::poison_outputs(&event, &action, &as_earlier(&error), None),
                 _ => first_use::poison_unused_outputs(&action, &as_earlier(&error)),
             }
             Err(error)
