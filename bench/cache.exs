@@ -8,7 +8,8 @@ defmodule Bench.Cache do
   Usage: mix run bench/cache.exs [--rounds N]
 
   The time from source to a kernel's first result in a new VM: with nothing cached, with only the
-  driver's own cache, and with the program cache. The median of 5 rounds (--rounds) is shown.
+  driver's own cache, and with the program cache. The program has one kernel, or twenty of which
+  one is launched. The median of 5 rounds (--rounds) is shown.
   """
 
   @source """
@@ -24,33 +25,41 @@ defmodule Bench.Cache do
     rounds = Keyword.get(Bench.options(@help, rounds: :integer), :rounds, 5)
     Bench.describe_device()
 
-    [cold | _] =
-      medians =
-      for round <- 1..rounds do
-        Bench.progress("round #{round}")
-        Bench.with_folder(&starts/1)
+    columns =
+      for kernels <- [1, 20] do
+        for round <- 1..rounds do
+          Bench.progress("#{kernels} kernels, round #{round}")
+          Bench.with_folder(&starts(&1, source(kernels)))
+        end
+        |> Enum.zip_with(&Bench.median/1)
+        |> then(fn [cold | _] = medians ->
+          Enum.map(medians, &[Bench.number(&1), Bench.number(&1 / cold, 3)])
+        end)
       end
-      |> Enum.zip_with(&Bench.median/1)
 
     labels = [
-      "cold, without the program cache",
-      "cold, filling it",
-      "warm, the driver's cache only",
-      "warm"
+      ["cold, without the program cache"],
+      ["cold, filling it"],
+      ["warm, the driver's cache only"],
+      ["warm"]
     ]
 
-    rows = Enum.zip_with(labels, medians, &[&1, Bench.number(&2), Bench.number(cold / &2) <> "x"])
-    Bench.table([["start", "ms", "faster than cold"] | rows])
+    rows = Enum.zip_with([labels | columns], &Enum.concat/1)
+    Bench.table([["start", "1 kernel, ms", "of cold", "20 kernels, ms", "of cold"] | rows])
+    IO.puts("\nThe target for filling is 1.5.")
   end
 
-  defp starts(folder) do
+  defp source(kernels),
+    do: Enum.map_join(1..kernels, &String.replace(@source, "escape", "escape#{&1}"))
+
+  defp starts(folder, source) do
     start = fn caches, cache? ->
       env = [
         {"POCL_CACHE_DIR", Path.join([folder, caches, "pocl"])},
         {"OPENCL_CACHE_DIR", Path.join([folder, caches, "programs"])}
       ]
 
-      VM.run([env: env], fn -> first_result(cache?) end)
+      VM.run([env: env], fn -> first_result(source, cache?) end)
     end
 
     [
@@ -61,7 +70,7 @@ defmodule Bench.Cache do
     ]
   end
 
-  defp first_result(cache?) do
+  defp first_result(source, cache?) do
     # Loading modules and starting the driver take the same time either way.
     steps = OpenCL.Buffer.new!(OpenCL.Device.default!(), 64)
     Enum.each(Application.spec(:cl, :modules), &Code.ensure_loaded/1)
@@ -71,8 +80,8 @@ defmodule Bench.Cache do
       :timer.tc(fn ->
         escape =
           steps.queue
-          |> OpenCL.Program.build!(@source, cache: cache?)
-          |> OpenCL.Program.kernel!(:escape)
+          |> OpenCL.Program.build!(source, cache: cache?)
+          |> OpenCL.Program.kernel!(:escape1)
 
         OpenCL.launch!(steps.queue, escape, [steps, 1], global_size: {4, 4})
         OpenCL.Buffer.read!(steps)
