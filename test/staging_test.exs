@@ -94,6 +94,33 @@ defmodule StagingTest do
     end)
   end
 
+  test "a refusal behind a user event is heard from its event, by its own process alone" do
+    Layer.run(fn ->
+      queue = new_queue()
+      [x, y] = for n <- 1..2, do: Buffer.from_binary!(queue, ints([n]))
+
+      refuse = fn buffers ->
+        gate = Event.new!(queue)
+        writes = for buffer <- buffers, do: Buffer.write!(buffer, ints([7]), wait_for: [gate])
+        Layer.fail(:clEnqueueWriteBuffer, -59, times: length(buffers))
+        Event.complete!(gate)
+        for write <- writes, do: assert({:error, _} = in_process(fn -> Event.await(write) end))
+        writes
+      end
+
+      [write] = refuse.([x])
+      assert_error(in_process(fn -> Buffer.read(x) end), :command_failed, "an earlier command")
+      assert {:error, _} = Event.await(write)
+      assert {Queue.finish(queue), read_ints(x)} == {:ok, [1]}
+
+      [first, _unheard] = refuse.([x, y])
+      assert {:error, _} = Event.await(first)
+      assert_error(Queue.finish(queue), :command_failed, "an earlier command")
+      assert_error(Buffer.read(y), :command_failed, "an earlier command")
+      assert {read_ints(x), read_ints(y)} == {[1], [2]}
+    end)
+  end
+
   test "work that is cancelled with another process's user event does not pass for done", %{
     queue: queue
   } do

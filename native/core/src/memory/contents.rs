@@ -52,7 +52,7 @@ struct Failure {
     error: Error,
     first: Moment,
     last: Moment,
-    /// If they had no effect, whose they were. Once a read has told that caller, the older contents can be used.
+    /// If they had no effect, whose they were. Once that caller has been told, the older contents can be used.
     /// Otherwise the failure stays until the memory is overwritten.
     until_heard_by: Option<Caller>,
 }
@@ -123,9 +123,9 @@ impl Contents {
         self.state.lock().failure.as_ref().filter(|it| at > it.first).map(|it| it.error.clone())
     }
 
-    /// A read has reported the failure to `caller`.
+    /// A read, or the event of the command that failed, has reported the failure to `caller`.
     pub fn note_heard(&self, at: Moment, caller: Caller) {
-        self.update(|state| state.failure.take_if(|it| at > it.last && it.until_heard_by == Some(caller)));
+        self.update(|state| state.failure.take_if(|it| at >= it.last && it.until_heard_by == Some(caller)));
     }
 
     /// Makes every later use an error, until the memory is overwritten or `until_heard_by` has been told.

@@ -16,7 +16,7 @@ use crate::sys::*;
 use crate::{Error, Result};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 pub type WaitList = SmallVec<[Arc<Event>; 2]>;
 /// The bytes of a read, or nothing for any other command.
@@ -57,6 +57,8 @@ pub struct Event {
     has_callback: AtomicBool,
     /// It failed unknown to its caller, and so do the commands that follow it.
     pub(super) was_surprise: AtomicBool,
+    /// What its failure poisoned, if hearing of that from this event is enough for its caller.
+    pub(super) poisoned: OnceLock<Box<[Weak<Memory>]>>,
 }
 
 /// What a command keeps while the driver has it.
@@ -93,6 +95,7 @@ impl Event {
             earlier: SpinMutex::default(),
             has_callback: AtomicBool::new(false),
             was_surprise: AtomicBool::new(false),
+            poisoned: OnceLock::new(),
         })
     }
 
@@ -115,6 +118,7 @@ impl Event {
             earlier: SpinMutex::default(),
             has_callback: AtomicBool::new(false),
             was_surprise: AtomicBool::new(false),
+            poisoned: OnceLock::new(),
         })
     }
 
@@ -150,6 +154,15 @@ impl Event {
     /// How the command ended, as far as is known without asking the driver.
     pub fn outcome(&self) -> Option<Outcome> {
         self.lifecycle.result().map(|result| self.with_bytes(result))
+    }
+
+    /// `listener` has been given the outcome, so that its own failed command is no longer a surprise to it.
+    pub fn note_heard(&self, listener: Caller) {
+        let Some(poisoned) = self.poisoned.get().filter(|_| self.caller == Some(listener)) else { return };
+        self.queue.iter().for_each(|queue| queue.refusals.forget(self.moment));
+        for storage in poisoned.iter().filter_map(Weak::upgrade) {
+            storage.contents.note_heard(self.moment, listener);
+        }
     }
 
     fn with_bytes(&self, result: Result<()>) -> Outcome {

@@ -5,6 +5,7 @@ use super::first_use;
 use super::state::State;
 use crate::Error;
 use crate::command::Action;
+use crate::memory::contents::Moment;
 use crate::runtime::caller::Caller;
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use crate::runtime::spin_mutex::SpinMutex;
@@ -74,7 +75,14 @@ impl Pending {
                     // Nobody wants the contents from before a failed task.
                     let listener = event.caller.filter(|_| !error.has_reason(TASK_FAILED));
                     first_use::poison_outputs(&event, &action, &as_earlier(&error), listener);
-                    event.caller.into_iter().for_each(|it| queue.refusals.keep(it, as_earlier(&error)));
+                    if let Some(caller) = event.caller {
+                        queue.refusals.keep(caller, event.moment, as_earlier(&error));
+                    }
+                    if matches!(route, Route::Held(_)) {
+                        let accesses = action.accesses();
+                        let outputs = accesses.iter().filter(|it| it.writes());
+                        let _ = event.poisoned.set(outputs.map(|it| Arc::downgrade(&it.storage)).collect());
+                    }
                 }
                 // Queues that use its outputs never look at the flow's graph.
                 (_, Some(_), _) => first_use::poison_outputs(&event, &action, &as_earlier(&error), None),
@@ -90,26 +98,40 @@ impl Pending {
 
 /// The first refusal that each caller of a queue has yet to hear of, oldest first.
 #[derive(Default)]
-pub(super) struct Refusals(SpinMutex<VecDeque<(Caller, Error)>>);
+pub(super) struct Refusals(SpinMutex<VecDeque<Refusal>>);
+
+struct Refusal {
+    caller: Caller,
+    /// The command that was refused, unless there were several.
+    only: Option<Moment>,
+    error: Error,
+}
 
 impl Refusals {
     /// Callers that have exited never take theirs.
     const MOST: usize = 1024;
 
-    fn keep(&self, caller: Caller, error: Error) {
+    fn keep(&self, caller: Caller, command: Moment, error: Error) {
         let mut refusals = self.0.lock();
-        if refusals.iter().all(|(known, _)| *known != caller) {
-            if refusals.len() == Self::MOST {
-                refusals.pop_front();
-            }
-            refusals.push_back((caller, error));
+        if let Some(known) = refusals.iter_mut().find(|known| known.caller == caller) {
+            known.only = None;
+            return;
         }
+        if refusals.len() == Self::MOST {
+            refusals.pop_front();
+        }
+        refusals.push_back(Refusal { caller, only: Some(command), error });
     }
 
     pub fn take(&self, caller: Caller) -> Option<Error> {
         let mut refusals = self.0.lock();
-        let position = refusals.iter().position(|(known, _)| *known == caller)?;
-        refusals.remove(position).map(|(_, error)| error)
+        let position = refusals.iter().position(|known| known.caller == caller)?;
+        refusals.remove(position).map(|refusal| refusal.error)
+    }
+
+    /// Its caller has heard of this command's failure in another way.
+    pub fn forget(&self, command: Moment) {
+        self.0.lock().retain(|known| known.only != Some(command));
     }
 }
 

@@ -2,9 +2,11 @@
 
 use super::prelude::*;
 use crate::term::reply::{self, Reply as Message};
+use crate::vm;
 use opencl_core::queue::event::{Event, Outcome};
 use opencl_core::queue::tracker;
 use opencl_core::queue::user_event::UserEvent;
+use opencl_core::runtime::caller::Caller;
 use rustler::{LocalPid, Resource, ResourceArc};
 use std::sync::Weak;
 
@@ -26,13 +28,29 @@ fn wait(
     poll: bool,
 ) -> Result<std::result::Result<Ticket, Outcome>> {
     let event = object::<Event>("event", event)?;
-    if let Some(outcome) = event.outcome() {
-        return Ok(Err(outcome));
-    }
+    let listener = Caller(vm::pid_word(to));
+    let waited = match event.outcome() {
+        Some(outcome) => Err(outcome),
+        None => wait_for_running(call, &event, address, to, poll)?,
+    };
+    Ok(waited.inspect_err(|_| event.note_heard(listener)))
+}
+
+fn wait_for_running(
+    call: &Call,
+    event: &Arc<Event>,
+    address: Term,
+    to: LocalPid,
+    poll: bool,
+) -> Result<std::result::Result<Ticket, Outcome>> {
     let subscribe = || {
-        let message = Message::new(address, to)?;
-        let number = event.subscribe(Box::new(move |outcome| message.send_outcome(&outcome)));
-        Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
+        let (message, listener) = (Message::new(address, to)?, Caller(vm::pid_word(to)));
+        let own = Arc::downgrade(event);
+        let number = event.subscribe(Box::new(move |outcome| {
+            own.upgrade().inspect(|event| event.note_heard(listener));
+            message.send_outcome(&outcome);
+        }));
+        Ok(number.map(|number| Ticket { event: Arc::downgrade(event), number }))
     };
     if !event.is_worth_polling() {
         return subscribe();
