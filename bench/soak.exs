@@ -76,10 +76,10 @@ defmodule Bench.Soak do
   @help """
   Usage: mix run bench/soak.exs [--operations N]
 
-  Times allocations in servers that leave garbage, in an empty node and in a large one. Then it
-  runs a million (--operations) mixed operations from short-lived processes, checking every read,
+  Runs a million (--operations) mixed operations from short-lived processes, checking every read,
   and shows memory and threads after each tenth. It fails if either is still growing in the second
-  half. It reads /proc, so it needs Linux.
+  half. Then it times allocations in servers that leave garbage, in an empty node and in a large
+  one. It reads /proc, so it needs Linux.
   """
 
   @source "kernel void add(global uchar *x, uchar k) { x[get_global_id(0)] += k; }"
@@ -89,7 +89,6 @@ defmodule Bench.Soak do
   def main do
     operations = Keyword.get(Bench.options(@help, operations: :integer), :operations, 1_000_000)
     Bench.describe_device()
-    Bench.LargeNode.run()
     device = OpenCL.Device.default!()
     visits = max(1, div(operations, 10 * @processes * @operations_per_visit))
 
@@ -118,6 +117,9 @@ defmodule Bench.Soak do
 
     Bench.table([["operations", "resident MiB", "VM MiB", "device MiB", "threads"] | rows])
     verdict(Enum.split(samples, 5))
+    # Last, since the memory that it leaves behind would hide growth.
+    IO.puts("")
+    Bench.LargeNode.run()
   end
 
   defp verdict({first, second}) do
