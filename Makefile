@@ -40,7 +40,7 @@ lint: ci-tools
 test-drivers: test-rusticl test-intel test-card test-pocl test-oclgrind
 
 # For time's sake, only the tests of what differs between drivers, and the examples.
-POCL_TESTS = buffer device event examples image info launch program storage svm flow/devices
+POCL_TESTS = buffer cache device event examples image include info launch program storage svm flow/devices
 
 test-pocl: toolchain
 	scripts/toolchain pocl mix test $(POCL_TESTS:%=test/%_test.exs)
