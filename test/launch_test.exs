@@ -247,6 +247,31 @@ defmodule LaunchTest do
     )
   end
 
+  @tag oclgrind: false
+  test "launches of one kernel overlap on many queues, each larger than any before" do
+    # In a VM of its own, since older versions of PoCL abort on this.
+    VM.run(fn ->
+      context = Context.new!(Device.default!())
+      count = kernel(context, "kernel void count(global int *x) { x[get_global_id(0)]++; }")
+      latest = :atomics.new(1, [])
+
+      concurrently(1..8, fn _ ->
+        queue = Queue.new!(context)
+        x = Buffer.new!(queue, 4 * 8 * 500)
+
+        sizes =
+          for n <- 1..500 do
+            size = :atomics.add_get(latest, 1, 1)
+            OpenCL.launch!(queue, count, [x], global_size: size, group_size: 1)
+            if rem(n, 4) == 0, do: Queue.finish!(queue)
+            size
+          end
+
+        assert read_ints(x) == for(i <- 1..(8 * 500), do: Enum.count(sizes, &(&1 >= i)))
+      end)
+    end)
+  end
+
   @tag needs: :pocl, oclgrind: false
   test "a feature that the device lacks is named, with the device", %{queue: queue} do
     assert_error(Pipe.new(queue, 4, 16), :unsupported, ["pipes", queue.device.name])

@@ -65,6 +65,9 @@ fn discover() -> Result<Vec<Installed>> {
             if device.quirks.has(Quirk::NotThreadSafe) {
                 blocking::serialise();
             }
+            if device.quirks.has(Quirk::MiscountsLoadedKernels) {
+                driver::pocl::keep_kernels_loaded();
+            }
             devices.push(device);
             device_count += 1;
         }

@@ -24,6 +24,7 @@ const POCL: Driver = Driver {
     has_device: |_, _| true,
 };
 const POCL_3: Driver = Driver { label: "PoCL 3", versions: 3..=3, ..POCL };
+const POCL_BEFORE_6: Driver = Driver { label: "PoCL before 6", versions: 0..=5, ..POCL };
 const POCL_CPU: Driver = Driver { label: "PoCL on a CPU", has_device: |_, is_cpu| is_cpu, ..POCL };
 /// The `basic` and `cpu-minimal` devices run kernels on the thread that flushes.
 const POCL_THREADS: Driver = Driver {
@@ -107,6 +108,10 @@ quirks! {
     FreesUsedSubDevices "frees_used_sub_devices", Listed [POCL],
         "frees a sub-device that its queues and events still point to, and then crashes",
         "sub-devices are never released, which costs about 1 KiB each";
+    MiscountsLoadedKernels "miscounts_loaded_kernels", Listed [POCL_BEFORE_6],
+        "aborts when launches of one kernel overlap with different sizes or offsets",
+        "on Linux the faulty function is replaced in memory by one that does nothing, so compiled kernels \
+         stay loaded until the VM exits";
     QuotedFoldersLost "quoted_folders_lost", Listed [POCL_3],
         "does not search a folder that is given to `-I` in quotes",
         "the quotes are dropped, and a folder with a space is reached by a temporary link";

@@ -51,6 +51,7 @@ pub mod layout;
 pub(crate) mod notices;
 pub(crate) mod objects;
 pub(crate) mod pinned;
+pub(crate) mod pocl;
 pub(crate) mod programs;
 pub(crate) mod queries;
 pub(crate) mod submission;
