@@ -100,6 +100,7 @@ defmodule CacheTest do
     VM.run([env: [{"OPENCL_CACHE_DIR", Path.join(folder, "file/below")}]], fn -> add_one() end)
   end
 
+  @tag needs: :build_warnings
   test "a hit keeps the build's warnings, in memory and on disk", %{cached: cached} do
     source = "#warning #{System.os_time()}_look_here\n" <> add_source()
 

@@ -36,6 +36,8 @@ features = [
   intel_cpu: info.platform.name =~ "Intel" and device.type == :cpu,
   # PoCL takes half a second for each program.
   quick_compiler: not pocl?,
+  # Rusticl's log of a successful build is empty.
+  build_warnings: not rusticl?,
   two_platforms: length(OpenCL.Platform.list()) > 1,
   # A loader beside the VM comes before LD_LIBRARY_PATH, so it cannot be hidden.
   system_loader: not File.exists?(Path.join(:code.root_dir(), "../libOpenCL.so.1")),
