@@ -2,7 +2,7 @@
 %% A started node's side of `opencl_peer'. It makes the calls, is their group leader, and halts when its input ends.
 -module(opencl_peer_node).
 
--export([start/0]).
+-export([start/0, call/2]).
 
 -spec start() -> pid().
 start() ->
@@ -32,16 +32,16 @@ send(Port, Message) -> Port ! {self(), {command, term_to_iovec(Message)}}.
 
 -spec handle(tuple()) -> term().
 handle({call, Id, Request}) ->
-    Server = self(),
-    spawn_opt(fun() -> finish(perform(Server, Request)) end, [{monitor, [{tag, {ended, Id}}]}]);
+    spawn_opt(?MODULE, call, [self(), Request], [{monitor, [{tag, {ended, Id}}]}]);
 handle({cast, Request}) ->
     Server = self(),
     spawn(fun() -> perform(Server, Request) end);
 handle({io_reply, {From, ReplyAs}, Reply}) ->
     From ! {io_reply, ReplyAs, Reply}.
 
--spec finish(term()) -> no_return().
-finish(Result) -> exit({?MODULE, Result}).
+%% The result is the reason of the exit, so that a call that is killed is answered in the same way.
+-spec call(pid(), {module(), atom(), [term()]}) -> no_return().
+call(Server, Request) -> exit({?MODULE, perform(Server, Request)}).
 
 -spec perform(pid(), {module(), atom(), [term()]}) -> {ok, term()} | {atom(), term(), erlang:stacktrace()}.
 perform(Server, {Module, Function, Arguments}) ->
