@@ -16,7 +16,7 @@ use crate::memory::contents::{Contents, Definition, Moment};
 use crate::runtime::caller::Caller;
 use crate::{Error, Result};
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// The memory that one command is to define. Dropped unfulfilled, it leaves that undefined again.
 #[derive(Default)]
@@ -134,12 +134,20 @@ pub(super) fn note_used(event: &Event, action: &Action) {
 }
 
 /// Makes it an error to use what a failed command should have written. If the command cannot have run, name its
-/// `caller`: older contents then count again once that one has heard.
-pub(super) fn poison_outputs(event: &Event, action: &Action, error: &Error, caller: Option<Caller>) {
+/// `caller`: older contents then count again once that one has heard. Gives the storages that it poisoned.
+pub(super) fn poison_outputs(
+    event: &Event,
+    action: &Action,
+    error: &Error,
+    caller: Option<Caller>,
+) -> Vec<Weak<Memory>> {
+    let mut poisoned = Vec::new();
     let is_spared = |storage: &Memory| event.task.as_ref().is_some_and(|task| task.only_reads(storage));
     for access in action.accesses().iter().filter(|it| it.writes() && !is_spared(&it.storage)) {
         access.storage.contents.poison(event.moment, error, caller);
+        poisoned.push(Arc::downgrade(&access.storage));
     }
+    poisoned
 }
 
 /// For a command that was cancelled: poisons only the results that it leaves with no contents at all.

@@ -74,18 +74,16 @@ impl Pending {
                 (_, None, Some(queue)) if is_unheard => {
                     // Nobody wants the contents from before a failed task.
                     let listener = event.caller.filter(|_| !error.has_reason(TASK_FAILED));
-                    first_use::poison_outputs(&event, &action, &as_earlier(&error), listener);
+                    let poisoned = first_use::poison_outputs(&event, &action, &as_earlier(&error), listener);
                     if let Some(caller) = event.caller {
                         queue.refusals.keep(caller, event.moment, as_earlier(&error));
                     }
                     if matches!(route, Route::Held(_)) {
-                        let accesses = action.accesses();
-                        let outputs = accesses.iter().filter(|it| it.writes());
-                        let _ = event.poisoned.set(outputs.map(|it| Arc::downgrade(&it.storage)).collect());
+                        let _ = event.poisoned.set(poisoned.into());
                     }
                 }
                 // Queues that use its outputs never look at the flow's graph.
-                (_, Some(_), _) => first_use::poison_outputs(&event, &action, &as_earlier(&error), None),
+                (_, Some(_), _) => _ = first_use::poison_outputs(&event, &action, &as_earlier(&error), None),
                 _ => first_use::poison_unused_outputs(&action, &as_earlier(&error)),
             }
             Err(error)

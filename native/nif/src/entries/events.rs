@@ -29,34 +29,23 @@ fn wait(
 ) -> Result<std::result::Result<Ticket, Outcome>> {
     let event = object::<Event>("event", event)?;
     let listener = Caller(vm::pid_word(to));
-    let waited = match event.outcome() {
-        Some(outcome) => Err(outcome),
-        None => wait_for_running(call, &event, address, to, poll)?,
-    };
-    Ok(waited.inspect_err(|_| event.note_heard(listener)))
-}
-
-fn wait_for_running(
-    call: &Call,
-    event: &Arc<Event>,
-    address: Term,
-    to: LocalPid,
-    poll: bool,
-) -> Result<std::result::Result<Ticket, Outcome>> {
     let subscribe = || {
-        let (message, listener) = (Message::new(address, to)?, Caller(vm::pid_word(to)));
-        let own = Arc::downgrade(event);
+        let (message, own) = (Message::new(address, to)?, Arc::downgrade(&event));
         let number = event.subscribe(Box::new(move |outcome| {
             own.upgrade().inspect(|event| event.note_heard(listener));
             message.send_outcome(&outcome);
         }));
-        Ok(number.map(|number| Ticket { event: Arc::downgrade(event), number }))
+        Ok(number.map(|number| Ticket { event: Arc::downgrade(&event), number }))
     };
-    if !event.is_worth_polling() {
-        return subscribe();
-    }
-    let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
-    call.driver(Some(device), || event.hasten(poll)?.map_or_else(subscribe, |outcome| Ok(Err(outcome))))
+    let waited = if let Some(outcome) = event.outcome() {
+        Err(outcome)
+    } else if event.is_worth_polling() {
+        let device = event.queue.as_ref().map_or(&event.context.devices[0], |queue| &queue.device);
+        call.driver(Some(device), || event.hasten(poll)?.map_or_else(subscribe, |outcome| Ok(Err(outcome))))?
+    } else {
+        subscribe()?
+    };
+    Ok(waited.inspect_err(|_| event.note_heard(listener)))
 }
 
 /// Only a wait with a timeout needs a ticket.
