@@ -17,7 +17,11 @@
     "src",          % the public modules, and nothing else
     "src/worker",   % runs functions on other nodes
     "src/flow",     % tasks, recordings, and arrays that join or leave a flow
-    "src/array",    % array functions and their generated kernels
+    "src/array",    % each array function: checks its inputs, and makes nodes of a graph
+    "src/graph",    % tracing, fusion, the plan of buffers, and running it
+    "src/kernels",  % schedules: how fused nodes are laid over a device
+    "src/codegen",  % the typed IR, the rules, the optimiser and the C printer
+    "src/data",     % element types, shapes and values
     "src/host",     % devices, handles, builds and commands
     "src/runtime"   % calls into the NIF, errors, options, settings and the supervised cache
 ]).

@@ -30,7 +30,8 @@
 -type policy() :: auto | dirty | inline.
 
 %% @doc Enqueues a kernel with its arguments, which are checked against its parameters. It is ordered with the
-%% queues of the arrays among them, in both directions.
+%% queues of the arrays among them, in both directions. A slice is a pointer to its own elements, in
+%% row-major order.
 %%
 %% Give `global_size' (work-items in all) or `groups' (work-groups, with a `group_size').
 %% Other options: `group_size', `offset', `wait_for', and `svm', the shared buffers that the
@@ -39,16 +40,28 @@
     result(opencl_event:t()).
 launch(Queue, Kernel, Arguments, Options) ->
     try
-        {Size, Group, Offset, Svm, Waits} = launch_options(Options),
+        Parsed = launch_options(Options),
         Where = opencl_handle:to_queue(Queue),
-        {Routed, After} = opencl_scope:route(Where, Waits),
-        ok = opencl_pointers:check(Kernel, Arguments),
-        To = opencl_command:with_foreign(Routed, Where, if length(Svm) > 0 -> Svm ++ Arguments; true -> Arguments end),
-        Launch = [Kernel, Arguments, Size, Group, Offset, Svm, [], To, After, modern],
-        opencl_command:event(opencl_call:run(launch, Launch))
+        case has_slice(Arguments) of
+            false -> launch_whole(Where, Kernel, Arguments, Parsed);
+            true -> opencl_slices:launch(Where, Arguments, element(5, Parsed),
+                                         fun(Whole) -> launch_whole(Where, Kernel, Whole, Parsed) end)
+        end
     catch
         throw:{opencl, Error} -> {error, Error}
     end.
+
+-spec has_slice(term()) -> boolean().
+has_slice([#{ref := {slice, _, _, _}} | Rest]) when length(Rest) >= 0 -> true;
+has_slice([_ | Rest]) -> has_slice(Rest);
+has_slice(_) -> false.
+
+-spec launch_whole(opencl_flow:where(), term(), term(), tuple()) -> {ok, opencl_event:t()}.
+launch_whole(Where, Kernel, Arguments, {Size, Group, Offset, Svm, Waits}) ->
+    {Routed, After} = opencl_scope:route(Where, Waits),
+    ok = opencl_pointers:check(Kernel, Arguments),
+    To = opencl_command:with_foreign(Routed, Where, if length(Svm) > 0 -> Svm ++ Arguments; true -> Arguments end),
+    opencl_command:event(opencl_call:run(launch, [Kernel, Arguments, Size, Group, Offset, Svm, To, After, modern])).
 
 -define(IS_GIVEN(Value), (Value =/= nil andalso Value =/= undefined)).
 

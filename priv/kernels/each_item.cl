@@ -1,4 +1,4 @@
-// Runs BODY at every point of planes x lines x width. Neighbouring work-items take neighbouring points.
+// Calls STEP at every point of planes x lines x width. Neighbouring work-items take neighbouring points.
 
 #if defined(GRID_EXACT)
 // With no branch around it, the body may use barriers.
@@ -13,8 +13,7 @@ kernel void ocl_each_item(long planes, long lines, long width OPERANDS) {
   ALONG(plane, 2, planes) {
     ALONG(line, 1, lines) {
       ALONG(column, 0, width) {
-        const long row = plane * lines + line, index = row * width + column;
-        BODY;
+        STEP(plane, line, column);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Runs BODY at every point of planes x lines x width. Each work-item takes one contiguous run.
+// Calls STEP at every point of planes x lines x width. Each work-item takes one contiguous run.
 
 KERNEL ocl_each_run(long planes, long lines, long width, long run OPERANDS) {
   const long first = get_global_id(0) * run, end = min(first + run, planes * lines * width);
@@ -9,9 +9,6 @@ KERNEL ocl_each_run(long planes, long lines, long width, long run OPERANDS) {
     // This keeps vectors when a result is written over an input. It would make them share a user's private array.
 #pragma clang loop vectorize(assume_safety)
 #endif
-    for (long column = max(first - start, 0L); column < stop; column++) {
-      const long index = start + column;
-      BODY;
-    }
+    for (long column = max(first - start, 0L); column < stop; column++) STEP(plane, line, column);
   }
 }

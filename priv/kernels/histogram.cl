@@ -11,11 +11,11 @@
 KERNEL ocl_histogram(global uint *counts, long bins, long width, long run OPERANDS) {
   local uint found[LOCAL_BINS];
   const int item = get_local_id(0), local_bins = bins <= LOCAL_BINS ? bins : 0;
-  const long first = get_group_id(0) * run, end = min(first + run, width), row = 0;
+  const long first = get_group_id(0) * run, end = min(first + run, width);
   for (int bin = item; bin < local_bins; bin += GROUP) found[bin] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   for (long index = first + item; index < end; index += GROUP) {
-    const long column = index, bin = BIN();
+    const long bin = BIN(index);
     if (bin >= 0 && bin < local_bins) COUNT(&found[bin]);
     else if (bin >= 0 && bin < bins) atomic_inc(&counts[bin]);
   }

@@ -25,28 +25,7 @@
 #define OCL_INLINE inline
 #endif
 
-OCL_INLINE float ocl_nearest_half(float x) {
-  ushort bits;
-  vstore_half(x, 0, (half *) &bits);
-  return vload_half(0, (half *) &bits);
-}
-
-// A complex number is a vector of its real and imaginary parts.
-#define OCL_COMPLEX(C, C2, R)                                                           \
-  OCL_INLINE C2 C##_conj(C2 a) { return (C2)(a.x, -a.y); }                              \
-  OCL_INLINE R C##_abs(C2 a) { return hypot(a.x, a.y); }                                \
-  OCL_INLINE C2 C##_exp(C2 a) { return exp(a.x) * (C2)(cos(a.y), sin(a.y)); }           \
-  OCL_INLINE C2 C##_mul(C2 a, C2 b) {                                                   \
-    return (C2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);                          \
-  }                                                                                     \
-  OCL_INLINE C2 C##_div(C2 a, C2 b) {                                                   \
-    /* Scaled, so that the square of the divisor stays in range. */                     \
-    const R scale = fmax(fabs(b.x), fabs(b.y));                                         \
-    const C2 unit = b / scale;                                                          \
-    return C##_mul(a / scale, C##_conj(unit)) / (unit.x * unit.x + unit.y * unit.y);    \
-  }
-
-OCL_COMPLEX(c64, float2, float)
-#ifdef cl_khr_fp64
-OCL_COMPLEX(c128, double2, double)
+// Of the copy that a loop hands from one variable to another. The quirk carried_copy_crashes makes it volatile.
+#ifndef OCL_CARRIED
+#define OCL_CARRIED const
 #endif

@@ -9,16 +9,16 @@ OCL_INLINE ocl_state ocl_state_of(T value, int has_head) {
   return state;
 }
 #define STATE ocl_state
-#define NOTHING ocl_state_of(neutral, 0)
-#define ELEMENT ocl_state_of(VALUE(), HEAD())
+#define NOTHING ocl_state_of(NEUTRAL(), 0)
+#define ELEMENT ocl_state_of(VALUE(index), HEAD(index) != 0)
 #define JOIN(a, b) ((b).has_head ? (b) : ocl_state_of(COMBINE((a).value, (b).value), (a).has_head))
-#define REPORT(before, through) EMIT(HEAD() ? neutral : (before).value, (through).value)
+#define REPORT(before, through) EMIT(index, HEAD(index) != 0 ? NEUTRAL() : (before).value, (through).value)
 #else
 #define STATE T
-#define NOTHING neutral
-#define ELEMENT VALUE()
+#define NOTHING NEUTRAL()
+#define ELEMENT VALUE(index)
 #define JOIN(a, b) COMBINE(a, b)
-#define REPORT(before, through) EMIT(before, through)
+#define REPORT(before, through) EMIT(index, before, through)
 #endif
 
 #ifdef RUNS
@@ -26,8 +26,8 @@ OCL_INLINE ocl_state ocl_state_of(T value, int has_head) {
 // Floats stay accurate because small totals are added up before they meet a large one.
 #define CHAIN 512
 
-KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
-  const long part = get_global_id(0), end = min(part * run + run, width), row = 0;
+KERNEL ocl_scan(global STATE *totals, int emitting, long width, long run OPERANDS) {
+  const long part = get_global_id(0), end = min(part * run + run, width);
   STATE carry = NOTHING, running = NOTHING;
   for (long earlier = 0; emitting && earlier < part; earlier++) carry = JOIN(carry, totals[earlier]);
   for (long start = part * run; start < end; start += CHAIN) {
@@ -37,7 +37,6 @@ KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long 
       const STATE base = JOIN(carry, running);
       STATE before = base;
       for (long index = start; index < stop; index++) {
-        const long column = index;
         const STATE element = ELEMENT;
         chain = JOIN(chain, element);
         const STATE through = JOIN(base, chain);
@@ -46,7 +45,6 @@ KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long 
       }
     } else {
       for (long index = start; index < stop; index++) {
-        const long column = index;
         const STATE element = ELEMENT;
         chain = JOIN(chain, element);
       }
@@ -60,10 +58,10 @@ KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long 
 
 #define EACH 4
 
-KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long run OPERANDS) {
+KERNEL ocl_scan(global STATE *totals, int emitting, long width, long run OPERANDS) {
   local STATE tile[GROUP * EACH], sums[GROUP];
   const int item = get_local_id(0);
-  const long part = get_group_id(0), end = min(part * run + run, width), row = 0;
+  const long part = get_group_id(0), end = min(part * run + run, width);
 
   const long preceding = emitting ? part : 0, share = (preceding + GROUP - 1) / GROUP;
   STATE shared = NOTHING;
@@ -78,7 +76,7 @@ KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long 
   for (long start = part * run; start < end; start += GROUP * EACH) {
     for (int each = 0; each < EACH; each++) {
       const int at = each * GROUP + item;
-      const long index = start + at, column = index;
+      const long index = start + at;
       tile[at] = index < end ? ELEMENT : NOTHING;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -92,7 +90,7 @@ KERNEL ocl_scan(global STATE *totals, T neutral, int emitting, long width, long 
     const STATE base = JOIN(carry, running);
     for (int each = 0; each < EACH; each++) {
       const int at = each * GROUP + item;
-      const long index = start + at, column = index;
+      const long index = start + at;
       if (emitting && index < end) {
         const STATE prefix = at < EACH ? base : JOIN(base, sums[at / EACH - 1]);
         const STATE before = at % EACH == 0 ? prefix : JOIN(prefix, tile[at - 1]);

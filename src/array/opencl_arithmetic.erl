@@ -1,143 +1,123 @@
 %% @private
-%% Arithmetic and comparisons, element by element.
+%% The operations of opencl_rules, element by element, on arrays and numbers.
 -module(opencl_arithmetic).
 
--export([apply/3, select/4, as_type/3, copy/2, formula/2, check_ordered/2]).
+-export([apply/2, apply/3, select/4, clip/4, as_type/3, copy/2]).
 
--compile({no_auto_import, [apply/3]}).
+-compile({no_auto_import, [apply/2, apply/3]}).
 
--define(COMPARISONS, #{equal => "==", not_equal => "!=", less => "<", less_equal => "<=", greater => ">",
-                       greater_equal => ">="}).
+-spec apply(atom(), [term()]) -> opencl_array:t().
+apply(Operation, Terms) -> apply(Operation, Terms, []).
 
 -spec apply(atom(), [term()], term()) -> opencl_array:t().
 apply(Operation, Terms, Options) ->
     Named = named(lists:sublist([a, b], length(Terms)), Terms),
-    Common = opencl_inputs:common_type(Named),
-    Work = case Operation =:= divide andalso opencl_type:is_integral(Common) of true -> {f, 32}; false -> Common end,
-    Type = case {Operation, Work} of
-        _ when is_map_key(Operation, ?COMPARISONS) -> {u, 8};
-        {abs, {c, Bits}} -> {f, Bits div 2};
-        _ -> Work
-    end,
-    #{queue := Queue} = Result = result(Named, Type, Options),
-    opencl_target:check_type(Queue, Work),
-    case is_map_key(Operation, ?COMPARISONS) andalso Work =:= {s, 64} andalso
-        [Name || {Name, Value} <- Named, is_u64(Value)] of
-        [Unsigned] -> compare_signs(Operation, Named, Unsigned, Result);
-        _ -> opencl_map:own(Result, value, [{Name, operand(Name, Value, Work)} || {Name, Value} <- Named],
-                            formula(Operation, Work))
-    end.
+    finish(Named, Options, fun() -> operate(Operation, Named) end).
 
 -spec named([atom()], [term()]) -> opencl_inputs:named().
 named(Names, Terms) -> [{Name, opencl_inputs:value(Name, Term)} || {Name, Term} <- lists:zip(Names, Terms)].
 
--spec result([{atom() | string(), tuple()}], opencl_type:t(), term()) -> opencl_map:result().
-result(Named, Type, Options) ->
-    {Queue, Shape} = opencl_inputs:frame(Named, []),
-    opencl_map:result(#{queue => Queue, type => Type, shape => Shape},
-                      opencl_options:parse(Options, #{into => undefined})).
+%% Only a traced function can compute with numbers alone, which gives a number.
+-spec finish(opencl_inputs:named(), term(), fun(() -> opencl_array:t())) -> opencl_array:t().
+finish(Named, Options, Compute) ->
+    Given = opencl_options:parse(Options, #{into => undefined}),
+    case opencl_inputs:arrays(Named) =:= [] andalso opencl_trace:mode() =:= traced of
+        true -> opencl_trace:as_number(opencl_result:finish(Compute(), Given));
+        false -> _ = opencl_inputs:frame(Named, []), opencl_result:finish(Compute(), Given)
+    end.
 
--spec operand(atom(), tuple(), opencl_type:t()) -> opencl_operands:operand().
-operand(_, {_, #{} = Array}, Work) ->
-    {element, Array, Work};
-operand(Name, {typed, Type, Number}, Work) ->
-    _ = opencl_values:encode(Name, Type, opencl_values:current(Number)),
-    operand(Name, {number, Number}, Work);
-operand(Name, {number, Number}, Work) ->
-    opencl_operands:scalar(Name, Work, Number);
-operand(Name, _, _) ->
-    opencl_inputs:refuse_local(Name).
+-spec common_type(opencl_inputs:named()) -> opencl_type:t().
+common_type(Named) ->
+    case {opencl_inputs:types(Named), [opencl_number:own_type(Number) || {_, {number, Number}} <- Named]} of
+        {[], [First | Others]} -> lists:foldl(fun opencl_rules:merge/2, First, Others);
+        _ -> opencl_inputs:common_type(Named)
+    end.
 
--spec is_u64(tuple()) -> boolean().
-is_u64({_, #{type := Type}}) -> Type =:= {u, 64};
-is_u64({number, Number}) -> opencl_values:current(Number) >= 1 bsl 63;
-is_u64({_, Type, _}) -> Type =:= {u, 64}.
+-spec operate(atom(), opencl_inputs:named()) -> opencl_array:t().
+operate(Shift, [{_, A} = First, {_, B} = Second]) when Shift =:= left_shift; Shift =:= right_shift ->
+    %% A count that is a number has no say in the type.
+    {Type, _} = opencl_rules:types(Shift, common_type([First | [Second || element(1, B) =/= number
+                                                                         orelse element(1, A) =:= number]])),
+    opencl_node:map({map, Shift}, [opencl_node:cast(opencl_inputs:as(a, A, Type), Type), opencl_inputs:as(b, B, {s, 64})],
+                    Type);
+operate(Operation, Named) ->
+    case opencl_rules:is_comparison(Operation) of
+        true ->
+            compare(Operation, Named);
+        false ->
+            {Work, Type} = opencl_rules:types(Operation, common_type(Named)),
+            opencl_target:check_type(opencl_trace:queue(), Work),
+            opencl_node:map({map, Operation}, [opencl_inputs:as(Name, Value, Work) || {Name, Value} <- Named], Type)
+    end.
 
-%% No type holds both u64 and a negative number.
--spec compare_signs(atom(), opencl_inputs:named(), a | b, opencl_map:result()) -> opencl_array:t().
-compare_signs(Operation, Named, Unsigned, Result) ->
-    Operator = map_get(Operation, ?COMPARISONS),
-    Text = case Unsigned of
-        a -> ["b < 0 ? 1 ", Operator, " 0 : a ", Operator, " (ulong) b"];
-        b -> ["a < 0 ? 0 ", Operator, " 1 : (ulong) a ", Operator, " b"]
-    end,
-    Operands = [{Name, operand(Name, Value, if Name =:= Unsigned -> {u, 64}; true -> {s, 64} end)}
-                || {Name, Value} <- Named],
-    opencl_map:own(Result, value, Operands, Text).
+%% Each operand keeps a type that holds it, so that the comparison is exact.
+-spec compare(atom(), opencl_inputs:named()) -> opencl_array:t().
+compare(Comparison, [{_, A}, {_, B}] = Named) ->
+    case {exact_type(A, type_of(B)), exact_type(B, type_of(A))} of
+        {split, _} ->
+            compare(opencl_rules:mirrored(Comparison), lists:reverse(Named));
+        {{Kind, _} = Type, split} ->
+            [{OfA, _}, {OfB, _}] = Named,
+            Parts = [opencl_inputs:as(OfB, B, {Part, {Kind, 64}}) || Part <- [whole, rest]],
+            opencl_node:map({map, {split, Comparison}}, [opencl_inputs:as(OfA, A, Type) | Parts], {u, 8});
+        {OfA, OfB} ->
+            opencl_node:map(Comparison, [opencl_inputs:as(Name, Value, Type)
+                                         || {{Name, Value}, Type} <- lists:zip(Named, [OfA, OfB])])
+    end.
+
+-spec type_of(opencl_inputs:value()) -> opencl_type:t().
+type_of({number, Number}) -> opencl_number:own_type(Number);
+type_of({_, #{type := Type}}) -> Type;
+type_of({_, Type, _}) -> Type.
+
+%% Beside floats, a bare float is rounded as their elements are, so that it can equal one.
+-spec exact_type(opencl_inputs:value(), opencl_type:t()) -> opencl_type:t() | split.
+exact_type({number, Number}, Other) ->
+    case {opencl_number:example(Number), opencl_type:is_integral(Other)} of
+        {N, true} when is_integer(N), N >= -(1 bsl 63), N < 1 bsl 63 -> opencl_number:meet(Number, Other);
+        {N, _} when is_integer(N), N >= -(1 bsl 63), N < 1 bsl 64 -> opencl_number:own_type(Number);
+        {N, true} when not is_tuple(N) -> split;
+        _ -> opencl_number:meet(Number, Other)
+    end;
+exact_type({typed, Type, _}, Other) ->
+    case opencl_type:is_integral(Type) orelse opencl_type:is_integral(Other) of
+        true -> Type;
+        false -> opencl_rules:merge(Type, Other)
+    end;
+exact_type(Value, _) ->
+    type_of(Value).
 
 -spec select(term(), term(), term(), term()) -> opencl_array:t().
 select(Mask, IfTrue, IfFalse, Options) ->
-    #{type := MaskType} = Array = opencl_storage:check("the mask", Mask),
-    check_ordered("a mask", MaskType),
+    #{type := MaskType} = Array = opencl_trace:check("the mask", Mask),
+    opencl_rules:check_real("a mask", MaskType),
     Named = named([a, b], [IfTrue, IfFalse]),
-    Type = opencl_inputs:common_type(Named),
-    Operands = [{mask, opencl_operands:element(Array)} | [{Name, operand(Name, Value, Type)}
-                                                          || {Name, Value} <- Named]],
-    opencl_map:own(result([{mask, {array, Array}} | Named], Type, Options), value, Operands, "mask != 0 ? a : b").
+    Own = case opencl_trace:number(Mask) of none -> {array, Array}; Number -> {number, Number} end,
+    finish([{mask, Own} | Named], Options, fun() ->
+        %% Beside a mask that is an array, two bare numbers meet as they do in any array.
+        Type = case Own of {array, _} -> opencl_inputs:common_type(Named); _ -> common_type(Named) end,
+        opencl_node:map(select, [Array | [opencl_node:cast(opencl_inputs:as(Name, Value, Type), Type)
+                                          || {Name, Value} <- Named]])
+    end).
+
+-spec clip(term(), term(), term(), term()) -> opencl_array:t().
+clip(Term, Low, High, Options) ->
+    Named = named([x, low, high], [Term, Low, High]),
+    finish(Named, Options, fun() ->
+        Type = common_type(Named),
+        opencl_rules:check_real(clip, Type),
+        [X, Least, Most] = [opencl_inputs:as(Name, Value, Type) || {Name, Value} <- Named],
+        opencl_node:cast(opencl_node:map(minimum, [opencl_node:map(maximum, [X, Least]), Most]), Type)
+    end).
 
 -spec as_type(term(), term(), term()) -> opencl_array:t().
 as_type(Term, Type, Options) ->
-    Array = opencl_storage:check("the input", Term),
-    opencl_map:copy(Array, result([{x, {array, Array}}], opencl_type:parse(Type), Options)).
+    Array = opencl_node:cast(opencl_inputs:array("the input", Term), opencl_type:parse(Type)),
+    opencl_result:finish(Array, opencl_options:parse(Options, #{into => undefined})).
 
 -spec copy(term(), term()) -> opencl_array:t().
 copy(Term, Options) ->
-    #{type := Type} = Array = opencl_storage:check("the input", Term),
-    #{into := Into} = opencl_options:parse(Options, #{into => undefined}),
-    Named = [{"the input", {array, Array}} | [{into, {array, opencl_storage:check(into, Into)}} || Into =/= undefined]],
-    opencl_map:copy(Array, result(Named, Type, Options)).
-
--spec check_ordered(atom() | string(), opencl_type:t()) -> ok.
-check_ordered(What, {c, _} = Type) ->
-    opencl_error:fail(invalid_argument, "~ts needs real numbers, and ~ts is complex", [What, opencl_type:name(Type)]);
-check_ordered(_, _) ->
-    ok.
-
-%% In terms of `a' and `b', which both have the type.
--spec formula(atom(), opencl_type:t()) -> iodata().
-formula(Operation, {c, _} = Type) ->
-    Prefix = atom_to_binary(opencl_type:name(Type)),
-    case Operation of
-        multiply -> [Prefix, "_mul(a, b)"];
-        divide -> [Prefix, "_div(a, b)"];
-        abs -> [Prefix, "_abs(a)"];
-        equal -> "all(a == b)";
-        not_equal -> "any(a != b)";
-        _ when Operation =:= add; Operation =:= subtract; Operation =:= negate -> formula(Operation, {f, 32});
-        _ -> check_ordered(Operation, Type), []
-    end;
-formula(Operation, _) when is_map_key(Operation, ?COMPARISONS) ->
-    ["a ", map_get(Operation, ?COMPARISONS), " b"];
-formula(Operation, {f, _}) ->
-    case Operation of
-        add -> "a + b";
-        subtract -> "a - b";
-        multiply -> "a * b";
-        divide -> "a / b";
-        remainder -> "fmod(a, b)";
-        pow -> "pow(a, b)";
-        negate -> "-a";
-        abs -> "fabs(a)";
-        minimum -> "(a < b) | (a != a) ? a : b";
-        maximum -> "(a > b) | (a != a) ? a : b";
-        quotient -> opencl_error:fail(invalid_argument, "quotient needs integers; use divide for floats", [])
-    end;
-formula(Operation, {Sign, _} = Type) ->
-    Word = opencl_type:c_name(opencl_type:wrapping(Type)),
-    Wrapping = ["(", Word, ") a"],
-    %% A CPU traps on a division by zero, and on the least number divided by -1.
-    Unless = fun(ByMinusOne) -> ["b == 0 ? 0 : ", [["b == -1 ? ", ByMinusOne, " : "] || Sign =:= s]] end,
-    case Operation of
-        add -> [Wrapping, " + b"];
-        subtract -> [Wrapping, " - b"];
-        multiply -> [Wrapping, " * b"];
-        quotient -> [Unless(["-", Wrapping]), "a / b"];
-        remainder -> [Unless("0"), "a % b"];
-        pow -> ["if (b < 0) return a == 1 || a == -1 ? (b % 2 ? a : 1) : 0;\n",
-                Word, " power = 1, square = a;\n",
-                "for (; b > 0; b /= 2, square *= square) power *= b % 2 ? square : 1;\nreturn power;"];
-        negate -> ["-", Wrapping];
-        abs -> ["a < 0 ? -", Wrapping, " : a"];
-        minimum -> "a < b ? a : b";
-        maximum -> "a > b ? a : b"
-    end.
+    Array = opencl_inputs:array("the input", Term),
+    #{into := Into} = Given = opencl_options:parse(Options, #{into => undefined}),
+    Named = [{"the input", {array, Array}} | [{into, {array, opencl_trace:check(into, Into)}} || Into =/= undefined]],
+    opencl_result:finish(opencl_node:broadcast(Array, opencl_inputs:frame(Named, [])), Given).

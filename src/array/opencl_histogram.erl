@@ -1,42 +1,100 @@
 %% @private
-%% Counting an array's elements into bins.
+%% Counting or weighing an array's elements into bins.
 -module(opencl_histogram).
 
 -export([histogram/3]).
 
--spec histogram(term(), term(), term()) -> opencl_array:t().
-histogram(Term, Bins, Options) ->
-    #{queue := Queue, shape := Shape, type := Type} = Array = opencl_storage:check("the input", Term),
-    #{range := Range} = Given = opencl_options:parse(Options, #{range => undefined, into => undefined}),
-    is_integer(Bins) andalso Bins > 0 orelse opencl_error:invalid(bins, "a positive integer", Bins),
-    opencl_arithmetic:check_ordered(histogram, Type),
-    opencl_storage:check_countable(histogram, Array),
-    Result = opencl_map:result(#{queue => Queue, type => {u, 32}, shape => opencl_shape:parse(bins, Bins)}, Given),
-    {Named, Text} = bin(Array, Bins, Range),
-    #{width := Width} = Bound = opencl_operands:bind([{function, 'BIN', <<"long">>, [], Named, Text}], Shape, 0),
-    #{group := Group} = Kernel = opencl_template:prepare(Queue, histogram, [], Bound),
-    Run = opencl_target:run(opencl_target:profile(Queue), Group, Width, light),
-    opencl_map:write(Result, [Array], whole, fun(Counts) ->
-        opencl_command:enqueue(Queue, fill, [Counts, {offset, 0}, all, <<0:32>>]),
-        opencl_template:launch(Queue, Kernel, [Counts, Bins, Width, Run], max(1, opencl_shape:ceiling(Width, Run)))
-    end).
+-import(opencl_node, [cast/2, map/2, scalar/2]).
 
--spec bin(opencl_array:t(), pos_integer(), term()) -> {[{atom(), opencl_operands:operand()}], iodata()}.
-bin(#{type := {Kind, _}} = Array, _, undefined) when Kind =/= f ->
-    {[{x, {element, Array, {s, 64}}}], "x"};
-bin(#{queue := Queue, type := Type} = Array, Bins, {From, To}) when is_number(From), is_number(To), From < To ->
-    %% Division is only exact in doubles, and the edges of the bins depend on it.
-    Real = case opencl_target:profile(Queue) of #{f64 := true} -> {f, 64}; _ -> {f, 32} end,
-    %% An element that was made from an end must equal it.
-    [Low, High] = [opencl_values:nearest(range, case Type of {f, _} -> Type; _ -> Real end, End) || End <- [From, To]],
-    _ = opencl_values:encode("the width of range times bins", Real, (trunc(High) - trunc(Low)) * Bins),
-    Low < High orelse not_a_range({Low, High}),
-    Ends = [{low, opencl_operands:scalar(Real, Low)}, {high, opencl_operands:scalar(Real, High)}],
-    {[{x, {element, Array, Real}}, {bins, opencl_operands:size(Bins)} | Ends],
-     "x >= low && x <= high ? min((long) ((x - low) * bins / (high - low)), bins - 1) : -1"};
-bin(_, _, Range) ->
-    not_a_range(Range).
+-type array() :: opencl_array:t().
+
+-define(U64, {u, 64}).
+-define(S64, {s, 64}).
+
+-spec histogram(term(), term(), term()) -> array().
+histogram(Term, Bins, Options) ->
+    #{shape := Shape, type := Type} = Array = opencl_inputs:array("the input", Term),
+    #{range := Range, weights := Weights} = Given =
+        opencl_options:parse(Options, #{range => undefined, weights => undefined, into => undefined}),
+    is_integer(Bins) andalso Bins > 0 orelse opencl_error:invalid(bins, "a positive integer", Bins),
+    opencl_rules:check_real(histogram, Type),
+    opencl_storage:check_countable(histogram, Array),
+    Own = opencl_shape:parse(bins, Bins),
+    Places = bin(Array, Bins, Range),
+    opencl_result:finish(case {Weights, opencl_shape:count(Shape)} of
+        {undefined, 0} -> opencl_node:new({constant, 0}, [], {u, 32}, Own);
+        {undefined, _} -> opencl_node:new({histogram, Shape}, [Places], {u, 32}, Own);
+        {_, Count} -> weigh(Array, opencl_trace:check(weights, Weights), Places, Count, Bins)
+    end, Given).
+
+-spec weigh(array(), array(), array(), non_neg_integer(), pos_integer()) -> array().
+weigh(#{shape := Shape} = Array, #{type := Type, shape := Own} = Weights, Places, Count, Bins) ->
+    _ = opencl_storage:queue_of([{"the input", Array}, {weights, Weights}]),
+    Own =:= Shape orelse opencl_error:fail(invalid_argument, "weights has the shape ~ts, but the input has ~ts",
+                                           [opencl_shape:format(Own), opencl_shape:format(Shape)]),
+    Sum = opencl_operator:new(sum, opencl_rules:total(Type)),
+    opencl_node:flatten(opencl_groups:combine(opencl_node:reshape(Weights, {Count, 1}), opencl_node:flatten(Places), Bins, Sum)).
+
+%% Each element's bin, in s64. It is out of range for one that is not counted.
+-spec bin(array(), pos_integer(), term()) -> array().
+bin(#{type := Type} = Array, Bins, Range) ->
+    case {opencl_type:is_integral(Type), Range} of
+        {true, undefined} -> cast(Array, ?S64);
+        {true, {Low, High}} when is_number(Low), is_number(High), Low < High, abs(Low) < 1 bsl 1024,
+                                 abs(High) < 1 bsl 1024 -> of_integers(Array, Bins, Low, High);
+        {false, {Low, High}} when is_number(Low), is_number(High), Low < High -> of_floats(Array, Bins, Low, High);
+        _ -> not_a_range(Range)
+    end.
 
 -spec not_a_range(term()) -> no_return().
 not_a_range(Range) ->
     opencl_error:invalid(range, "{Low, High} with Low below High; only integers can do without", Range).
+
+-spec within(array(), array(), array(), array(), pos_integer()) -> array().
+within(Array, Low, High, Bin, Bins) ->
+    Inside = map(bitwise_and, [map(greater_equal, [Array, Low]), map(less_equal, [Array, High])]),
+    map(select, [Inside, map(minimum, [cast(Bin, ?S64), opencl_node:size(Bins - 1)]), opencl_node:constant(?S64, -1)]).
+
+-spec of_floats(array(), pos_integer(), number(), number()) -> array().
+of_floats(#{type := Type} = Array, Bins, From, To) ->
+    %% Division is only exact in doubles, and the edges of the bins depend on it.
+    Real = case opencl_target:profile(opencl_trace:queue()) of #{f64 := true} -> {f, 64}; _ -> {f, 32} end,
+    %% An element that was made from an end must equal it.
+    [Least, Most] = [opencl_values:nearest(range, Type, End) || End <- [From, To]],
+    _ = opencl_values:encode("the width of range times bins", Real, (trunc(Most) - trunc(Least)) * Bins),
+    Least < Most orelse not_a_range({Least, Most}),
+    [X, Low, High] = [cast(Array, Real), scalar(Real, Least), scalar(Real, Most)],
+    Bin = map(divide, [map(multiply, [map(subtract, [X, Low]), scalar(Real, Bins)]), map(subtract, [High, Low])]),
+    within(X, Low, High, Bin, Bins).
+
+%% The bin is (d * Slope + Start) / Width, rounded down, where d is the distance from the first integer in range. It is
+%% computed in fixed point. Both fractions are rounded up, with so many words that the error stays below 1 / Width.
+-spec of_integers(array(), pos_integer(), number(), number()) -> array().
+of_integers(#{type := Type, shape := Shape} = Array, Bins, From, To) ->
+    {Least, Most} = opencl_type:range(Type),
+    case {max(ceil(From), Least), min(floor(To), Most)} of
+        {First, Last} when First > Last ->
+            opencl_node:broadcast(opencl_node:constant(?S64, -1), Shape);
+        {First, Last} ->
+            Unit = max(denominator(From), denominator(To)),
+            [Low, High] = [scaled(End, Unit) || End <- [From, To]],
+            Words = opencl_shape:ceiling(length(integer_to_list((Last - First + 1) * (High - Low), 2)), 64),
+            [Slope, Start] = [opencl_shape:ceiling(N bsl (64 * Words), High - Low)
+                              || N <- [Unit * Bins, (First * Unit - Low) * Bins]],
+            Word = fun(N, Index) -> scalar(?U64, (N bsr (64 * Index)) band ((1 bsl 64) - 1)) end,
+            Distance = map(subtract, [cast(Own, ?U64) || Own <- [Array, scalar(Type, First)]]),
+            Carry = lists:foldl(fun(Index, Lower) ->
+                opencl_node:call({integer, carry}, [Distance, Word(Slope, Index), Word(Start, Index), Lower], ?U64)
+            end, opencl_node:constant(?U64, 0), lists:seq(0, Words - 1)),
+            Bin = map(add, [map(add, [map(multiply, [Distance, Word(Slope, Words)]), Word(Start, Words)]), Carry]),
+            within(Array, scalar(Type, First), scalar(Type, Last), Bin, Bins)
+    end.
+
+%% The least power of two that makes it whole.
+-spec denominator(number()) -> pos_integer().
+denominator(N) when N == trunc(N) -> 1;
+denominator(N) -> 2 * denominator(2 * N).
+
+-spec scaled(number(), pos_integer()) -> integer().
+scaled(N, Unit) when N == trunc(N) -> trunc(N) * Unit;
+scaled(N, Unit) -> scaled(2 * N, Unit div 2).

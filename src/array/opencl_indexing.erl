@@ -1,108 +1,114 @@
 %% @private
-%% Gather and scatter, along the first axis. No index that is out of range ever reaches memory.
+%% Gather and scatter. No index that is out of range ever reaches memory.
 -module(opencl_indexing).
 
--export([gather/3, scatter/4, take/3]).
+-export([gather/3, take_along_axis/3, scatter/4]).
 
--spec gather(term(), term(), term()) -> opencl_array:t().
+-import(opencl_node, [cast/2, flatten/1, map/2, reshape/2]).
+
+-type array() :: opencl_array:t().
+
+-spec gather(term(), term(), term()) -> array().
 gather(Term, IndexTerm, Options) ->
-    {Array, Indices, Given} = parse(Term, IndexTerm, Options),
-    Result = opencl_map:result(Array#{shape := gathered(Array, Indices)}, Given),
-    check(Array, Indices, Given),
-    take(Array, Indices, Result).
+    {Array, Indices, Axis, Given} = parse(Term, IndexTerm, Options, #{axis => 0}),
+    _ = gathered(Array, Indices, Axis),
+    check(Array, Indices, Axis, Given),
+    opencl_result:finish(opencl_node:take(Array, Indices, Axis), Given).
 
--spec parse(term(), term(), term()) -> {opencl_array:t(), opencl_array:t(), map()}.
-parse(Term, IndexTerm, Options) ->
-    {Array, #{type := Type} = Indices} =
-        {opencl_storage:check("the input", Term), opencl_storage:check(indices, IndexTerm)},
+-spec take_along_axis(term(), term(), term()) -> array().
+take_along_axis(Term, IndexTerm, Options) ->
+    {#{shape := Shape} = Array, #{shape := Own} = Indices, Axis, Given} =
+        parse(Term, IndexTerm, Options, #{axis => undefined}),
+    tuple_size(Own) =:= tuple_size(Shape) andalso setelement(Axis + 1, Own, 0) =:= setelement(Axis + 1, Shape, 0) orelse
+        opencl_error:fail(invalid_argument, "indices has the shape ~ts, but apart from axis ~b must have the input's ~ts",
+                          [opencl_shape:format(Own), Axis, opencl_shape:format(Shape)]),
+    check(Array, Indices, Axis, Given),
+    opencl_result:finish(opencl_node:take_along(Array, Indices, Axis), Given).
+
+-spec parse(term(), term(), term(), map()) -> {array(), array(), non_neg_integer(), map()}.
+parse(Term, IndexTerm, Options, Defaults) ->
+    {#{shape := Shape} = Array, #{type := Type} = Indices} =
+        {opencl_inputs:array("the input", Term), opencl_trace:check(indices, IndexTerm)},
     _ = opencl_storage:queue_of([{"the input", Array}, {indices, Indices}]),
     opencl_type:is_integral(Type) orelse
         opencl_error:fail(invalid_argument, "indices must be integers, not ~ts", [opencl_type:name(Type)]),
-    _ = opencl_shape:axis(0, map_get(shape, Array)),
-    {Array, Indices, opencl_options:parse(Options, #{into => undefined, out_of_range => error})}.
+    Given = opencl_options:parse(Options, Defaults#{into => undefined, out_of_range => error}),
+    {Array, Indices, opencl_shape:stated_axis(map_get(axis, Given), Shape), Given}.
 
--spec gathered(opencl_array:t(), opencl_array:t()) -> opencl_shape:t().
-gathered(#{shape := Shape}, #{shape := OfIndices}) ->
-    opencl_shape:parse(tuple_to_list(OfIndices) ++ tl(tuple_to_list(Shape))).
+-spec gathered(array(), array(), non_neg_integer()) -> opencl_shape:t().
+gathered(#{shape := Shape}, #{shape := OfIndices}, Axis) ->
+    {Before, [_ | After]} = lists:split(Axis, tuple_to_list(Shape)),
+    opencl_shape:parse(Before ++ tuple_to_list(OfIndices) ++ After).
 
--spec check(opencl_array:t(), opencl_array:t(), map()) -> ok.
-check(#{shape := Shape} = Array, Indices, Given) ->
-    Checks = opencl_options:choice(out_of_range, Given, [{error, true}, {skip, false}]),
-    case Checks andalso opencl_reduce:first_where(Indices, index(Array, Indices), "at >= rows") of
-        Position when is_integer(Position) ->
-            {Place, 0} = lists:mapfoldr(fun(Size, Rest) -> {Rest rem Size, Rest div Size} end, Position,
-                                        tuple_to_list(map_get(shape, Indices))),
-            opencl_error:fail(index_out_of_range,
-                              "the index ~w at ~w of indices is out of range: the first axis of the shape ~ts has ~b",
-                              [opencl_view:at(Indices, list_to_tuple(Place)), Place, opencl_shape:format(Shape),
-                               element(1, Shape)]);
-        _ ->
+-spec check(array(), array(), non_neg_integer(), map()) -> ok.
+check(#{shape := Shape}, #{shape := Own} = Indices, Axis, Given) ->
+    Size = element(Axis + 1, Shape),
+    case opencl_options:choice(out_of_range, Given, [{error, true}, {skip, false}]) andalso opencl_shape:count(Own) > 0 of
+        true ->
+            %% As unsigned, a negative index is too large.
+            Outside = map(greater_equal, [cast(Indices, {u, 64}), opencl_node:scalar({u, 64}, Size)]),
+            First = opencl_reduce:first_where(Outside, opencl_shape:axes(Own)),
+            opencl_eager:verify([First, Indices], fun([Position, Values]) ->
+                [refuse(Values, At, Axis, Shape) || At <- opencl_storage:values(Position), At < opencl_shape:count(Own)]
+            end);
+        false ->
             ok
     end.
 
-%% As unsigned, a negative index is too large.
--spec index(opencl_array:t(), opencl_array:t()) -> [{atom(), opencl_operands:operand()}].
-index(#{shape := Shape}, Indices) ->
-    [{at, {element, Indices, {u, 64}}}, {rows, opencl_operands:size(element(1, Shape))}].
+-spec refuse(array(), non_neg_integer(), non_neg_integer(), opencl_shape:t()) -> no_return().
+refuse(#{shape := Own} = Indices, Position, Axis, Shape) ->
+    {Place, 0} = lists:mapfoldr(fun(Size, Rest) -> {Rest rem Size, Rest div Size} end, Position, tuple_to_list(Own)),
+    opencl_error:fail(index_out_of_range, "the index ~w at ~w of indices is out of range: ~ts of the shape ~ts has ~b",
+                      [opencl_view:at(Indices, list_to_tuple(Place)), Place,
+                       if Axis =:= 0 -> "the first axis"; true -> ["axis ", integer_to_list(Axis)] end,
+                       opencl_shape:format(Shape), element(Axis + 1, Shape)]).
 
-%% Operands that find, for each element of a result, its own `column' in a row of `source'.
--spec rows_of(opencl_array:t(), opencl_shape:t(), non_neg_integer()) -> [{atom(), opencl_operands:operand()}].
-rows_of(Source, Row, Leading) ->
-    [{source, {pointer, opencl_storage:as_bits(Source), read}}, {width, opencl_operands:size(opencl_shape:count(Row))},
-     {column, {index, lists:duplicate(Leading, 0) ++ opencl_shape:strides(Row)}}].
-
-%% The same index for every element of a row.
--spec per_row(opencl_array:t(), opencl_shape:t()) -> opencl_array:t().
-per_row(#{shape := Shape} = Indices, Row) ->
-    {Offset, Strides} = opencl_storage:layout(Indices),
-    Ones = lists:duplicate(tuple_size(Row), 1),
-    opencl_storage:view(Indices, list_to_tuple(tuple_to_list(Shape) ++ Ones), Offset, Strides ++ Ones).
-
--spec take(opencl_array:t(), opencl_array:t(), opencl_map:result()) -> opencl_array:t().
-take(#{shape := Shape} = Array, #{shape := OfIndices} = Indices, Result) ->
-    Row = erlang:delete_element(1, Shape),
-    opencl_map:with_contiguous(Array, fun(Source) ->
-        Named = index(Array, per_row(Indices, Row)) ++ rows_of(Source, Row, tuple_size(OfIndices)),
-        opencl_map:own(Result, bits, Named, "at < rows ? source[at * width + column] : 0")
-    end).
+-spec scatter(term(), term(), term(), term()) -> array().
+scatter(Term, IndexTerm, ValueTerm, Options) ->
+    Defaults = (opencl_function:scope_defaults())#{axis => 0, operator => undefined},
+    {#{type := Type, shape := Shape} = Array, #{shape := OfIndices} = Indices, Axis, #{operator := Name} = Given} =
+        parse(Term, IndexTerm, Options, Defaults),
+    opencl_storage:check_countable(scatter, Indices),
+    Spread = values(ValueTerm, Array#{shape := gathered(Array, Indices, Axis)}, Name),
+    check(Array, Indices, Axis, Given),
+    %% Both become matrices, with a row for each index and for each position along the axis.
+    {Outer, Size, Inner} = opencl_shape:around(Shape, Axis),
+    Rows = fun(Own, Count) -> reshape(opencl_node:move(reshape(Own, {Outer, Count, Inner}), 1, 0), {Count, Outer * Inner}) end,
+    {Old, New} = {Rows(Array, Size), Rows(Spread, opencl_shape:count(OfIndices))},
+    Updated = case Name of
+        undefined ->
+            replace(Old, Indices, New);
+        _ ->
+            Operator = opencl_operator:new(Name, Type, map_get(extras, opencl_function:scope(Array, Given)), Given),
+            cast(opencl_operator:combine(Old, opencl_groups:combine(New, flatten(Indices), Size, Operator), Operator), Type)
+    end,
+    opencl_result:finish(reshape(opencl_node:move(reshape(Updated, {Size, Outer, Inner}), 0, 1), Shape), Given).
 
 %% Each row first learns the last index that names it, so that the result does not depend on a race.
--spec scatter(term(), term(), term(), term()) -> opencl_array:t().
-scatter(Term, IndexTerm, ValueTerm, Options) ->
-    {#{queue := Queue, shape := Shape} = Array, Indices, Given} = parse(Term, IndexTerm, Options),
-    {Result, Row} = {opencl_map:result(Array, Given), erlang:delete_element(1, Shape)},
-    opencl_storage:check_countable(scatter, Indices),
-    with_values(ValueTerm, Array#{shape := gathered(Array, Indices)}, fun(Values) ->
-        check(Array, Indices, Given),
-        opencl_storage:using(opencl_storage:new(Queue, {u, 32}, {element(1, Shape)}), fun(Owners) ->
-            Claim = [{function, 'CLAIM', <<"void">>, [],
-                      [{owners, {pointer, Owners, update}}, {i, {index, flat}} | index(Array, Indices)],
-                      "if (at < rows) atomic_max(owners + at, (uint) i + 1);"}],
-            opencl_each:over(Queue, Claim, map_get(shape, Indices), <<"CLAIM()">>, light),
-            Named = [{x, opencl_operands:element(opencl_storage:as_bits(Array))},
-                     {owner, opencl_operands:element(per_row(Owners, Row))} | rows_of(Values, Row, 1)],
-            opencl_map:own(Result, bits, Named, "owner > 0 ? source[(owner - 1) * width + column] : x")
-        end)
-    end).
+-spec replace(array(), array(), array()) -> array().
+replace(Old, _, #{shape := {0, _}}) ->
+    Old;
+replace(#{shape := {Size, _}} = Old, #{shape := Shape} = Indices, New) ->
+    Owners = opencl_node:new({owners, Shape}, [cast(Indices, {s, 64})], {u, 32}, {Size}),
+    Taken = opencl_node:take(New, map(subtract, [Owners, opencl_node:constant({u, 32}, 1)]), 0),
+    map(select, [reshape(Owners, {Size, 1}), Taken, Old]).
 
-%% Calls `Fun' with the values as a contiguous array like `Like'.
--spec with_values(term(), opencl_array:t(), fun((opencl_array:t()) -> Result)) -> Result.
-with_values(Term, #{type := Type, shape := Shape, queue := Queue} = Like, Fun) ->
+%% The values, in the shape of `Like'. An operator also takes those of a type that the input's holds.
+-spec values(term(), array(), term()) -> array().
+values(Term, #{type := Type, shape := Shape} = Like, Operator) ->
+    Refuse = fun() ->
+        opencl_error:invalid(values, ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"],
+                             Term)
+    end,
     case opencl_inputs:value(values, Term) of
-        {typed, Type, Number} ->
-            with_values(Number, Like, Fun);
-        {number, Number} ->
-            opencl_storage:using(opencl_creation:full(Shape, Number, Type, #{queue => Queue}), Fun);
-        {array, #{type := Type, shape := Own} = Values} ->
-            {_, Joint} = opencl_inputs:frame([{"the indexed part", {array, Like}}, {values, {array, Values}}], []),
-            Joint =:= Shape orelse opencl_error:fail(
-                invalid_argument, "values has the shape ~ts, but the indexed part has ~ts",
-                [opencl_shape:format(Own), opencl_shape:format(Shape)]),
-            case Own of
-                Shape -> opencl_map:with_contiguous(Values, Fun);
-                _ -> opencl_storage:using(opencl_map:copy(Values, Like), Fun)
-            end;
+        {array, #{type := Own, shape := Given} = Values} ->
+            Own =:= Type orelse Operator =/= undefined andalso opencl_rules:merge(Own, Type) =:= Type orelse Refuse(),
+            opencl_inputs:frame([{"the indexed part", {array, Like}}, {values, {array, Values}}], []) =:= Shape orelse
+                opencl_error:fail(invalid_argument, "values has the shape ~ts, but the indexed part has ~ts",
+                                  [opencl_shape:format(Given), opencl_shape:format(Shape)]),
+            opencl_node:broadcast(Values, Shape);
+        Number when element(1, Number) =:= number; element(1, Number) =:= typed, element(2, Number) =:= Type ->
+            opencl_node:broadcast(opencl_inputs:as("the value", Number, Type), Shape);
         _ ->
-            opencl_error:invalid(values,
-                ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"], Term)
+            Refuse()
     end.

@@ -1,137 +1,98 @@
 %% @private
-%% The named arrays and numbers that a user gives to an expression or a body.
+%% The arrays and numbers that a user gives to an array function, by name.
 -module(opencl_inputs).
 
--export([generated_name/1, parse/2, value/2, arrays/1, common_type/1, operands/4, refuse_local/1]).
--export([frame/2, scope/2, scope_defaults/0, extras/2, function/4]).
--export_type([name/0, generated_name/0, named/0, scope/0]).
+-export([generated_name/1, parse/2, value/2, array/2, arrays/1, types/1, common_type/1, frame/2, as/3, refuse_local/1]).
+-export_type([name/0, generated_name/0, value/0, named/0]).
 
 -type value() ::
-    {array | read | write, opencl_array:t()} | {number, opencl_values:scalar()}
-    | {typed, opencl_type:t(), opencl_values:scalar()} | {local, opencl_type:t(), pos_integer()}.
+    {array | read | write, opencl_array:t()} | {number, opencl_number:t()}
+    | {typed, opencl_values:encoding(), opencl_number:t()} | {local, opencl_type:t(), pos_integer()}.
 %% A user gives atoms. The names that a compiler makes up are binaries, and arrive tagged.
--type name() :: atom() | binary().
+-type name() :: atom() | binary() | string().
 -type generated_name() :: {opencl_name, binary()}.
 -type named() :: [{name(), value()}].
-%% How arrays are passed: one `element' at a time, or as pointers. A `group' can update them and have local memory.
--type role() :: element | read | update | group.
-%% What an expression sees: `elements' of the arrays, and `extras' whose arrays are pointers.
--type scope() :: #{queue := opencl_queue:t(), shape := opencl_shape:t(), type := opencl_type:t(),
-                   elements := named(), extras := named(), preamble := opencl_operands:code()}.
 
 -spec generated_name(binary()) -> generated_name().
 generated_name(Text) -> {opencl_name, Text}.
 
 %% An array by itself is called `x'.
 -spec parse(string(), term()) -> named().
-parse(_, #{'__struct__' := _} = Array) -> [{x, {array, opencl_storage:check("the input", Array)}}];
+parse(_, #{'__struct__' := _} = Array) -> [{x, {array, opencl_trace:check("the input", Array)}}];
 parse(What, Map) when is_map(Map) -> parse(What, maps:to_list(Map));
 parse(What, [{Name, Term} | Rest]) when is_atom(Name) -> [{Name, value(Name, Term)} | parse(What, Rest)];
-%% Only generated code may write an array that is otherwise only read.
-parse(What, [{{opencl_name, <<Name/binary>>}, {write, Array}} | Rest]) ->
-    [{Name, {write, opencl_storage:check(Name, Array)}} | parse(What, Rest)];
-parse(What, [{{opencl_name, <<Name/binary>>}, Term} | Rest]) -> [{Name, value(Name, Term)} | parse(What, Rest)];
+parse(What, [{{opencl_name, <<Name/binary>>}, Term} | Rest]) -> [{Name, generated(Name, Term)} | parse(What, Rest)];
 parse(_, []) -> [];
 parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in a keyword list or a map", Other).
 
--spec value(name() | string(), term()) -> value().
+%% Only generated code may write an array that is otherwise only read, or have a number split.
+-spec generated(binary(), term()) -> value().
+generated(Name, {write, Array}) -> {write, opencl_trace:check(Name, Array)};
+generated(Name, {{Part, {Kind, 64}} = Split, Term}) when Part =:= whole orelse Part =:= rest, Kind =:= s orelse Kind =:= u ->
+    {typed, Split, number(Name, Term)};
+generated(Name, Term) -> value(Name, Term).
+
+-spec value(name(), term()) -> value().
+value(Name, #{'__struct__' := 'Elixir.OpenCL.Array', ref := {mem_t, _, _}} = Array) ->
+    {array, opencl_storage:check(Name, Array)};
 value(Name, Term) ->
-    case {opencl_values:number(opencl_values:current(Term)), Term} of
-        {{ok, Number}, {parameter, Key, _}} -> {number, {parameter, Key, Number}};
+    case {opencl_number:parse(Term), Term} of
         {{ok, Number}, _} -> {number, Number};
         {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 ->
             {local, opencl_type:parse(Type), Count};
         {_, {local, _}} -> opencl_error:invalid(Name, "{local, Type, Count}, since here local memory has a type", Term);
-        {_, {read, Array}} -> {read, opencl_storage:check(Name, Array)};
-        {_, {Type, Number}} -> {typed, opencl_type:parse(Type), Number};
-        {_, #{}} -> {array, opencl_storage:check(Name, Term)};
+        {_, {read, Array}} -> {read, opencl_trace:check(Name, Array)};
+        {_, {Type, Number}} -> {typed, opencl_type:parse(Type), number(Name, Number)};
+        {_, #{}} -> {array, opencl_trace:check(Name, Term)};
         _ -> opencl_error:invalid(Name, "an array, a number or {Type, Number}", Term)
     end.
 
--spec arrays([{Name, value()}]) -> [{Name, opencl_array:t()}].
-arrays(Named) -> [{Name, Array} || {Name, {_, #{} = Array}} <- Named].
+-spec number(name(), term()) -> opencl_number:t().
+number(Name, Term) ->
+    case opencl_number:parse(Term) of {ok, Number} -> Number; error -> opencl_error:invalid(Name, "a number", Term) end.
+
+%% The array that decides where a function runs.
+-spec array(name(), term()) -> opencl_array:t().
+array(Name, Term) ->
+    #{queue := Queue} = Array = opencl_trace:check(Name, Term),
+    opencl_trace:on(Queue),
+    Array.
+
+-spec arrays(named()) -> [{name(), opencl_array:t()}].
+arrays(Named) -> [{Name, Array} || {Name, {Kind, #{} = Array}} <- Named, Kind =/= number].
 
 -spec types(named()) -> [opencl_type:t()].
-types(Named) -> [Type || {_, #{type := Type}} <- arrays(Named)] ++ [Type || {_, {typed, Type, _}} <- Named].
+types(Named) ->
+    [Type || {_, #{type := Type}} <- arrays(Named)] ++ [Type || {_, {typed, {_, Bits} = Type, _}} <- Named, is_integer(Bits)].
 
 -spec common_type(named()) -> opencl_type:t().
 common_type(Named) ->
     Stated = case types(Named) of
         [] -> {s, 32};
-        [First | Others] -> lists:foldl(fun opencl_type:merge/2, First, Others)
+        [First | Others] -> lists:foldl(fun opencl_rules:merge/2, First, Others)
     end,
-    lists:foldl(fun(Number, Type) -> opencl_type:merge_number(Type, Number) end, Stated,
-                [opencl_values:current(N) || {_, {number, N}} <- Named]).
+    lists:foldl(fun opencl_number:meet/2, Stated, [Number || {_, {number, Number}} <- Named]).
 
-%% A bare number is as wide as the widest of its kind among the operands and `Beside'.
--spec operands(opencl_queue:t(), named(), role(), [opencl_type:t()]) -> [{name(), opencl_operands:operand()}].
-operands(Queue, Named, Role, Beside) ->
-    Types = Beside ++ types(Named),
-    [{Name, operand(Queue, Name, Value, Role, Types)} || {Name, Value} <- Named].
-
--spec operand(opencl_queue:t(), name(), value(), role(), [opencl_type:t()]) -> opencl_operands:operand().
-operand(_, _, {_, #{} = Array}, element, _) ->
-    opencl_operands:element(Array);
-operand(_, _, {Kind, #{} = Array}, Role, _) ->
-    {pointer, Array, if Role =:= read, Kind =/= write; Kind =:= read -> read; true -> update end};
-operand(_, _, {local, _, _} = Local, group, _) ->
-    Local;
-operand(_, Name, {local, _, _}, _, _) ->
-    refuse_local(Name);
-operand(Queue, Name, {typed, Type, Number}, _, _) ->
-    opencl_target:check_type(Queue, Type),
-    opencl_operands:scalar(Name, Type, Number);
-operand(_, Name, {number, Number}, _, Types) ->
-    opencl_operands:scalar(Name, number_type(opencl_values:current(Number), Types), Number).
-
--spec refuse_local(name()) -> no_return().
-refuse_local(Name) -> opencl_error:fail(invalid_argument, "~ts is local memory, which only parallel_for takes", [Name]).
-
--spec number_type(opencl_values:value(), [opencl_type:t()]) -> opencl_type:t().
-number_type(Integer, _) when is_integer(Integer), Integer >= 1 bsl 63 ->
-    {u, 64};
-number_type(Integer, Types) when is_integer(Integer) ->
-    %% Beside a uint, C would take a negative int for a large one.
-    opencl_type:merge_number({s, width(Types, [{s, 64}, {u, 64}] ++ [{u, 32} || Integer < 0])}, Integer);
-number_type(Number, Types) ->
-    opencl_type:merge_number({f, width(Types, [{f, 64}, {c, 128}])}, Number).
-
--spec width([opencl_type:t()], [opencl_type:t()]) -> 32 | 64.
-width(Types, Wide) -> case Wide -- Types of Wide -> 32; _ -> 64 end.
-
--spec scope_defaults() -> map().
-scope_defaults() -> #{with => [], preamble => <<>>}.
-
--spec scope(term(), map()) -> scope().
-scope(Inputs, #{with := With} = Options) ->
-    Elements = parse("the inputs", Inputs),
-    Extras = [{Name, without_gaps(Value)} || {Name, Value} <- parse("with", With)],
-    {Queue, Shape} = frame(Elements, Extras),
-    #{queue => Queue, shape => Shape, type => common_type(Elements), elements => Elements, extras => Extras,
-      preamble => opencl_user_code:preamble(Options)}.
-
--spec without_gaps(value()) -> value().
-without_gaps({Kind, #{} = Array}) -> {Kind, opencl_map:contiguous(Array)};
-without_gaps(Other) -> Other.
-
-%% The queue that every array is on, and the shape to which the `Elements' broadcast.
--spec frame([{name() | string(), value()}], named()) -> {opencl_queue:t(), opencl_shape:t()}.
+%% Checks that every array is on one queue, and gives the shape to which the `Elements' broadcast.
+-spec frame(named(), named()) -> opencl_shape:t().
 frame(Elements, Extras) ->
     Arrays = arrays(Elements),
     Arrays =:= [] andalso opencl_error:fail(invalid_argument, "the inputs must include an array", []),
-    {opencl_storage:queue_of(Arrays ++ arrays(Extras)),
-     opencl_shape:broadcast([{Name, Shape} || {Name, #{shape := Shape}} <- Arrays])}.
+    opencl_trace:on(opencl_storage:queue_of(Arrays ++ arrays(Extras))),
+    opencl_shape:broadcast([{Name, Shape} || {Name, #{shape := Shape}} <- Arrays]).
 
--spec extras(scope(), opencl_type:t()) -> [{name(), opencl_operands:operand()}].
-extras(#{queue := Queue, extras := Extras}, Type) -> operands(Queue, Extras, read, [Type]).
+%% An array as it is, or a number in this type.
+-spec as(name(), value(), opencl_values:encoding()) -> opencl_array:t().
+as(Name, {number, Number}, Type) ->
+    opencl_number:scalar(Name, Type, Number);
+as(Name, {typed, Own, Number}, Type) ->
+    %% It must fit the type that it claims.
+    Own =:= Type orelse opencl_number:scalar(Name, Own, Number),
+    opencl_number:scalar(Name, Type, Number);
+as(_, {_, Array}, _) ->
+    Array;
+as(Name, _, _) ->
+    refuse_local(Name).
 
-%% The preamble, and the user's text as `VALUE'. It sees the flat index as `i', unless that name is taken.
--spec function(scope(), opencl_type:t() | boolean, atom(), term()) -> opencl_operands:code().
-function(#{queue := Queue, elements := Elements, extras := Extras, preamble := Preamble}, Type, Word, Text) ->
-    {Returns, Beside} = case Type of
-        boolean -> {<<"bool">>, types(Elements ++ Extras)};
-        _ -> {opencl_type:c_value(Type), [Type | types(Elements ++ Extras)]}
-    end,
-    Named = operands(Queue, Elements, element, Beside) ++ operands(Queue, Extras, read, Beside),
-    Index = [{i, {index, flat}} || not lists:keymember(i, 1, Named)],
-    Preamble ++ [{function, 'VALUE', Returns, [], Named ++ Index, opencl_user_code:text(Word, Text)}].
+-spec refuse_local(name()) -> no_return().
+refuse_local(Name) -> opencl_error:fail(invalid_argument, "~ts is local memory, which only parallel_for takes", [Name]).

@@ -1,71 +1,103 @@
 %% @private
-%% Products of matrices and vectors.
+%% Products of matrices and vectors, in batches, over any axes.
 -module(opencl_matmul).
 
--export([matmul/3]).
+-export([matmul/3, product/3, sum_of_products/4]).
 
-%% A multiple of the kernel's HEIGHT, and few enough rows of `a' to stay in a core's cache.
--define(ROWS_PER_ITEM, 192).
--define(VECTOR_BYTES, 64).
--define(ACROSS, 16).
--define(EACH, 4).
+-import(opencl_node, [cast/2, reshape/2]).
 
--spec matmul(term(), term(), term()) -> opencl_array:t().
+-type array() :: opencl_array:t().
+
+-spec matmul(term(), term(), term()) -> array().
 matmul(First, Second, Options) ->
-    {#{shape := OfA} = A, #{shape := OfB} = B} = {opencl_storage:check(a, First), opencl_storage:check(b, Second)},
-    Queue = opencl_storage:queue_of([{a, A}, {b, B}]),
-    Given = opencl_options:parse(Options, #{into => undefined, type => undefined}),
-    Type = opencl_map:result_type(Given, opencl_type:merge(map_get(type, A), map_get(type, B))),
-    Along = fun(Left, Axis) -> #{} = opencl_reduce:products(Left, B, Type, Given#{axis => Axis}) end,
-    case {OfA, OfB} of
-        {{Rows, Depth}, {Depth, Columns}} ->
-            matrices(A, B, opencl_map:result(#{queue => Queue, type => Type,
-                                               shape => opencl_shape:parse({Rows, Columns})}, Given));
-        {{_, Depth}, {Depth}} ->
-            Along(A, 1);
-        {{Depth}, {Depth}} ->
-            Along(A, 0);
-        {{Depth}, {Depth, _}} ->
-            {Offset, [Stride]} = opencl_storage:layout(A),
-            Along(opencl_storage:view(A, {Depth, 1}, Offset, [Stride, 1]), 0);
-        _ ->
-            opencl_error:fail(invalid_argument,
-                              "matmul needs matrices or vectors, with the last size of a equal to the first of "
-                              "b, but a has ~ts and b has ~ts", [opencl_shape:format(OfA), opencl_shape:format(OfB)])
+    {A, B} = {opencl_inputs:array(a, First), opencl_trace:check(b, Second)},
+    _ = opencl_storage:queue_of([{a, A}, {b, B}]),
+    Given = opencl_options:parse(Options, #{into => undefined, type => undefined, contract => undefined, batch => undefined}),
+    Type = opencl_result:type(Given, opencl_rules:merge(map_get(type, A), map_get(type, B))),
+    opencl_result:finish(case Given of
+        #{contract := undefined, batch := undefined} -> stacked(A, B, Type);
+        #{contract := undefined} -> opencl_error:fail(invalid_argument, "the option batch needs the option contract", []);
+        #{contract := Contracted, batch := Batch} ->
+            contract(A, B, pairs(contract, Contracted, A, B), pairs(batch, Batch, A, B), Type)
+    end, Given).
+
+%% The last two axes are matrices, and those before them broadcast. A vector is one row of `A' or one column of `B'.
+-spec stacked(array(), array(), opencl_type:t()) -> array().
+stacked(#{shape := OfA} = A, #{shape := OfB} = B, Type) ->
+    {BatchA, Rows, Depth} = case lists:reverse(tuple_to_list(OfA)) of
+        [K, M | Outer] -> {lists:reverse(Outer), [M], K};
+        [K] -> {[], [], K};
+        [] -> mismatch(OfA, OfB)
+    end,
+    {BatchB, Columns} = case lists:reverse(tuple_to_list(OfB)) of
+        [N, Depth | Others] -> {lists:reverse(Others), [N]};
+        [Depth] -> {[], []};
+        _ -> mismatch(OfA, OfB)
+    end,
+    Batch = tuple_to_list(opencl_shape:broadcast([{"the batch of a", list_to_tuple(BatchA)},
+                                                  {"the batch of b", list_to_tuple(BatchB)}])),
+    Shape = opencl_shape:parse(Batch ++ Rows ++ Columns),
+    [Height, Width] = [opencl_shape:count(Sizes) || Sizes <- [Rows, Columns]],
+    Spread = fun(Array, Own, Matrix) -> opencl_node:broadcast(reshape(Array, Own ++ Matrix), list_to_tuple(Batch ++ Matrix)) end,
+    reshape(case opencl_shape:count(BatchB) of
+        %% Beside a single matrix, a batch is only more rows.
+        1 -> product(reshape(A, [opencl_shape:count(BatchA) * Height, Depth]), reshape(B, [Depth, Width]), Type);
+        _ -> product(Spread(A, BatchA, [Height, Depth]), Spread(B, BatchB, [Depth, Width]), Type)
+    end, Shape).
+
+-spec mismatch(opencl_shape:t(), opencl_shape:t()) -> no_return().
+mismatch(OfA, OfB) ->
+    opencl_error:fail(invalid_argument, "matmul needs matrices or vectors, with as many columns in a as rows in b, but "
+                      "a has ~ts and b has ~ts", [opencl_shape:format(OfA), opencl_shape:format(OfB)]).
+
+%% The axes of both arrays that an option pairs up.
+-spec pairs(atom(), term(), array(), array()) -> {[non_neg_integer()], [non_neg_integer()]}.
+pairs(_, undefined, _, _) ->
+    {[], []};
+pairs(Name, {Left, Right}, A, B) when is_integer(Left), is_integer(Right) ->
+    pairs(Name, {[Left], [Right]}, A, B);
+pairs(Name, {Left, Right}, #{shape := OfA}, #{shape := OfB}) when length(Left) =:= length(Right) ->
+    lists:unzip([begin
+        {OnA, OnB} = {opencl_shape:axis(First, OfA), opencl_shape:axis(Second, OfB)},
+        element(OnA + 1, OfA) =:= element(OnB + 1, OfB) orelse opencl_error:fail(
+            invalid_argument, "~ts pairs axis ~b of a with axis ~b of b, but their sizes differ: a has ~ts and b has ~ts",
+            [Name, OnA, OnB, opencl_shape:format(OfA), opencl_shape:format(OfB)]),
+        {OnA, OnB}
+    end || {First, Second} <- lists:zip(Left, Right)]);
+pairs(Name, Other, _, _) ->
+    opencl_error:invalid(Name, "{AxesOfA, AxesOfB}, two lists of one length", Other).
+
+%% The result has the axes of the batch, then the others of `A', and then the others of `B'.
+-spec contract(array(), array(), tuple(), tuple(), opencl_type:t()) -> array().
+contract(#{shape := OfA} = A, #{shape := OfB} = B, {SummedA, SummedB}, {BatchA, BatchB}, Type) ->
+    [FreeA, FreeB] = [opencl_shape:axes(Shape) -- opencl_shape:axes(Used, Shape)
+                      || {Shape, Used} <- [{OfA, BatchA ++ SummedA}, {OfB, BatchB ++ SummedB}]],
+    Sizes = fun(Shape, Axes) -> [element(Axis + 1, Shape) || Axis <- Axes] end,
+    Matrices = fun(#{shape := Shape} = Array, Batch, Down, Across) ->
+        reshape(opencl_node:permute(Array, Batch ++ Down ++ Across),
+                Sizes(Shape, Batch) ++ [opencl_shape:count(Sizes(Shape, Axes)) || Axes <- [Down, Across]])
+    end,
+    Shape = opencl_shape:parse(Sizes(OfA, BatchA ++ FreeA) ++ Sizes(OfB, FreeB)),
+    reshape(product(Matrices(A, BatchA, FreeA, SummedA), Matrices(B, BatchB, SummedB, FreeB), Type), Shape).
+
+%% Of `{..., Rows, Depth}' and `{..., Depth, Columns}', with the same batch.
+-spec product(array(), array(), opencl_type:t()) -> array().
+product(#{shape := OfA} = A, #{shape := OfB} = B, Type) ->
+    {Batch, [Rows, Depth]} = lists:split(tuple_size(OfA) - 2, tuple_to_list(OfA)),
+    Columns = element(tuple_size(OfB), OfB),
+    Shape = list_to_tuple(Batch ++ [Rows, Columns]),
+    case Rows =:= 1 orelse Columns =:= 1 orelse Depth =< 1 of
+        true ->
+            Lifted = {reshape(A, Batch ++ [Rows, Depth, 1]), reshape(B, Batch ++ [1, Depth, Columns])},
+            sum_of_products(element(1, Lifted), element(2, Lifted), [length(Batch) + 1], Type);
+        false ->
+            Work = opencl_type:wrapping(Type),
+            Operands = [cast(cast(Array, opencl_type:value(Type)), Work) || Array <- [A, B]],
+            cast(opencl_node:new({dot, Depth}, Operands, Work, Shape), Type)
     end.
 
--spec matrices(opencl_array:t(), opencl_array:t(), opencl_map:result()) -> opencl_array:t().
-matrices(#{shape := {Rows, Depth}} = A, #{shape := {_, Columns}} = B, #{queue := Queue, type := Type} = Result) ->
-    Work = opencl_type:wrapping(Type),
-    opencl_map:write_as(Result, Work, [A, B], fun(Product) ->
-        {Kernel, More, Groups} = case opencl_target:profile(Queue) of
-            #{style := runs} when element(1, Work) =/= c, Depth > 0 -> vectors(Queue, Work, Rows, Columns);
-            #{group := Group} -> tiles(Queue, Work, Rows, Columns, Group)
-        end,
-        opencl_map:with_whole(A, Work, fun(Left) ->
-            opencl_map:with_whole(B, Work, fun(Right) ->
-                opencl_template:launch(Queue, Kernel, [{output, Product}, Left, Right, Rows, Depth, Columns | More],
-                                       Groups)
-            end)
-        end)
-    end).
-
--type plan() :: {opencl_template:kernel(), Arguments :: [integer()], Groups :: pos_integer()}.
-
--spec vectors(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer()) -> plan().
-vectors(Queue, Type, Rows, Columns) ->
-    Width = ?VECTOR_BYTES div opencl_type:bytes(Type),
-    Kernel = opencl_template:prepare(Queue, matmul_vectors, [{'T', opencl_type:c_name(Type)}, {'WIDTH', Width}],
-                                     opencl_operands:none()),
-    {Kernel, [?ROWS_PER_ITEM], opencl_shape:ceiling(Rows, ?ROWS_PER_ITEM) * opencl_shape:ceiling(Columns, Width)}.
-
--spec tiles(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer(), pos_integer()) -> plan().
-tiles(Queue, Type, Rows, Columns, Most) ->
-    CType = opencl_type:c_name(Type),
-    Times = {function, 'TIMES', CType, [{a, CType}, {b, CType}], [], opencl_arithmetic:formula(multiply, Type)},
-    Defines = [{'T', CType}, {'EACH', ?EACH}, {'MOST_ACROSS', ?ACROSS}],
-    #{group := Group} = Kernel =
-        opencl_template:prepare(Queue, matmul_tiles, Defines, opencl_operands:bind([Times], {}, last), Most),
-    Across = min(Group, ?ACROSS),
-    Down = opencl_shape:ceiling(Rows, ?EACH * (Group div Across)),
-    {Kernel, [], Down * opencl_shape:ceiling(Columns, ?EACH * Across)}.
+%% Of two arrays that broadcast, over these axes.
+-spec sum_of_products(array(), array(), [non_neg_integer()], opencl_type:t()) -> array().
+sum_of_products(A, B, Axes, Type) ->
+    Products = opencl_node:map(multiply, [cast(Array, opencl_type:value(Type)) || Array <- [A, B]]),
+    cast(opencl_operator:reduce(Products, Axes, sum), Type).

@@ -2,103 +2,109 @@
 %% Loops and reductions over a range of indices, with a user's body.
 -module(opencl_parallel).
 
--export([for/4, reduce/4, range/1]).
+-export([for/4, reduce/4, body_type/4, range/1]).
 
--define(INDICES, [i, j, k]).
+-define(INDICES, [<<"i">>, <<"j">>, <<"k">>]).
 %% As for any launch.
 -define(MAX_INDICES, (1 bsl 40)).
 %% From this width, reducing each row first saves a division for every element.
 -define(WIDE_ROW, 64).
 
 -spec for(term(), term(), term(), term()) -> ok.
-for(Extents, Body, Arguments, Options) ->
+for(Extents, Code, Arguments, Options) ->
     {Queue, Range, Named, Given} = parse(Extents, Arguments, Options, #{}),
-    Sizes = maps:map(fun(Name, Stated) -> fastest_first(sizes(Name, Stated, tuple_size(Range))) end, overrides(Given)),
-    Leading = [{Index, <<"long">>} || Index <- lists:sublist(?INDICES, tuple_size(Range))],
-    Point = element(tuple_size(Range), {<<"column)">>, <<"line, column)">>, <<"plane, line, column)">>}),
-    {Text, Shares} = {opencl_user_code:text(body, Body), opencl_split:shares(Queue, Range, Given)},
+    Sizes = maps:map(fun(Name, Stated) -> opencl_each:fastest_first(sizes(Name, Stated, tuple_size(Range))) end,
+                     overrides(Given)),
+    Leading = [{Index, {s, 64}} || Index <- lists:sublist(?INDICES, tuple_size(Range))],
+    {Body, Shares} = {body(Code, Given), opencl_split:shares(Queue, Range, Given)},
     with_pointers(Named, fun(Contiguous) ->
         _ = opencl_split:run(Shares, Range, Contiguous, Given, fun({Place, First, Own}) ->
-            Step = {function, 'STEP', <<"void">>, Leading, opencl_inputs:operands(Place, Contiguous, group, []), Text},
-            Start = [{function, 'FIRST', <<"long">>, [], [{first, opencl_operands:size(First)}], <<"first">>}
-                     || First > 0],
-            Bound = opencl_operands:bind(opencl_user_code:preamble(Given) ++ [Step | Start], {}, last),
-            Call = [<<"STEP(">>, [<<"FIRST() + ">> || First > 0], Point],
-            opencl_each:run(Place, Bound, Call, fastest_first(Own), Sizes#{cost => unknown})
+            on(Place, fun() ->
+                Parameters = opencl_function:parameters(Contiguous, group, []),
+                {Function, _} = opencl_function:new(Leading, Parameters, void, Body),
+                Inputs = [if First =:= 0 -> opencl_node:constant({s, 64}, 0); true -> opencl_node:size(First) end
+                          | lists:append([Arrays || {_, _, Arrays} <- Parameters])],
+                opencl_shape:count(Own) =:= 0 orelse
+                    opencl_trace:effect(opencl_node:new({for, Function, Sizes}, Inputs, {u, 8}, Own))
+            end)
         end),
         ok
     end).
 
+-spec on(opencl_flow:where(), fun(() -> term())) -> term().
+on(Place, Fun) -> opencl_eager:apart(fun() -> opencl_trace:on(Place), Fun() end).
+
+-spec body(term(), map()) -> term().
+body(Code, Given) -> opencl_function:body(body, Code, opencl_function:preamble(Given)).
+
+-spec reduce_defaults() -> map().
+reduce_defaults() -> #{operator => sum, commutative => false, type => undefined, into => undefined}.
+
 -spec reduce(term(), term(), term(), term()) -> opencl_array:t() | opencl_values:value().
-reduce(Extents, Body, Arguments, Options) ->
-    Defaults = #{operator => sum, commutative => false, type => undefined, into => undefined},
-    {Queue, Range, Named, #{operator := Name} = Given} = parse(Extents, Arguments, Options, Defaults),
+reduce(Extents, Code, Arguments, Options) ->
+    {Queue, Range, Named, #{operator := Name} = Given} = parse(Extents, Arguments, Options, reduce_defaults()),
     Sizes = maps:map(fun(Option, Stated) -> element(1, sizes(Option, Stated, 1)) end, overrides(Given)),
-    Type = opencl_map:result_type(Given, natural_type(Name, opencl_inputs:common_type(Named))),
-    {Text, Shares} = {opencl_user_code:text(body, Body), opencl_split:shares(Queue, Range, Given)},
+    Usual = opencl_result:type(Given, natural_type(Name, opencl_inputs:common_type(Named))),
+    {Body, Shares} = {body(Code, Given), opencl_split:shares(Queue, Range, Given)},
+    opencl_reduce:check_filled(Name, Range, opencl_shape:axes(Range)),
     with_pointers(Named, fun(Contiguous) ->
-        Operands = opencl_inputs:operands(Queue, Contiguous, update, [Type]),
-        Common = Sizes#{axis => none, cost => unknown, preamble => opencl_user_code:preamble(Given),
-                        operator => opencl_operator:new(Name, Type, Operands, Given)},
-        Task = fun({_, First, Own}) ->
-            Value = {function, 'VALUE', opencl_type:c_value(Type), [], indices(First, Own) ++ Operands, Text},
-            Common#{shape => Own, value => [Value]}
+        Operator = fun(Work) -> opencl_operator:new(Name, Work, Contiguous, Given) end,
+        Total = fun({_, First, Own}, Work) ->
+            {Function, Parameters} = function(Contiguous, First, Own, Usual, Body),
+            total(opencl_function:call({Function#{returns := Work}, Parameters}, Work, Own), Operator(Work), Sizes)
         end,
-        case Shares of
-            [{Place, _, _} = Only] ->
-                reduce_range(Task(Only), #{queue => Place, type => Type}, Given);
-            _ ->
-                Work = opencl_type:value(Type),
-                Parts = opencl_split:run(Shares, Range, Contiguous, Given, fun({Place, _, _} = Share) ->
-                    reduce_range(Task(Share), #{queue => Place, type => Work},
-                                 #{into => opencl_storage:new(Place, Work, {})})
-                end),
-                opencl_storage:using(stack(Queue, Work, Parts), fun(Totals) ->
-                    reduce_totals(Task(hd(Shares)), Totals, #{queue => Queue, type => Type}, Given)
-                end)
-        end
+        Reduce = fun
+            (_, Work) when length(Shares) =:= 1 ->
+                {Total(hd(Shares), Work), Range, []};
+            (_, Work) ->
+                Parts = opencl_split:run(Shares, Range, Contiguous, Given,
+                                         fun({Place, _, _} = Share) -> on(Place, fun() -> Total(Share, Work) end) end),
+                {opencl_operator:reduce(opencl_assembly:join([opencl_node:reshape(Part, {1}) || Part <- Parts], 0), [0],
+                                        Operator(Work)), Range, []}
+        end,
+        on(case Shares of [{Only, _, _}] -> Only; _ -> Queue end, fun() ->
+            opencl_reduce:of_function(function(Contiguous, 0, Range, Usual, Body), Name, Usual, Given, Reduce)
+        end)
     end).
 
--spec indices(non_neg_integer(), opencl_shape:t()) -> [{atom(), opencl_operands:operand()}].
-indices(First, Range) ->
-    [{lists:nth(Axis + 1, ?INDICES), {index, {if Axis =:= 0 -> First; true -> 0 end, opencl_shape:along(Range, Axis)}}}
-     || Axis <- opencl_shape:axes(Range)].
+%% The type in which reduce/4 would combine, for one who must know that to make the operator.
+-spec body_type(term(), term(), term(), term()) -> opencl_type:t().
+body_type(Extents, Code, Arguments, Options) ->
+    {Queue, Range, Named, #{operator := Operator} = Given} = parse(Extents, Arguments, Options, reduce_defaults()),
+    Common = opencl_inputs:common_type(Named),
+    opencl_trace:on(Queue),
+    opencl_function:result_type(function(Named, 0, Range, Common, body(Code, Given)), {Operator, Common}).
 
--spec reduce_range(opencl_reduce_passes:task(), map(), map()) -> opencl_array:t() | opencl_values:value().
-reduce_range(#{shape := Range} = Task, #{queue := Queue, type := Type} = Like, Given) ->
-    Rank = tuple_size(Range),
-    case Rank > 1 andalso element(Rank, Range) >= ?WIDE_ROW andalso opencl_shape:count(Range) > 0 andalso
-        overrides(Task) =:= #{} of
+%% The body as a function of each index of a range whose first axis begins at `First'.
+-spec function(opencl_inputs:named(), non_neg_integer(), opencl_shape:t(), opencl_type:t(), term()) -> opencl_function:t().
+function(Named, First, Range, Type, Body) ->
+    Index = fun
+        (0) when First > 0 -> opencl_node:map(add, [opencl_node:iota(Range, 0), opencl_node:size(First)]);
+        (Axis) -> opencl_node:iota(Range, Axis)
+    end,
+    Indices = [{lists:nth(Axis + 1, ?INDICES), {value, {s, 64}}, [Index(Axis)]} || Axis <- opencl_shape:axes(Range)],
+    opencl_function:new([], Indices ++ opencl_function:parameters(Named, update, [Type]), opencl_type:value(Type), Body).
+
+-spec total(opencl_array:t(), opencl_operator:t(), map()) -> opencl_array:t().
+total(#{shape := Range} = Values, {Description, Inputs} = Operator, Sizes) ->
+    [Last | Others] = lists:reverse(opencl_shape:axes(Range)),
+    case Sizes =:= #{} of
+        true when Others =/= [], element(Last + 1, Range) >= ?WIDE_ROW ->
+            opencl_operator:reduce(opencl_operator:reduce(Values, [Last], Operator), lists:reverse(Others), Operator);
         true ->
-            Rows = #{queue => Queue, type => opencl_type:value(Type), shape => erlang:delete_element(Rank, Range)},
-            opencl_storage:using(opencl_reduce_passes:run(Task#{axis := Rank - 1}, Rows),
-                                 fun(Totals) -> reduce_totals(Task, Totals, Like, Given) end);
+            opencl_operator:reduce(Values, opencl_shape:axes(Range), Operator);
         false ->
-            opencl_reduce:finish(Task, Like, Given)
+            opencl_operator:reduce(Values, opencl_shape:axes(Range), {Description#{sizes => Sizes}, Inputs})
     end.
-
--spec reduce_totals(opencl_reduce_passes:task(), opencl_array:t(), map(), map()) ->
-    opencl_array:t() | opencl_values:value().
-reduce_totals(Task, #{shape := Shape, type := Type} = Totals, Like, Given) ->
-    Last = Task#{shape := Shape, cost := light, value := opencl_reduce_passes:of_array(Totals, Type)},
-    opencl_reduce:finish(Last, Like, Given).
-
-%% A vector of arrays that have one element each, which are freed.
--spec stack(opencl_queue:t(), opencl_type:t(), [opencl_array:t()]) -> opencl_array:t().
-stack(Queue, Type, Parts) ->
-    {Vector, Each} = {opencl_storage:new(Queue, Type, {length(Parts)}), opencl_type:bytes(Type)},
-    _ = [opencl_storage:using(Part, fun(_) ->
-             opencl_command:enqueue(Queue, copy, [Part, {offset, 0}, Vector, {offset, Index * Each}, Each])
-         end) || {Index, Part} <- lists:enumerate(0, Parts)],
-    Vector.
 
 %% A body's result has little to do with a narrow array's type, but a user's operator may count on its width.
 -spec natural_type(term(), opencl_type:t()) -> opencl_type:t().
 natural_type({_, _}, Common) -> Common;
-natural_type(_, Common) -> opencl_type:total(Common).
+natural_type(_, Common) -> opencl_rules:total(Common).
 
 -spec parse(term(), term(), term(), map()) -> {opencl_queue:t(), opencl_shape:t(), opencl_inputs:named(), map()}.
 parse(Extents, Arguments, Options, Defaults) ->
+    opencl_eager:require("can write its arrays in place"),
     Common = (opencl_creation:place_defaults())#{group_size => undefined, groups => undefined, preamble => <<>>},
     Given = opencl_options:parse(Options, maps:merge(maps:merge(Common, opencl_split:defaults()), Defaults)),
     Pairs = if is_map(Arguments) -> maps:to_list(Arguments); length(Arguments) >= 0 -> Arguments; true -> [] end,
@@ -144,34 +150,16 @@ sizes(Name, Stated, Rank) ->
             element(Rank, {"a positive integer", "two positive integers", "three positive integers"}), Stated),
     Sizes.
 
--spec fastest_first(opencl_shape:t()) -> [non_neg_integer()].
-fastest_first(Sizes) -> lists:sublist(lists:reverse(tuple_to_list(Sizes), [1, 1]), 3).
-
 %% A body indexes plain pointers, so a slice with gaps is copied for it.
 -spec with_pointers(opencl_inputs:named(), fun((opencl_inputs:named()) -> Result)) -> Result.
-with_pointers([{Name, {Kind, #{} = Array}} | Rest], Fun) ->
+with_pointers([{Name, {Kind, #{} = Array}} | Rest], Fun) when Kind =/= number ->
     With = fun(Contiguous) -> with_pointers(Rest, fun(Others) -> Fun([{Name, {Kind, Contiguous}} | Others]) end) end,
-    case Kind =:= read orelse opencl_storage:is_contiguous(Array) of
-        true -> opencl_map:with_contiguous(Array, With);
-        false ->
-            %% So that a flow does not take our own copy for a read of unwritten data.
-            Task = #{name => slice, declared => [{unknown, opencl_storage:memory(Array)}], waits => []},
-            ok = opencl_task:run(map_get(queue, Array), Task, fun() -> ok end),
-            opencl_storage:using(opencl_map:copy(Array), fun(Before) -> with_copy(Array, Before, With) end)
+    case opencl_storage:is_contiguous(Array) of
+        true -> With(Array);
+        false when Kind =:= read -> opencl_storage:using(opencl_slices:copy(Array), With);
+        false -> opencl_slices:with_copy(Array, With)
     end;
 with_pointers([Other | Rest], Fun) ->
     with_pointers(Rest, fun(Others) -> Fun([Other | Others]) end);
 with_pointers([], Fun) ->
     Fun([]).
-
-%% Only what the body changed goes back, since another argument may have written the same elements.
--spec with_copy(opencl_array:t(), opencl_array:t(), fun((opencl_array:t()) -> Result)) -> Result.
-with_copy(#{type := Type} = Slice, Before, Fun) ->
-    opencl_storage:using(opencl_map:copy(Before), fun(Copy) ->
-        Result = Fun(Copy),
-        Named = [{Name, opencl_operands:element(opencl_storage:as_bits(Array))}
-                 || {Name, Array} <- [{a, Copy}, {b, Before}, {x, Slice}]],
-        Same = if Type =:= {c, 128} -> "all(as_long2(a) == as_long2(b))"; true -> "a == b" end,
-        _ = opencl_map:own(Slice#{into => Slice}, bits, Named, [Same, " ? x : a"]),
-        Result
-    end).

@@ -4,6 +4,12 @@
 
 -export([uniform/3, normal/3]).
 
+-import(opencl_node, [cast/2, scalar/2]).
+
+-type like() :: #{type := opencl_type:t(), shape := opencl_shape:t()}.
+
+-define(U64, {u, 64}).
+
 -spec uniform(term(), term(), term()) -> opencl_array:t().
 uniform(Shape, TypeName, Options) ->
     {#{type := Type} = Result, #{range := Range} = Given} = parse(Shape, TypeName, Options, #{range => undefined}),
@@ -24,45 +30,52 @@ uniform(Shape, TypeName, Options) ->
 -spec not_a_range(term()) -> no_return().
 not_a_range(Range) -> opencl_error:invalid(range, "{Low, High} of the array's type, with Low below High", Range).
 
--spec integers(opencl_map:result(), map(), integer(), integer()) -> opencl_array:t().
+-spec integers(like(), map(), integer(), integer()) -> opencl_array:t().
 integers(#{type := Type} = Result, Given, Low, High) ->
     _ = [opencl_values:encode("each number in range", Type, End) || End <- [Low, High - 1]],
-    Named = [{low, {scalar, {u, 64}, <<Low:64/native>>}}, {span, {scalar, {u, 64}, <<(High - Low):64/native>>}}],
-    generate(Result, Given, Named, "return low + (span == 0 ? bits.first : mul_hi(bits.first, span));").
+    Operands = [scalar(?U64, N band ((1 bsl 64) - 1)) || N <- [Low, High - Low]],
+    generate(uniform, Result, Given, Operands).
 
--spec floats(opencl_map:result(), map(), number(), number()) -> opencl_array:t().
+-spec floats(like(), map(), number(), number()) -> opencl_array:t().
 floats(#{type := Type} = Result, Given, Low, High) ->
     [Least, Limit] = [opencl_values:nearest("each end of range", Type, End) || End <- [Low, High]],
     Least < Limit orelse not_a_range({Least, Limit}),
-    Named = [{low, opencl_operands:scalar(Type, Least)}, {high, opencl_operands:scalar(Type, Limit)}],
-    Rounded = if Type =:= {f, 16} -> "ocl_nearest_half"; true -> "" end,
-    %% In two halves, since the whole width may overflow. Rounding must not reach the excluded end.
-    generate(Result, Given, Named,
-             ["const REAL step = ocl_fraction(bits.first) * (high * (REAL) 0.5 - low * (REAL) 0.5);\n"
-                                    "const REAL x = ", Rounded, "(low + step + step);\nreturn x < high ? x : low;"]).
+    [From, To] = Ends = [scalar(Type, End) || End <- [Least, Limit]],
+    Drawn = generate(uniform, Result, Given, Ends),
+    %% Rounding must not reach the excluded end.
+    opencl_node:map(select, [opencl_node:map(less, [Drawn, To]), Drawn, From]).
 
 -spec normal(term(), term(), term()) -> opencl_array:t().
 normal(Shape, TypeName, Options) ->
     {#{type := Type} = Result, #{mean := Mean, std_dev := Deviation} = Given} =
         parse(Shape, TypeName, Options, #{mean => 0, std_dev => 1}),
-    opencl_type:is_integral(Type) andalso opencl_error:invalid(type, "f16, f32 or f64", TypeName),
+    opencl_type:is_integral(Type) andalso opencl_error:invalid(type, "f16, bf16, f32 or f64", TypeName),
     is_number(Deviation) andalso Deviation >= 0 orelse
         opencl_error:invalid(std_dev, "a number that is not negative", Deviation),
-    Named = [{mean, opencl_operands:scalar(mean, Type, Mean)},
-             {std_dev, opencl_operands:scalar(std_dev, Type, Deviation)}],
-    generate(Result, Given, Named, "return mean + std_dev * ocl_normal(bits);").
+    generate(normal, Result, Given, [number(mean, Type, Mean), number(std_dev, Type, Deviation)]).
 
--spec parse(term(), term(), term(), map()) -> {opencl_map:result(), map()}.
+-spec number(atom(), opencl_type:t(), term()) -> opencl_array:t().
+number(Name, Type, Term) ->
+    case opencl_number:parse(Term) of
+        {ok, Number} -> opencl_number:scalar(Name, Type, Number);
+        error -> opencl_error:invalid(Name, "a number", Term)
+    end.
+
+-spec parse(term(), term(), term(), map()) -> {like(), map()}.
 parse(Shape, TypeName, Options, Defaults) ->
     Given = opencl_options:parse(Options, maps:merge(opencl_creation:place_defaults(), Defaults#{seed => undefined})),
     Type = opencl_type:parse(TypeName),
-    opencl_arithmetic:check_ordered("a random array", Type),
-    {#{queue => opencl_creation:queue(Given), type => Type, shape => opencl_shape:parse(Shape)}, Given}.
+    opencl_rules:check_real("a random array", Type),
+    opencl_creation:place(Given),
+    {#{type => Type, shape => opencl_shape:parse(Shape)}, Given}.
 
--spec generate(opencl_map:result(), map(), [{atom(), opencl_operands:operand()}], iodata()) -> opencl_array:t().
-generate(#{type := Type} = Result, #{seed := Stated}, Named, Text) ->
-    Seed = if Stated =:= undefined -> element(1, rand:uniform_s(1 bsl 64, rand:seed_s(exsss))) - 1; true -> Stated end,
-    Real = if Type =:= {f, 64} -> [{'REAL', "double"}, {'DIGITS', 53}]; true -> [{'REAL', "float"}, {'DIGITS', 24}] end,
-    Operands = [{seed, opencl_operands:scalar(seed, {u, 64}, Seed)}, {i, {index, flat}} | Named],
-    opencl_map:own(Result, value, Operands, ["const ocl_bits bits = ocl_philox(seed, i);\n", Text],
-                   [{library, random, Real}]).
+%% Without a seed, each call of a traced function draws its own.
+-spec generate(uniform | normal, like(), map(), [opencl_array:t()]) -> opencl_array:t().
+generate(Name, #{type := Type, shape := Shape}, #{seed := Stated}, Operands) ->
+    Seed = case Stated of
+        undefined -> opencl_trace:scalar({random, make_ref()}, ?U64);
+        _ -> number(seed, ?U64, Stated)
+    end,
+    Work = case opencl_type:is_integral(Type) of true -> ?U64; false -> opencl_type:value(Type) end,
+    Inputs = [Seed, opencl_node:iota(Shape) | [cast(Operand, Work) || Operand <- Operands]],
+    cast(opencl_node:call({random, Name}, Inputs, Work), Type).

@@ -1,83 +1,97 @@
 %% @private
-%% Reductions of arrays: of everything to a number, or along an axis to an array.
+%% Reductions of arrays: of everything to a number, or along axes to an array.
 -module(opencl_reduce).
 
--export([reduce/3, map_reduce/4, dot/3, position/3, products/4, first_where/3, finish/3]).
+-export([reduce/3, map_reduce/4, body_type/4, dot/3, position/3, truth/3]).
+-export([defaults/0, axes/2, kept/2, finish/4, of_function/5, first_where/2, check_filled/3]).
 
--define(NOWHERE, 16#7FFFFFFFFFFFFFFF).
+-type axes() :: [non_neg_integer()].
+-type result() :: opencl_array:t() | opencl_values:value().
 
 -spec defaults() -> map().
-defaults() -> #{axis => undefined, type => undefined, into => undefined}.
+defaults() -> #{axis => undefined, keep_axes => false, into => undefined}.
 
 -spec user_defaults() -> map().
-user_defaults() -> maps:merge(defaults(), (opencl_inputs:scope_defaults())#{commutative => false}).
+user_defaults() -> maps:merge(defaults(), (opencl_function:scope_defaults())#{type => undefined, commutative => false}).
 
--spec reduce(term(), term(), term()) -> opencl_array:t() | opencl_values:value().
-reduce(Term, Operator, Options) ->
-    Array = opencl_storage:check("the input", Term),
-    Given = opencl_options:parse(Options, user_defaults()),
-    scoped(opencl_inputs:scope(Array, Given), Operator, Given, light,
-           fun(Type) -> opencl_reduce_passes:of_array(Array, Type) end).
+-spec axes(map(), opencl_shape:t()) -> axes().
+axes(#{axis := undefined}, Shape) -> opencl_shape:axes(Shape);
+axes(#{axis := Axes}, Shape) -> opencl_shape:axes(Axes, Shape).
 
--spec map_reduce(term(), term(), term(), term()) -> opencl_array:t() | opencl_values:value().
-map_reduce(Inputs, Expression, Operator, Options) ->
-    Given = opencl_options:parse(Options, user_defaults()),
-    Scope = opencl_inputs:scope(Inputs, Given),
-    scoped(Scope, Operator, Given, unknown,
-           fun(Type) -> opencl_inputs:function(Scope#{preamble := []}, Type, expression, Expression) end).
+%% The shape with one element along each of the axes.
+-spec kept(opencl_shape:t(), axes()) -> opencl_shape:t().
+kept(Shape, Axes) -> lists:foldl(fun(Axis, Kept) -> setelement(Axis + 1, Kept, 1) end, Shape, Axes).
 
--spec scoped(opencl_inputs:scope(), term(), map(), opencl_target:cost(),
-             fun((opencl_type:t()) -> opencl_operands:code())) ->
-    opencl_array:t() | opencl_values:value().
-scoped(#{queue := Queue, shape := Shape, type := Common, preamble := Preamble} = Scope, Name, Given, Cost, Value) ->
-    Type = opencl_map:result_type(Given, opencl_operator:natural_type(Name, Common)),
-    Operator = opencl_operator:new(Name, Type, opencl_inputs:extras(Scope, Type), Given),
-    Task = #{shape => Shape, axis => axis(Given, Shape), operator => Operator, preamble => Preamble,
-             value => Value(Type), cost => Cost},
-    finish(Task, #{queue => Queue, type => Type}, Given).
+-spec is_number_wanted(map()) -> boolean().
+is_number_wanted(Given) ->
+    maps:get(axis, Given, undefined) =:= undefined andalso map_get(into, Given) =:= undefined andalso
+        maps:get(keep_axes, Given, false) =:= false.
 
--spec axis(map(), opencl_shape:t()) -> non_neg_integer() | none.
-axis(#{axis := undefined}, _) -> none;
-axis(#{axis := Axis}, Shape) -> opencl_shape:axis(Axis, Shape).
-
-%% Runs a task. Its result is a number, unless it has an axis or goes `into' an array.
--spec finish(opencl_reduce_passes:task(), #{queue := opencl_queue:t(), type := opencl_type:t()}, map()) ->
-    opencl_array:t() | opencl_values:value().
-finish(#{shape := Shape, axis := Axis, operator := #{name := Name}} = Task, #{type := Type} = Like, Given) ->
-    (Name =:= min orelse Name =:= max) andalso check_filled(Name, Shape, Axis),
-    Array = opencl_reduce_passes:run(Task, opencl_map:result(Like#{shape => without(Shape, Axis)}, Given)),
-    case {Axis, Given} of
-        {none, #{into := undefined}} ->
-            opencl_storage:using(Array,
-                                 fun(_) -> hd(opencl_values:decode(Type, opencl_storage:read(Array))) end);
-        _ ->
-            Array
+%% What is left of an input of this shape: a number, unless the options ask for an array.
+-spec finish(opencl_array:t(), opencl_shape:t(), axes(), map()) -> opencl_array:t().
+finish(Array, Shape, Axes, Given) ->
+    Keeps = opencl_options:choice(keep_axes, maps:merge(#{keep_axes => false}, Given), [{true, true}, {false, false}]),
+    case is_number_wanted(Given) of
+        true -> opencl_trace:as_number(Array);
+        false when Keeps -> opencl_result:finish(opencl_node:reshape(Array, kept(Shape, Axes)), Given);
+        false -> opencl_result:finish(Array, Given)
     end.
 
--spec without(opencl_shape:t(), non_neg_integer() | none) -> opencl_shape:t().
-without(_, none) -> {};
-without(Shape, Axis) -> erlang:delete_element(Axis + 1, Shape).
-
--spec check_filled(atom(), opencl_shape:t(), non_neg_integer() | none) -> ok.
-check_filled(Name, Shape, Axis) ->
-    Length = if Axis =:= none -> opencl_shape:count(Shape); true -> element(Axis + 1, Shape) end,
-    Length > 0 orelse opencl_error:fail(
-        invalid_argument, "there is no ~ts of no elements; the shape is ~ts", [Name, opencl_shape:format(Shape)]),
+-spec check_filled(term(), opencl_shape:t(), axes()) -> ok.
+check_filled(Name, Shape, Axes) ->
+    (Name =:= min orelse Name =:= max) andalso lists:any(fun(Axis) -> element(Axis + 1, Shape) =:= 0 end, Axes) andalso
+        opencl_error:fail(invalid_argument, "there is no ~ts of no elements; the shape is ~ts",
+                          [Name, opencl_shape:format(Shape)]),
     ok.
 
-%% A reduction of our own `Text'.
--spec own(opencl_map:result(), atom(), [{atom(), opencl_operands:operand()}], iodata(), map()) ->
-    opencl_array:t() | opencl_values:value().
-own(#{queue := Queue, type := Type, shape := Shape}, Name, Named, Text, Given) ->
-    Task = #{shape => Shape, axis => axis(Given, Shape), operator => opencl_operator:new(Name, Type, [], #{}),
-             preamble => [], value => [{function, 'VALUE', opencl_type:c_value(Type), [], Named, Text}],
-             cost => light},
-    finish(Task, #{queue => Queue, type => Type}, Given).
+-spec reduce(term(), term(), term()) -> opencl_array:t().
+reduce(Term, Name, Options) ->
+    #{type := Own, shape := Shape} = Array = opencl_inputs:array("the input", Term),
+    Given = opencl_options:parse(Options, user_defaults()),
+    #{extras := Extras} = opencl_function:scope(Array, Given),
+    {Type, Axes} = {opencl_result:type(Given, opencl_operator:natural_type(Name, Own)), axes(Given, Shape)},
+    Operator = opencl_operator:new(Name, Type, Extras, Given),
+    check_filled(Name, Shape, Axes),
+    finish(opencl_node:cast(opencl_operator:reduce(Array, Axes, Operator), Type), Shape, Axes, Given).
 
--spec dot(term(), term(), term()) -> opencl_array:t() | opencl_values:value().
+-spec map_reduce(term(), term(), term(), term()) -> result().
+map_reduce(Inputs, Code, Name, Options) ->
+    Given = opencl_options:parse(Options, user_defaults()),
+    #{shape := Shape, extras := Extras, type := Common} = Scope = opencl_function:scope(Inputs, Given),
+    Usual = opencl_result:type(Given, opencl_operator:natural_type(Name, Common)),
+    Axes = axes(Given, Shape),
+    check_filled(Name, Shape, Axes),
+    of_function(opencl_function:elementwise(Scope, Usual, expression, Code), Name, Usual, Given, fun(Function, Work) ->
+        Operator = opencl_operator:new(Name, Work, Extras, Given),
+        {opencl_operator:reduce(opencl_function:call(Function, Work, Shape), Axes, Operator), Shape, Axes}
+    end).
+
+%% The type in which map_reduce/4 would combine, for one who must know that to make the operator.
+-spec body_type(term(), term(), term(), term()) -> opencl_type:t().
+body_type(Inputs, Code, Operator, Options) ->
+    #{type := Common} = Scope = opencl_function:scope(Inputs, opencl_options:parse(Options, user_defaults())),
+    opencl_function:result_type(opencl_function:elementwise(Scope, Common, expression, Code), {Operator, Common}).
+
+%% Reduces what a user's function gives, in a type that holds it unless the options state one. `Reduce' gets the
+%% function and that type, and gives the totals, with the shape and the axes that it reduced.
+-spec of_function(opencl_function:t(), term(), opencl_type:t(), map(), function()) -> result().
+of_function({Description, Parameters} = Function, Name, Usual, Given, Reduce) ->
+    IsStated = maps:with([type, into], Given) =/= #{type => undefined, into => undefined},
+    Wanted = if IsStated -> Usual; true -> opencl_function:result_type(Function, {Name, Usual}) end,
+    Work = opencl_type:value(Wanted),
+    {Totals, Shape, Axes} = Reduce({Description#{returns := Work}, Parameters}, Work),
+    %% Beside floats the result is a float, though integers are combined as such.
+    case {opencl_type:is_float(Usual), opencl_type:is_integral(Work), is_number_wanted(Given), opencl_trace:mode()} of
+        {true, true, true, eager} -> float(hd(opencl_eager:evaluate([opencl_trace:as_number(Totals)])));
+        {true, _, false, _} when Work =/= {f, 64} -> finish(opencl_node:cast(Totals, Usual), Shape, Axes, Given);
+        {true, true, _, _} -> finish(opencl_node:cast(Totals, opencl_type:value(Usual)), Shape, Axes, Given);
+        _ -> finish(opencl_node:cast(Totals, Wanted), Shape, Axes, Given)
+    end.
+
+-spec dot(term(), term(), term()) -> opencl_array:t().
 dot(First, Second, Options) ->
-    {A, B} = {opencl_storage:check(a, First), opencl_storage:check(b, Second)},
-    Given = opencl_options:parse(Options, defaults()),
+    {A, B} = {opencl_trace:check(a, First), opencl_trace:check(b, Second)},
+    Given = opencl_options:parse(Options, (defaults())#{type => undefined}),
     case {Given, A, B} of
         {#{axis := undefined}, #{shape := {Same}}, #{shape := {Same}}} -> ok;
         {#{axis := undefined}, #{shape := OfA}, #{shape := OfB}} ->
@@ -86,52 +100,38 @@ dot(First, Second, Options) ->
                               "for matrices, see matmul", [opencl_shape:format(OfA), opencl_shape:format(OfB)]);
         _ -> ok
     end,
-    Common = opencl_type:merge(map_get(type, A), map_get(type, B)),
-    products(A, B, opencl_map:result_type(Given, opencl_type:total(Common)), Given).
+    Shape = opencl_inputs:frame([{a, {array, A}}, {b, {array, B}}], []),
+    Type = opencl_result:type(Given, opencl_rules:total(opencl_rules:merge(map_get(type, A), map_get(type, B)))),
+    Axes = axes(Given, Shape),
+    finish(opencl_matmul:sum_of_products(A, B, Axes, Type), Shape, Axes, Given).
 
-%% The sum of products, with the options `axis' and `into'.
--spec products(opencl_array:t(), opencl_array:t(), opencl_type:t(), map()) -> opencl_array:t() | opencl_values:value().
-products(A, B, Type, Given) ->
-    {Queue, Shape} = opencl_inputs:frame([{a, {array, A}}, {b, {array, B}}], []),
-    own(#{queue => Queue, type => Type, shape => Shape}, sum, [{a, {element, A, Type}}, {b, {element, B, Type}}],
-        opencl_arithmetic:formula(multiply, Type), Given).
+%% `any' or `all', as 1 or 0.
+-spec truth(any | all, term(), term()) -> opencl_array:t().
+truth(Name, Term, Options) ->
+    #{type := Type, shape := Shape} = Array = opencl_inputs:array("the input", Term),
+    Given = opencl_options:parse(Options, defaults()),
+    Axes = axes(Given, Shape),
+    Flags = opencl_node:map(not_equal, [Array, opencl_node:constant(Type, 0)]),
+    {Operation, Neutral} = case Name of any -> {bitwise_or, 0}; all -> {bitwise_and, 1} end,
+    Operator = {#{name => Name, combine => Operation, commutative => true}, [opencl_node:constant({u, 8}, Neutral)]},
+    finish(opencl_operator:reduce(Flags, Axes, Operator), Shape, Axes, Given).
 
-%% The flat index of the first element of `Like' for which the condition holds.
--spec first_where(opencl_array:t(), [{atom(), opencl_operands:operand()}], iodata()) -> non_neg_integer() | none.
-first_where(Like, Named, Condition) ->
-    case opencl_storage:count(Like) > 0 andalso
-        first_where(Like, Named, Condition, #{axis => undefined, into => undefined}) of
-        Index when is_integer(Index), Index < ?NOWHERE -> Index;
-        _ -> none
-    end.
+%% Along the axes, the first position at which a flag is set, counted over those axes alone. It is the largest s64
+%% where there is none.
+-spec first_where(opencl_array:t(), axes()) -> opencl_array:t().
+first_where(#{shape := Shape} = Flags, Axes) ->
+    Own = kept(Shape, opencl_shape:axes(Shape) -- Axes),
+    Nowhere = opencl_node:constant({s, 64}, element(2, opencl_type:range({s, 64}))),
+    opencl_operator:reduce(opencl_node:map(select, [Flags, opencl_node:iota(Own), Nowhere]), Axes, min).
 
--spec first_where(opencl_array:t(), [{atom(), opencl_operands:operand()}], iodata(), map()) ->
-    opencl_array:t() | opencl_values:value().
-first_where(Like, Named, Condition, Given) ->
-    own(Like#{type := {s, 64}}, min, [{i, {index, flat}} | Named], ["(", Condition, ") ? i : LONG_MAX"], Given).
-
-%% Finding the value and then its place lets both passes use vectors.
--spec position(min | max, term(), term()) -> opencl_array:t() | opencl_values:value().
+%% Finding the value and then its place lets both steps use vectors.
+-spec position(min | max, term(), term()) -> opencl_array:t().
 position(Name, Term, Options) ->
-    #{shape := Shape, type := Type, queue := Queue} = Array = opencl_storage:check("the input", Term),
-    Given = opencl_options:parse(Options, #{axis => undefined, into => undefined}),
-    Axis = axis(Given, Shape),
-    opencl_arithmetic:check_ordered("arg" ++ atom_to_list(Name), Type),
-    check_filled(Name, Shape, Axis),
-    opencl_storage:using(opencl_storage:new(Queue, Type, without(Shape, Axis)), fun(Best) ->
-        _ = reduce(Array, Name, Given#{into := Best}),
-        Beside = if Axis =:= none -> Best; true -> Best#{shape := setelement(Axis + 1, Shape, 1)} end,
-        Named = [{x, opencl_operands:element(Array)}, {best, opencl_operands:element(Beside)}],
-        First = fun(Where) -> first_where(Array, Named, "(x == best) | (x != x)", Where) end,
-        case Axis of
-            none ->
-                First(Given);
-            _ ->
-                {_, Length, Inner} = opencl_shape:around(Shape, Axis),
-                Result = opencl_map:result(Best#{type := {s, 64}}, Given),
-                opencl_storage:using(First(Given#{into := undefined}), fun(Flat) ->
-                    Sizes = [{inner, opencl_operands:size(Inner)}, {length, opencl_operands:size(Length)}],
-                    opencl_map:own(Result, value, [{i, opencl_operands:element(Flat)} | Sizes], "i / inner % length")
-                end)
-        end
-    end).
+    #{shape := Shape, type := Type} = Array = opencl_inputs:array("the input", Term),
+    Given = opencl_options:parse(Options, defaults()),
+    Axes = axes(Given, Shape),
+    opencl_rules:check_real("arg" ++ atom_to_list(Name), Type),
+    check_filled(Name, Shape, Axes),
+    Best = opencl_node:reshape(opencl_operator:reduce(Array, Axes, Name), kept(Shape, Axes)),
+    IsBest = opencl_node:map(bitwise_or, [opencl_node:map(equal, [Array, Best]), opencl_node:map(is_nan, [Array])]),
+    finish(first_where(IsBest, Axes), Shape, Axes, Given).

@@ -6,38 +6,35 @@
 
 -spec scan(term(), term(), term()) -> opencl_array:t().
 scan(Term, Name, Options) ->
-    #{shape := Shape, type := Own, queue := Queue} = Array = opencl_storage:check("the input", Term),
+    #{shape := Shape, type := Own} = Array = opencl_inputs:array("the input", Term),
     Defaults = #{type => undefined, into => undefined, axis => undefined, exclusive => false, segments => undefined},
-    Given = opencl_options:parse(Options, maps:merge(opencl_inputs:scope_defaults(), Defaults)),
-    #{preamble := Preamble} = Scope = opencl_inputs:scope(Array, Given),
-    {Axis, Type} = {opencl_shape:stated_axis(map_get(axis, Given), Shape), opencl_map:result_type(Given, Own)},
-    Emitted = opencl_options:choice(exclusive, Given, [{true, [value, through]}, {false, [before, value]}]),
-    #{code := Combine} = Operator = opencl_operator:new(Name, Type, opencl_inputs:extras(Scope, Type), Given),
-    #{shape := Walked} = Moved = opencl_storage:move_last(Array, Axis),
-    Code = Preamble ++ opencl_reduce_passes:of_array(Moved, Type) ++ heads(Array, Axis, map_get(segments, Given)) ++
-        Combine,
-    opencl_map:write(opencl_map:result(Array#{type := Type}, Given), opencl_operands:arrays(Code), elementwise,
-                     fun(Result) ->
-        Emit = opencl_map:store('EMIT', Emitted, opencl_storage:move_last(Result, Axis)),
-        opencl_scan_passes:run(opencl_scan_passes:plan(Queue, Walked, Operator, Code ++ Emit, light))
-    end).
+    Given = opencl_options:parse(Options, maps:merge(opencl_function:scope_defaults(), Defaults)),
+    #{extras := Extras} = opencl_function:scope(Array, Given),
+    {Axis, Type} = {opencl_shape:stated_axis(map_get(axis, Given), Shape), opencl_result:type(Given, Own)},
+    IsExclusive = opencl_options:choice(exclusive, Given, [{true, true}, {false, false}]),
+    {Description, Inputs} = Operator = opencl_operator:new(Name, Type, Extras, Given),
+    #{shape := Walked} = Moved = opencl_node:move(opencl_node:cast(Array, opencl_operator:type(Operator)), Axis, last),
+    Heads = heads(Walked, [opencl_node:move(flags(Array, Segments), Axis, last)
+                           || #{segments := Segments} <- [Given], Segments =/= undefined]),
+    Scanned = opencl_node:new({scan, Description, IsExclusive}, [Moved, Heads | Inputs], opencl_operator:type(Operator),
+                              Walked),
+    opencl_result:finish(opencl_node:move(opencl_node:cast(Scanned, Type), last, Axis), Given).
 
-%% Each row along the axis is a segment too.
--spec heads(opencl_array:t(), non_neg_integer(), term()) -> opencl_operands:code().
-heads(#{shape := Shape} = Array, Axis, Segments) ->
-    Length = element(Axis + 1, Shape),
-    Rows = [{"i % length == 0", [{i, {index, flat}}, {length, opencl_operands:size(Length)}]}
-            || Length < opencl_shape:count(Shape)],
-    Flags = [{"flag != 0", [{flag, opencl_operands:element(opencl_storage:move_last(flags(Array, Segments), Axis))}]}
-             || Segments =/= undefined],
-    {Conditions, Named} = lists:unzip(Rows ++ Flags),
-    [{function, 'HEAD', <<"int">>, [], lists:append(Named), lists:join(" || ", Conditions)} || Conditions =/= []].
+%% Each row is a segment too.
+-spec heads(opencl_shape:t(), [opencl_array:t()]) -> opencl_array:t().
+heads(Shape, Flags) ->
+    Rows = [opencl_node:map(logical_not, [opencl_node:iota(Shape, tuple_size(Shape) - 1)])
+            || element(tuple_size(Shape), Shape) < opencl_shape:count(Shape)],
+    case Rows ++ Flags of
+        [] -> opencl_node:constant({u, 8}, 0);
+        All -> opencl_node:map(logical_or, [hd(All), lists:last(All)])
+    end.
 
 -spec flags(opencl_array:t(), term()) -> opencl_array:t().
 flags(#{shape := Shape} = Array, Segments) ->
-    #{shape := Own, type := Type} = Flags = opencl_storage:check(segments, Segments),
+    #{shape := Own, type := Type} = Flags = opencl_trace:check(segments, Segments),
     _ = opencl_storage:queue_of([{"the input", Array}, {segments, Flags}]),
-    opencl_arithmetic:check_ordered(segments, Type),
+    opencl_rules:check_real(segments, Type),
     Own =:= Shape orelse opencl_error:fail(invalid_argument, "segments has the shape ~ts, but the input has ~ts",
                                            [opencl_shape:format(Own), opencl_shape:format(Shape)]),
     Flags.

@@ -4,92 +4,91 @@
 
 -export([filter/3, partition/3, dedup/1, unique/1]).
 
-%% The bounds hold even if a kernel changes the input between the two passes.
--define(EMIT, "if (through > before) { if (before < kept_count) kept[before] = x; }\n"
-              "else if ((ulong) (i - before) < rest_count) rest[i - before] = x;").
+-type pair() :: {opencl_array:t(), opencl_array:t()}.
 
 -spec filter(term(), term(), term()) -> opencl_array:t().
 filter(Inputs, Predicate, Options) -> kept(by(Inputs, Predicate, Options, false)).
 
--spec partition(term(), term(), term()) -> {opencl_array:t(), opencl_array:t()}.
+-spec partition(term(), term(), term()) -> pair().
 partition(Inputs, Predicate, Options) -> by(Inputs, Predicate, Options, true).
 
--spec kept({opencl_array:t(), opencl_array:t()}) -> opencl_array:t().
+-spec kept(pair()) -> opencl_array:t().
 kept({Kept, Rest}) ->
     opencl_storage:free(Rest),
     Kept.
 
--spec by(term(), term(), term(), boolean()) -> {opencl_array:t(), opencl_array:t()}.
+-spec require_eager() -> ok.
+require_eager() -> opencl_eager:require("gives an array whose size depends on the data").
+
+-spec by(term(), term(), term(), boolean()) -> pair().
 by(Inputs, Predicate, Options, WantsRest) ->
+    require_eager(),
     #{elements := Elements, shape := Shape} = Scope =
-        opencl_inputs:scope(Inputs, opencl_options:parse(Options, opencl_inputs:scope_defaults())),
+        opencl_function:scope(Inputs, opencl_options:parse(Options, opencl_function:scope_defaults())),
     [{Name, Array} | Others] = opencl_inputs:arrays(Elements),
     is_map(Inputs) andalso Others =/= [] andalso
         opencl_error:fail(invalid_argument, "a map has no first array to keep; give the inputs as a list", []),
     case opencl_storage:is_array(Predicate) of
         true ->
             #{type := Type} = Mask = opencl_storage:check("the mask", Predicate),
-            opencl_arithmetic:check_ordered("a mask", Type),
-            {_, Joint} = opencl_inputs:frame([{Name, {array, Array}}, {"the mask", {array, Mask}}], []),
-            compact(Array, Joint, keep([{mask, opencl_operands:element(Mask)}], "mask != 0"), WantsRest, light);
+            opencl_rules:check_real("a mask", Type),
+            Joint = opencl_inputs:frame([{Name, {array, Array}}, {"the mask", {array, Mask}}], []),
+            compact(Array, Joint, fun() -> opencl_node:broadcast(Mask, Joint) end, WantsRest, light);
         false ->
-            compact(Array, Shape, opencl_inputs:function(Scope, boolean, predicate, Predicate), WantsRest, unknown)
+            Flags = fun() ->
+                opencl_function:call(opencl_function:elementwise(Scope, bool, predicate, Predicate), {u, 8}, Shape)
+            end,
+            _ = opencl_function:body(predicate, Predicate, <<>>),
+            compact(Array, Shape, Flags, WantsRest, unknown)
     end.
-
--spec keep([{atom(), opencl_operands:operand()}], iodata()) -> opencl_operands:code().
-keep(Named, Condition) -> [{function, 'VALUE', <<"bool">>, [], Named, Condition}].
 
 -spec dedup(term()) -> opencl_array:t().
 dedup(Term) ->
-    opencl_map:with_contiguous(opencl_storage:check("the input", Term), fun(#{type := Type, shape := Shape} = Array) ->
-        Unless = case Type of
-            {f, _} -> " && (a == a || b == b)";
-            {c, _} -> " && (all(a == a) || all(b == b))";
-            _ -> ""
-        end,
-        Condition = ["if (i == 0) return true;\nconst ", opencl_type:c_value(Type),
-                     " a = ", opencl_type:load(Type, "x", "i - 1"), ", b = ", opencl_type:load(Type, "x", "i"),
-                     ";\nreturn ", opencl_arithmetic:formula(not_equal, Type), Unless, ";"],
-        kept(compact(Array, Shape, keep([{x, {pointer, Array, read}}, {i, {index, flat}}], Condition), false, light))
-    end).
+    require_eager(),
+    #{type := Type} = Array = opencl_inputs:array("the input", Term),
+    Flags = fun() ->
+        #{shape := Shape} = Flat = opencl_node:flatten(Array),
+        Before = opencl_node:pad(Flat, [{1, -1, 0}], opencl_node:constant(Type, 0)),
+        Both = opencl_node:map(bitwise_and, [opencl_node:map(is_nan, [Own]) || Own <- [Flat, Before]]),
+        Differs = opencl_node:map(greater, [opencl_node:map(not_equal, [Flat, Before]), Both]),
+        opencl_node:map(bitwise_or, [Differs, opencl_node:map(logical_not, [opencl_node:iota(Shape)])])
+    end,
+    kept(compact(Array, map_get(shape, Array), Flags, false, light)).
 
 -spec unique(term()) -> opencl_array:t().
 unique(Term) ->
-    #{type := Type} = Array = opencl_storage:check("the input", Term),
-    opencl_arithmetic:check_ordered(unique, Type),
-    opencl_map:with_contiguous(Array, fun(Contiguous) ->
-        opencl_storage:using(opencl_sort:sort(opencl_storage:reshape(Contiguous, {opencl_storage:count(Array)}), []),
-                             fun dedup/1)
-    end).
+    require_eager(),
+    #{type := Type} = Array = opencl_inputs:array("the input", Term),
+    opencl_rules:check_real(unique, Type),
+    [Sorted] = opencl_eager:evaluate([opencl_sort:sort(opencl_node:flatten(Array), [])]),
+    opencl_storage:using(Sorted, fun dedup/1).
 
--spec compact(opencl_array:t(), opencl_shape:t(), opencl_operands:code(), boolean(), opencl_target:cost()) ->
-    {opencl_array:t(), opencl_array:t()}.
-compact(#{queue := Queue, type := Type} = Array, Shape, Keep, WantsRest, Cost) ->
-    #{code := Combine} = Sum = opencl_operator:new(sum, {s, 64}, [], #{}),
-    Plan = fun({Kept, Rest}) ->
-        opencl_scan_passes:plan(Queue, Shape, Sum, Keep ++ Combine ++ emit(Array, Kept, Rest), Cost)
-    end,
+%% One launch counts and another moves. Each is a trace of its own, and the two have the same graph.
+-spec compact(opencl_array:t(), opencl_shape:t(), fun(() -> opencl_array:t()), boolean(), opencl_target:cost()) -> pair().
+compact(#{type := Type} = Array, Shape, Flags, WantsRest, Cost) ->
+    {Queue, Count} = {opencl_trace:queue(), opencl_shape:count(Shape)},
     New = fun(Kept, Rest) -> {opencl_storage:new(Queue, Type, {Kept}), opencl_storage:new(Queue, Type, {Rest})} end,
-    case opencl_shape:count(Shape) of
-        0 ->
-            New(0, 0);
-        Count ->
-            Nothing = opencl_storage:new(Queue, Type, {0}),
-            Counting = Plan({Nothing, Nothing}),
-            opencl_scan_passes:with_totals(Counting, fun(Totals) ->
-                opencl_storage:free(Nothing),
-                Found = opencl_scan_passes:sum(Counting, Totals),
+    Run = opencl_scan_schedule:run(Queue, Count, Cost),
+    Launch = fun(Phase, Totals, Results) ->
+        opencl_eager:apart(fun() ->
+            opencl_trace:on(Queue),
+            Outputs = [[opencl_trace:buffer(Result), opencl_node:size(opencl_storage:count(Result))]
+                       || Result <- tuple_to_list(Results)],
+            Inputs = [Flags(), opencl_node:broadcast(Array, Shape), opencl_node:scalar({s, 32}, Phase),
+                      opencl_trace:buffer(Totals) | lists:append(Outputs)],
+            opencl_trace:effect(opencl_node:new({compact, Run}, Inputs, Type, Shape))
+        end)
+    end,
+    case {Count, New(0, 0)} of
+        {0, Empty} ->
+            Empty;
+        {_, {A, B} = Empty} ->
+            opencl_storage:using(opencl_storage:new(Queue, {s, 64}, {opencl_shape:ceiling(Count, Run)}), fun(Totals) ->
+                Launch(0, Totals, Empty),
+                lists:foreach(fun opencl_storage:free/1, [A, B]),
+                Found = lists:sum(opencl_storage:values(Totals)),
                 Results = New(Found, if WantsRest -> Count - Found; true -> 0 end),
-                opencl_scan_passes:emit(Plan(Results), Totals),
+                Launch(1, Totals, Results),
                 Results
             end)
     end.
-
--spec emit(opencl_array:t(), opencl_array:t(), opencl_array:t()) -> opencl_operands:code().
-emit(Array, Kept, Rest) ->
-    Named = [{x, opencl_operands:element(opencl_storage:as_bits(Array))}, {i, {index, flat}},
-             {kept, {pointer, opencl_storage:as_bits(Kept), update}},
-             {kept_count, opencl_operands:size(opencl_storage:count(Kept))},
-             {rest, {pointer, opencl_storage:as_bits(Rest), update}},
-             {rest_count, opencl_operands:size(opencl_storage:count(Rest))}],
-    [{function, 'EMIT', <<"void">>, [{before, "long"}, {through, "long"}], Named, ?EMIT}].

@@ -4,107 +4,138 @@
 %% The keys are a private copy, so that no other kernel can change them between the passes.
 -module(opencl_sort).
 
--export([sort/2, argsort/2, sort_by_key/3]).
+-export([sort/2, argsort/2, sort_by_key/3, top_k/3, searchsorted/3, order/2]).
 
--define(TO_KEY, "((x & ~sign) > infinity ? ~0UL : x ^ (x & sign ? if_negative : sign)) ^ flip").
--define(FROM_KEY, "x ^ flip ^ ((x ^ flip) & sign ? sign : if_negative)").
+-import(opencl_node, [cast/2, flatten/1, map/2, reshape/2]).
 
--spec sort(term(), term()) -> opencl_array:t().
+-type array() :: opencl_array:t().
+
+-define(U32, {u, 32}).
+%% As in top_k.cl. For more than this, sorting is quicker.
+-define(MOST_SELECTED, 64).
+
+-spec sort(term(), term()) -> array().
 sort(Term, Options) ->
     {#{type := Type, shape := Shape} = Array, Axis, Masks, Given} = parse(Term, Options, #{into => undefined}),
-    Result = opencl_map:result(Array, Given),
-    case Shape of
-        {Length} when Length > 0 ->
-            {Keys, null} = opencl_radix:sort(keys(Array, Masks), none, element(2, Type)),
-            opencl_storage:using(Keys,
-                fun(_) -> opencl_map:own(Result, bits, [{x, opencl_operands:element(Keys)} | Masks], ?FROM_KEY) end);
+    Sorted = case Shape of
+        {_} ->
+            #{type := {_, Bits} = Unsigned} = Keys = keys(Array, Masks),
+            InOrder = opencl_node:new({radix, Bits, keys}, [Keys], Unsigned, Shape),
+            opencl_node:bitcast(opencl_node:call({integer, from_key}, [InOrder | lists:droplast(Masks)], Unsigned), Type);
         _ ->
-            by_order(Array, Axis, Masks, Result, fun(Moved, Order, Into) ->
-                opencl_map:with_contiguous(Moved, fun(Source) ->
-                    opencl_indexing:take(opencl_storage:reshape(Source, {opencl_storage:count(Source)}), Order, Into)
-                end)
-            end)
-    end.
+            Moved = opencl_node:move(Array, Axis, last),
+            opencl_node:move(opencl_node:take(flatten(Moved), row_order(keys(Moved, Masks)), 0), last, Axis)
+    end,
+    opencl_result:finish(Sorted, Given).
 
--spec argsort(term(), term()) -> opencl_array:t().
+-spec argsort(term(), term()) -> array().
 argsort(Term, Options) ->
-    {#{shape := Shape} = Array, Axis, Masks, Given} = parse(Term, Options, #{into => undefined}),
-    by_order(Array, Axis, Masks, opencl_map:result(Array#{type := {s, 64}}, Given), fun(_, Order, Into) ->
-        opencl_map:own(Into, value, per_row(Order, element(Axis + 1, Shape)), "x % length")
-    end).
+    {Array, Axis, Masks, Given} = parse(Term, Options, #{into => undefined}),
+    Places = places(keys(opencl_node:move(Array, Axis, last), Masks)),
+    opencl_result:finish(opencl_node:move(cast(Places, {s, 64}), last, Axis), Given).
 
--spec sort_by_key(term(), term(), term()) -> {opencl_array:t(), opencl_array:t()}.
+-spec sort_by_key(term(), term(), term()) -> {array(), array()}.
 sort_by_key(KeyTerm, ValueTerm, Options) ->
-    {Keys, Values} = {opencl_storage:check(keys, KeyTerm), opencl_storage:check(values, ValueTerm)},
+    {Keys, Values} = {opencl_trace:check(keys, KeyTerm), opencl_trace:check(values, ValueTerm)},
     _ = opencl_storage:queue_of([{keys, Keys}, {values, Values}]),
     case {Keys, Values} of
         {#{shape := {Length}}, #{shape := Shape}} when element(1, Shape) =:= Length ->
             {_, 0, Masks, _} = parse(Keys, Options, #{}),
-            Take = fun(Order) -> {opencl_indexing:take(Keys, Order, Keys),
-                                  opencl_indexing:take(Values, Order, Values)} end,
-            opencl_storage:using(order(Keys, Masks), Take);
+            Order = row_order(keys(Keys, Masks)),
+            {opencl_node:take(Keys, Order, 0), opencl_node:take(Values, Order, 0)};
         {#{shape := OfKeys}, #{shape := OfValues}} ->
             opencl_error:fail(invalid_argument,
                               "keys must be a vector as long as the first axis of values, but keys has ~ts "
                               "and values has ~ts", [opencl_shape:format(OfKeys), opencl_shape:format(OfValues)])
     end.
 
--type named() :: [{atom(), opencl_operands:operand()}].
+-spec top_k(term(), term(), term()) -> {array(), array()}.
+top_k(Term, Count, Options) ->
+    {#{shape := Shape} = Array, Axis, Masks, _} = parse(Term, Options, #{axis => -1, direction => desc}),
+    Length = element(Axis + 1, Shape),
+    is_integer(Count) andalso Count >= 0 andalso Count =< Length orelse opencl_error:invalid(
+        k, io_lib:format("an integer from 0 to ~b, the size of axis ~b of the shape ~ts",
+                         [Length, Axis, opencl_shape:format(Shape)]), Count),
+    #{shape := Walked} = Moved = opencl_node:move(Array, Axis, last),
+    Last = tuple_size(Shape) - 1,
+    Keys = reshape(keys(Moved, Masks), {opencl_shape:count(erlang:delete_element(Last + 1, Walked)), Length}),
+    Found = case Count of
+        _ when Count > ?MOST_SELECTED; Count =:= 0 -> opencl_node:cut(places(Keys), 1, 0, Count);
+        _ -> least(Keys, Count)
+    end,
+    Places = reshape(Found, setelement(Last + 1, Walked, Count)),
+    {opencl_node:move(opencl_node:take_along(Moved, Places, Last), last, Axis),
+     opencl_node:move(cast(Places, {s, 64}), last, Axis)}.
 
--spec parse(term(), term(), map()) -> {opencl_array:t(), non_neg_integer(), named(), map()}.
+%% The places of the least keys in each row. Those of each part of a row go on to the next round.
+-spec least(array(), pos_integer()) -> array().
+least(#{type := Type, shape := {Rows, Length}} = Keys, Count) ->
+    Run = case opencl_target:profile(opencl_trace:queue()) of #{style := runs} -> 16384; _ -> max(256, 16 * Count) end,
+    Parts = max(1, Length div Run),
+    Routine = {routine, {top_k, least, Type}, {Rows, Parts}, [buffer, Length, Parts, Run, Count], unknown},
+    Places = opencl_node:new(Routine, [Keys], ?U32, {Rows, Parts * Count}),
+    case Parts of
+        1 -> Places;
+        _ -> opencl_node:take_along(Places, least(opencl_node:take_along(Keys, Places, 1), Count), 1)
+    end.
+
+-spec searchsorted(term(), term(), term()) -> array().
+searchsorted(SortedTerm, ValueTerm, Options) ->
+    {#{shape := Shape} = Sorted, #{shape := Wanted} = Values} =
+        {opencl_inputs:array(sorted, SortedTerm), opencl_trace:check(values, ValueTerm)},
+    _ = opencl_storage:queue_of([{sorted, Sorted}, {values, Values}]),
+    Given = opencl_options:parse(Options, #{side => left, into => undefined}),
+    tuple_size(Shape) =:= 1 orelse opencl_error:invalid(sorted, "a vector", Sorted),
+    _ = [opencl_rules:check_real(searchsorted, Type) || #{type := Type} <- [Sorted, Values]],
+    Comparison = opencl_options:choice(side, Given, [{left, less}, {right, less_equal}]),
+    opencl_result:finish(opencl_node:new({search, Comparison}, [Sorted, Values], {s, 64}, Wanted), Given).
+
+-spec parse(term(), term(), map()) -> {array(), non_neg_integer(), [array()], map()}.
 parse(Term, Options, Defaults) ->
-    #{type := Type, shape := Shape} = Array = opencl_storage:check("the input", Term),
-    Given = opencl_options:parse(Options, Defaults#{axis => undefined, direction => asc}),
-    opencl_arithmetic:check_ordered(sorting, Type),
+    #{type := Type, shape := Shape} = Array = opencl_inputs:array("the input", Term),
+    Given = opencl_options:parse(Options, maps:merge(#{axis => undefined, direction => asc}, Defaults)),
+    opencl_rules:check_real(sorting, Type),
     opencl_storage:check_countable(sorting, Array),
     Descending = opencl_options:choice(direction, Given, [{asc, false}, {desc, true}]),
     {Array, opencl_shape:stated_axis(map_get(axis, Given), Shape), masks(Type, Descending), Given}.
 
-%% As arguments, these let every type of one size share its kernels. Every NaN becomes the greatest key.
--spec masks(opencl_type:t(), boolean()) -> named().
+%% The further arguments of `to_key' in integer.cl.
+-spec masks(opencl_type:t(), boolean()) -> [array()].
 masks({Kind, Bits} = Type, Descending) ->
     {All, Sign} = {(1 bsl Bits) - 1, 1 bsl (Bits - 1)},
     Masks = case Kind of
         u -> [0, 0, All];
         s -> [Sign, Sign, All];
-        f -> [Sign, All | opencl_values:decode({u, Bits}, opencl_values:encode(infinity, Type, infinity))]
+        _ -> [Sign, All | opencl_values:decode({u, Bits}, opencl_values:encode(infinity, Type, infinity))]
     end,
-    lists:zip([flip, sign, if_negative, infinity],
-              [opencl_operands:scalar({u, Bits}, Mask) || Mask <- [if Descending -> All; true -> 0 end | Masks]]).
+    [opencl_node:scalar({u, Bits}, Mask) || Mask <- [if Descending -> All; true -> 0 end | Masks]].
 
--spec keys(opencl_array:t(), named()) -> opencl_array:t().
-keys(Array, Masks) ->
-    Bits = opencl_storage:as_bits(Array),
-    opencl_map:own(Bits, value, [{x, opencl_operands:element(Bits)} | Masks], ?TO_KEY).
+-spec keys(array(), [array()]) -> array().
+keys(#{type := Type} = Array, Masks) ->
+    Unsigned = opencl_type:bits(Type),
+    opencl_node:call({integer, to_key}, [opencl_node:bitcast(Array, Unsigned) | Masks], Unsigned).
 
-%% Calls `Fun' with the array, its order and its result, each with the axis last.
--spec by_order(opencl_array:t(), non_neg_integer(), named(), opencl_map:result(),
-               fun((opencl_array:t(), opencl_array:t(), opencl_map:result()) -> opencl_array:t())) -> opencl_array:t().
-by_order(Array, Axis, Masks, Result, Fun) ->
-    opencl_map:write(Result, [], elementwise, fun(Sorted) ->
-        {Moved, Into} = {opencl_storage:move_last(Array, Axis), opencl_storage:move_last(Sorted, Axis)},
-        _ = opencl_storage:using(order(Moved, Masks), fun(Order) -> Fun(Moved, Order, Into#{into => Into}) end),
-        ok
-    end).
+%% The flat indices, in u32, that sort unsigned keys of which none is above `Most'.
+-spec order(array(), non_neg_integer()) -> array().
+order(Keys, Most) -> order(Keys, Most, []).
+
+-spec order(array(), non_neg_integer(), [array()]) -> array().
+order(#{shape := Shape} = Keys, Most, Earlier) ->
+    opencl_node:new({radix, length(integer_to_list(Most, 2)), order}, [Keys | Earlier], ?U32, Shape).
 
 %% The flat indices that sort each row. A second stable sort, by row, brings each row together again.
--spec order(opencl_array:t(), named()) -> opencl_array:t().
-order(#{shape := {0}, queue := Queue}, _) ->
-    opencl_storage:new(Queue, {u, 32}, {0});
-order(#{type := {_, Bits}, shape := Shape} = Array, Masks) ->
-    Order = sorted_order(keys(Array, Masks), positions, Bits),
-    Length = element(tuple_size(Shape), Shape),
-    case opencl_shape:count(Shape) div Length of
-        1 -> Order;
-        Rows -> sorted_order(opencl_map:own(Order, value, per_row(Order, Length), "x / length"), Order,
-                             length(integer_to_list(Rows - 1, 2)))
+-spec row_order(array()) -> array().
+row_order(#{type := Type, shape := Shape} = Keys) ->
+    Order = order(Keys, element(2, opencl_type:range(Type))),
+    case opencl_shape:count(erlang:delete_element(tuple_size(Shape), Shape)) of
+        Rows when Rows =< 1 -> Order;
+        Rows -> order(map(quotient, [Order, row_length(Shape)]), Rows - 1, [Order])
     end.
 
--spec sorted_order(opencl_array:t(), opencl_array:t() | positions, pos_integer()) -> opencl_array:t().
-sorted_order(Keys, Order, Bits) ->
-    {Sorted, #{} = Moved} = opencl_radix:sort(Keys, Order, Bits),
-    opencl_storage:free(Sorted),
-    Moved.
+%% The same, counted from the start of each row.
+-spec places(array()) -> array().
+places(#{shape := {_}} = Keys) -> row_order(Keys);
+places(#{shape := Shape} = Keys) -> map(remainder, [row_order(Keys), row_length(Shape)]).
 
--spec per_row(opencl_array:t(), pos_integer()) -> named().
-per_row(Order, Length) -> [{x, opencl_operands:element(Order)}, {length, opencl_operands:scalar({u, 32}, Length)}].
+-spec row_length(opencl_shape:t()) -> array().
+row_length(Shape) -> opencl_node:scalar(?U32, min(element(tuple_size(Shape), Shape), 16#FFFFFFFF)).

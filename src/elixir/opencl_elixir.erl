@@ -8,17 +8,22 @@
 %% Errors and options.
 -export([catching/1, raising/1, fail/3, invalid/3, invalid_result/3, options/2, choice/3]).
 %% Element types, for the compiler of Elixir kernels.
--export([parse_type/1, type_name/1, is_integral/1, merge_types/2, c_storage_type/1, c_value_type/1, c_parameter/1]).
+-export([parse_type/1, type_name/1, is_integral/1, value_type/1, merge_types/2]).
+%% The typed IR, which that compiler makes.
+-export([operate/2, mirrored/1, convert/2, split/2, optimise/1, print/1, print_function/1, code/1]).
 %% What the array functions will make of their arguments, which that compiler must know before it calls them.
--export([check_array/2, range/1, common_type/1, operator_type/2, labelled/2]).
+-export([check_array/2, range/1, sizes/2, number_example/1, common_type/1, operator_type/2, body_type/4, body_type/5,
+         labelled/2]).
 %% Compiled kernels.
--export([cached/2, generated_name/1]).
+-export([cached/2, generated_name/1, fault_array/2, verify/3, with_arity/2]).
 %% Inspect, messages and workers.
 -export([first_values/3, notify/3, remember_code/2, pool_new/3, pool_push/2, pool_drain/1, pool_close/1]).
--export_type([type/0, generated_name/0]).
+-export_type([type/0, generated_name/0, expression/0, statement/0]).
 
 -type type() :: opencl_type:t().
 -type generated_name() :: opencl_inputs:generated_name().
+-type expression() :: opencl_ir:expression().
+-type statement() :: opencl_ir:statement().
 -type pool() :: opencl_worker_pool:t().
 -type subject() :: atom() | unicode:chardata().
 
@@ -66,32 +71,61 @@ is_integral(Type) -> opencl_type:is_integral(Type).
 
 %% The type that two operands are promoted to.
 -spec merge_types(type(), type()) -> type().
-merge_types(A, B) -> opencl_type:merge(A, B).
+merge_types(A, B) -> opencl_rules:merge(A, B).
 
-%% The C type of an element in memory.
--spec c_storage_type(type()) -> binary().
-c_storage_type(Type) -> opencl_type:c_name(Type).
+%% The type that an element is computed in.
+-spec value_type(type()) -> type().
+value_type(Type) -> opencl_type:value(Type).
 
-%% The C type that an element is computed in, which for `f16' is `float'.
--spec c_value_type(type()) -> binary().
-c_value_type(Type) -> opencl_type:c_value(Type).
+%%% The typed IR
 
-%% The C that stands before a parameter's name in a generated function.
--spec c_parameter({scalar | local | read | write, type()}) -> iodata().
-c_parameter({scalar, Type}) -> opencl_source:type({scalar, opencl_type:value(Type)});
-c_parameter({local, Type}) -> opencl_source:type({local, Type});
-c_parameter({read, Type}) -> opencl_source:type({pointer, Type, const, dense});
-c_parameter({write, Type}) -> opencl_source:type({pointer, Type, mutable, dense}).
+%% An operation of opencl_rules.
+-spec operate(atom() | {split, atom()}, [expression()]) -> expression().
+operate(Operation, Operands) -> opencl_rules:apply(Operation, Operands).
+
+%% The comparison that means the same with its operands swapped.
+-spec mirrored(atom()) -> atom().
+mirrored(Comparison) -> opencl_rules:mirrored(Comparison).
+
+%% As `as_type' converts.
+-spec convert(expression(), opencl_ir:type()) -> expression().
+convert(Code, Type) -> opencl_rules:convert(Code, Type).
+
+%% A part of a float, for comparing it with integers.
+-spec split({whole | rest, type()}, opencl_array:real()) -> integer() | nan.
+split(Part, Float) -> opencl_values:split(Part, Float).
+
+-spec optimise([statement()]) -> [statement()].
+optimise(Statements) -> opencl_optimiser:run(Statements).
+
+-spec print([statement()]) -> binary().
+print(Statements) -> iolist_to_binary(opencl_printer:statements(Statements)).
+
+-spec print_function(opencl_ir:definition()) -> binary().
+print_function(Definition) -> iolist_to_binary(opencl_printer:definition(Definition)).
+
+%% What the array functions take in place of C. It is packed, since each call makes it part of a key.
+-spec code([statement()]) -> {opencl_ir, binary()}.
+code(Statements) -> {opencl_ir, term_to_binary(Statements)}.
 
 %%% The array functions' arguments
 
-%% The array, if it is alive and its fields fit its memory.
+%% The array, if it is traced, or is alive and its fields fit its memory.
 -spec check_array(subject(), term()) -> opencl_array:t().
-check_array(Subject, Term) -> opencl_storage:check(Subject, Term).
+check_array(Subject, Term) -> opencl_trace:check(Subject, Term).
 
 %% The one to three sizes of a range.
 -spec range(term()) -> [non_neg_integer()].
 range(Term) -> tuple_to_list(opencl_parallel:range(Term)).
+
+%% An option that is a size, or a tuple or a list of them.
+-spec sizes(atom(), term()) -> [non_neg_integer()].
+sizes(Name, Term) -> tuple_to_list(opencl_shape:parse(Name, Term)).
+
+%% For a number that is traced or a placeholder, one of its kind. Any other term is itself.
+-spec number_example(term()) -> term().
+number_example(Term) ->
+    case opencl_trace:number(Term) of none -> opencl_values:current(Term); Number -> opencl_number:example(Number) end.
 
 %% The type that named arrays and numbers are promoted to.
 -spec common_type(term()) -> type().
@@ -100,6 +134,15 @@ common_type(Inputs) -> opencl_inputs:common_type(opencl_inputs:parse("the inputs
 %% The type that a reduction or a scan with this operator gives for elements of `Type'.
 -spec operator_type(term(), type()) -> type().
 operator_type(Operator, Type) -> opencl_operator:natural_type(Operator, Type).
+
+%% The types in which `map_reduce' and `parallel_reduce' would combine what their C gives, with a user's operator.
+-spec body_type(term(), term(), term(), term()) -> type().
+body_type(Inputs, Code, Operator, Options) ->
+    opencl_eager:call(fun() -> opencl_reduce:body_type(Inputs, Code, Operator, Options) end).
+
+-spec body_type(term(), term(), term(), term(), [{atom(), term()}]) -> type().
+body_type(Range, Code, Arguments, Operator, Options) ->
+    opencl_eager:call(fun() -> opencl_parallel:body_type(Range, Code, Arguments, [{operator, Operator} | Options]) end).
 
 %% Names the commands of `Fun' in a flow's trace.
 -spec labelled(binary(), fun(() -> Value)) -> Value.
@@ -114,6 +157,32 @@ cached(Key, Compute) -> opencl_cache:fetch(Key, Compute).
 %% What the array functions take in place of an atom as an argument's name, since atoms are never freed.
 -spec generated_name(binary()) -> generated_name().
 generated_name(Text) -> opencl_inputs:generated_name(Text).
+
+%% So many s64 zeros, in which a checked kernel notes its first fault.
+-spec fault_array(pos_integer(), [{atom(), term()}]) -> opencl_array:t().
+fault_array(Size, Place) ->
+    Zeros = opencl_creation:zeros(Size, s64, Place),
+    case opencl_trace:mode() of
+        %% The number keeps it apart from every other such array.
+        traced -> opencl_node:stored(Zeros, [opencl_trace:scalar({random, make_ref()}, {u, 64})]);
+        _ -> Zeros
+    end.
+
+%% Calls `Check' with the bytes of that array once `Result' is computed: now, or in each call of a traced function.
+-spec verify(opencl_array:t(), term(), fun((binary()) -> term())) -> ok.
+verify(Faults, Result, Check) ->
+    case opencl_trace:mode() of
+        traced ->
+            opencl_trace:verify([opencl_node:stored(Faults, [opencl_trace:check("the result", Result)])],
+                                fun([Array]) -> Check(opencl_storage:read(Array)) end);
+        _ ->
+            _ = Check(opencl_storage:using(Faults, fun opencl_storage:read/1)),
+            ok
+    end.
+
+%% A function with the arity of `Like', which gives `Call' its arguments as a list.
+-spec with_arity(function(), fun(([term()]) -> term())) -> function().
+with_arity(Like, Call) -> opencl_jit:with_arity(Like, Call).
 
 %%% Inspect, messages and workers
 

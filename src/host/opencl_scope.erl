@@ -4,6 +4,7 @@
 -module(opencl_scope).
 
 -export([route/2, within/3, outside_task/2, take_last_task/0, current/1, labelled/2, check_not_recording/2]).
+-export([tracing/1, apart/1, untraced/1, is_tracing/0, refuse_while_tracing/1]).
 -export_type([t/0]).
 
 -type t() :: #{recording => {FlowDevice :: opencl_handle:native(), opencl_handle:native()},
@@ -42,6 +43,7 @@ route(Where, Waits) ->
 current(Where) ->
     case get(?MODULE) of
         undefined -> #{};
+        tracing -> refuse_while_tracing("reads or writes device memory directly");
         Scopes -> maps:get(opencl_handle:identity(Where), Scopes, #{})
     end.
 
@@ -51,7 +53,42 @@ within(Where, Scope, Fun) ->
     Id = opencl_handle:identity(Where),
     case get(?MODULE) of
         undefined -> put(?MODULE, #{Id => Scope}), try Fun() after erase(?MODULE) end;
+        tracing -> refuse_while_tracing("reads or writes device memory directly");
         Scopes -> put(?MODULE, Scopes#{Id => Scope}), try Fun() after put(?MODULE, Scopes) end
+    end.
+
+%% Calls `Fun' with every command refused, since it would run once and not in each call of the traced function.
+-spec tracing(fun(() -> Value)) -> Value.
+tracing(Fun) -> replaced(tracing, fun() -> unlabelled(Fun) end).
+
+%% Calls `Fun' outside every task, recording and trace.
+-spec apart(fun(() -> Value)) -> Value.
+apart(Fun) -> replaced(#{}, Fun).
+
+%% Calls `Fun' so that its commands run now, even inside a trace.
+-spec untraced(fun(() -> Value)) -> Value.
+untraced(Fun) -> case is_tracing() of true -> apart(Fun); false -> Fun() end.
+
+-spec replaced(map() | tracing, fun(() -> Value)) -> Value.
+replaced(Scopes, Fun) ->
+    Outer = put(?MODULE, Scopes),
+    try Fun() after if Outer =:= undefined -> erase(?MODULE); true -> put(?MODULE, Outer) end end.
+
+-spec is_tracing() -> boolean().
+is_tracing() -> get(?MODULE) =:= tracing.
+
+-spec refuse_while_tracing(unicode:chardata()) -> no_return().
+refuse_while_tracing(Why) ->
+    Name = case get(?LABEL) of undefined -> "this call"; Label -> Label end,
+    opencl_error:fail(untraceable, "~ts cannot be traced, because it ~ts; call it outside the function that jit, "
+                      "while or branch is given", [Name, Why]).
+
+%% Calls a user's function, whose own calls then name their commands.
+-spec unlabelled(fun(() -> Value)) -> Value.
+unlabelled(Fun) ->
+    case erase(?LABEL) of
+        undefined -> Fun();
+        Label -> try Fun() after put(?LABEL, Label) end
     end.
 
 %% The id of the last task that this process gave a command to. Taking it clears it.

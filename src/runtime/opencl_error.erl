@@ -31,6 +31,8 @@ invalid_result(Name, Expected, Term) ->
 
 %% A term for a message, kept short however large the term is.
 -spec describe(term()) -> unicode:chardata().
+describe(#{'__struct__' := 'Elixir.OpenCL.Array', ref := {traced, _, What}}) when is_tuple(What) ->
+    "a traced number, whose value is not known yet; let the function capture the number instead";
 describe(#{'__struct__' := 'Elixir.OpenCL.Array', type := Type, shape := Shape}) ->
     io_lib:format("an array of ~0tP and shape ~0tP", [Type, 4, Shape, 12], [{chars_limit, 100}]);
 describe(#{'__struct__' := Module, ref := _}) when is_atom(Module) ->

@@ -8,7 +8,7 @@
     guard_exit/0, attach/2, detach/1, memory_stats/0, accept_growth/0, pool_stats/1, trim/1, pooled_buffer/3,
     set_argument/3, cancel/1, info_keys/1, dynamic_noop/0, default_queue/3, device_clocks/1,
     info/4, image_formats/3, read/7, write/8, copy/8, fill/7, migrate/5, marker/3, barrier/3,
-    flush/1, launch/10, launch_staged/6, map/7, mapped_layout/1, unmap/3, read_mapped/3, write_mapped/3,
+    flush/1, launch/9, launch_staged/6, map/7, mapped_layout/1, unmap/3, read_mapped/3, write_mapped/3,
     await_event/3, notify/3, create_user_event/2, dirty_noop/0, platforms/0, partition/2,
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
@@ -17,7 +17,8 @@
     create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, begin_task/2, end_task/3,
     users/1, misread_arrays/2, find_pointees/2,
     export_flow/2, create_recording/2, seal_recording/1, replay/6, quirks/1, quirk_table/0, poll_queues/0,
-    set_promotion_threshold/1
+    set_promotion_threshold/1, recorded_use/2, create_graph/5, run_graph/5, create_table/1, read_npy_header/2,
+    write_npy_header/2
 ]).
 -export([priv_dir/0]).
 
@@ -116,8 +117,8 @@ marker(_, _, _) -> ?STUB.
 barrier(_, _, _) -> ?STUB.
 -spec flush(_) -> term().
 flush(_) -> ?STUB.
--spec launch(_, _, _, _, _, _, _, _, _, _) -> term().
-launch(_, _, _, _, _, _, _, _, _, _) -> ?STUB.
+-spec launch(_, _, _, _, _, _, _, _, _) -> term().
+launch(_, _, _, _, _, _, _, _, _) -> ?STUB.
 -spec launch_staged(_, _, _, _, _, _) -> term().
 launch_staged(_, _, _, _, _, _) -> ?STUB.
 -spec map(_, _, _, _, _, _, _) -> term().
@@ -202,6 +203,18 @@ find_pointees(_, _) -> ?STUB.
 export_flow(_, _) -> ?STUB.
 -spec create_recording(_, _) -> term().
 create_recording(_, _) -> ?STUB.
+-spec create_graph(_, _, _, _, _) -> term().
+create_graph(_, _, _, _, _) -> ?STUB.
+-spec run_graph(_, _, _, _, _) -> term().
+run_graph(_, _, _, _, _) -> ?STUB.
+-spec create_table(_) -> term().
+create_table(_) -> ?STUB.
+-spec read_npy_header(_, _) -> term().
+read_npy_header(_, _) -> ?STUB.
+-spec write_npy_header(_, _) -> term().
+write_npy_header(_, _) -> ?STUB.
+-spec recorded_use(_, _) -> term().
+recorded_use(_, _) -> ?STUB.
 -spec seal_recording(_) -> term().
 seal_recording(_) -> ?STUB.
 -spec replay(_, _, _, _, _, _) -> term().

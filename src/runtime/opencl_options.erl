@@ -24,7 +24,7 @@ parse(Other, _) ->
     opencl_error:invalid("options", "a map or a keyword list", Other).
 
 %% What the value of option `Key' stands for.
--spec choice(atom(), map(), [{atom(), Meaning}]) -> Meaning.
+-spec choice(atom(), map(), [{atom() | integer(), Meaning}]) -> Meaning.
 choice(Key, Options, Meanings) ->
     Value = map_get(Key, Options),
     case lists:keyfind(Value, 1, Meanings) of
@@ -32,6 +32,6 @@ choice(Key, Options, Meanings) ->
         false -> opencl_error:invalid(Key, "one of " ++ names([Name || {Name, _} <- Meanings]), Value)
     end.
 
--spec names([atom()]) -> string().
-names(Atoms) ->
-    lists:append(lists:join(", ", lists:sort([atom_to_list(Atom) || Atom <- Atoms]))).
+-spec names([atom() | integer()]) -> string().
+names(Names) ->
+    lists:append(lists:join(", ", lists:sort([lists:concat([Name]) || Name <- Names]))).

@@ -6,7 +6,7 @@
 
 -define(REF, 'Elixir.OpenCL.Worker.Ref').
 -define(HANDLES, [platform_t, device_t, context_t, command_queue_t, mem_t, sampler_t, program_t, kernel_t, event_t,
-                  mapping_t, flow_t, recording_t]).
+                  mapping_t, flow_t, recording_t, table_t]).
 
 %% Calls `Visit' with every tuple, map and function.
 -spec fold(fun((term(), Acc) -> Acc), Acc, term()) -> Acc.

@@ -49,7 +49,7 @@ defmodule Array.CreationTest do
           {fn -> Array.from_list([1 | 2], :s32) end, ["[1|2]"]},
           {fn -> Array.from_list([1.5], :s32) end, ["integer", "1.5"]},
           {fn -> Array.from_list([:nan], :u8) end, ["nan"]},
-          {fn -> Array.from_list([1], :bf16) end, ["type", "bf16"]},
+          {fn -> Array.from_list([1], :f24) end, ["type", "f24"]},
           {fn -> Array.from_binary("abcde", :f32) end, ["5 bytes", "f32"]},
           {fn -> Array.from_binary("abcd", :u8, shape: {2, 3}) end, ["{2, 3}", "6", "4"]},
           {fn -> Array.zeros({2, -1}, :u8) end, ["shape"]},
@@ -98,8 +98,7 @@ defmodule Array.CreationTest do
     assert read_ints(buffer) == [11, 12, 13, 14]
     assert {Array.queue(buffer), Array.device(buffer)} == {queue, queue.device}
 
-    OpenCL.launch(queue, add, [Array.slice(x, 1), 1], global_size: 1)
-    |> assert_error(:invalid_argument, "a slice of an array")
+    assert_error(Buffer.read(Array.slice(x, 1)), :invalid_argument, "a slice of an array")
 
     OpenCL.release!(x)
     assert_refused(fn -> Array.sum(x) end, "released", :released)

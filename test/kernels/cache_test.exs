@@ -2,7 +2,7 @@ defmodule Kernels.CacheTest do
   @moduledoc "The cache of compiled kernels. Each test has a VM, and so a cache, of its own."
   use Support.Case, async: true
   import OpenCL.Kernels, only: [kernel: 1]
-  alias OpenCL.{Array, Kernels}
+  alias OpenCL.Array
 
   @quiet [flags: ~w(-kernel logger_level none)]
 
@@ -153,7 +153,7 @@ defmodule Kernels.CacheTest do
     end)
   end
 
-  test "concurrent first uses of a kernel make its C once and its program once" do
+  test "concurrent first uses of a kernel make its IR once and its program once" do
     VM.run(fn ->
       x = Array.iota(3, :s32)
       Array.to_list(x)
@@ -164,7 +164,7 @@ defmodule Kernels.CacheTest do
       end
 
       programs = fn -> assert count_calls({:opencl_build, :program, 4}, use_it) == 1 end
-      assert count_calls({Kernels.Optimiser, :apply, 1}, programs) == 1
+      assert count_calls({:opencl_optimiser, :run, 1}, programs) == 1
     end)
   end
 

@@ -5,12 +5,16 @@ defimpl Inspect, for: OpenCL.Array do
   @timeout 1000
 
   @spec inspect(OpenCL.Array.t(), Inspect.Opts.t()) :: Inspect.Algebra.t()
-  def inspect(%{type: type, shape: shape, queue: %{device: device}} = array, options) do
+  def inspect(%{ref: {:traced, _, _}} = array, _), do: "#OpenCL.Array<#{kind(array)} traced>"
+
+  def inspect(%{shape: shape, queue: %{device: device}} = array, options) do
     sizes = Tuple.to_list(shape)
-    kind = "#{:opencl_elixir.type_name(type)}#{Enum.map_join(sizes, &"[#{&1}]")}"
-    heading = "#OpenCL.Array<#{kind} on #{OpenCL.Summary.where(device)}"
+    heading = "#OpenCL.Array<#{kind(array)} on #{OpenCL.Summary.where(device)}"
     group(concat([nest(glue(heading, values(array, sizes, options)), 2), ">"]))
   end
+
+  defp kind(%{type: type, shape: shape}),
+    do: "#{:opencl_elixir.type_name(type)}#{Enum.map_join(Tuple.to_list(shape), &"[#{&1}]")}"
 
   defp values(array, sizes, options) do
     limit = if options.limit == :infinity, do: OpenCL.Array.size(array), else: options.limit

@@ -5,7 +5,7 @@ defmodule OpenCL.Flow.Recording do
   `result` is what the recorded function returned. Each replay fills the arrays in it again.
   """
 
-  defstruct [:ref, :queue, :inputs, :result]
+  defstruct [:ref, :queue, :inputs, :result, slices: %{}]
 
   @type t :: %__MODULE__{result: term()}
 end

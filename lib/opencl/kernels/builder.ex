@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Builder do
   @moduledoc false
   # The typer's state: the statements so far, their names, and what they use.
 
-  alias OpenCL.Kernels.{Emitter, Pattern, Value}
+  alias OpenCL.Kernels.{Pattern, Value}
 
   defstruct [
     :width,
@@ -16,6 +16,7 @@ defmodule OpenCL.Kernels.Builder do
     names: %{},
     uses: MapSet.new(),
     locals: [],
+    private_bytes: 0,
     checks: []
   ]
 
@@ -25,12 +26,12 @@ defmodule OpenCL.Kernels.Builder do
   """
   @type t :: %__MODULE__{}
 
-  @spec emit(t(), Emitter.statement() | [Emitter.statement()]) :: t()
+  @spec emit(t(), :opencl_elixir.statement() | [:opencl_elixir.statement()]) :: t()
   def emit(builder, statements),
     do: %{builder | statements: Enum.reverse(List.wrap(statements), builder.statements)}
 
   @doc "Gives the statements of `fun` instead of emitting them."
-  @spec nested(t(), (t() -> {result, t()})) :: {{result, [Emitter.statement()]}, t()}
+  @spec nested(t(), (t() -> {result, t()})) :: {{result, [:opencl_elixir.statement()]}, t()}
         when result: term()
   def nested(builder, fun) do
     {result, inner} = fun.(%{builder | statements: []})
@@ -58,12 +59,15 @@ defmodule OpenCL.Kernels.Builder do
   @spec settle(t(), Value.t(), Pattern.t() | atom()) :: {Value.t(), t()}
   def settle(builder, value, hint) do
     each_scalar(builder, value, hint, fn {:scalar, type, code} = scalar, hint, builder ->
-      if settled?(code), do: {scalar, builder}, else: define(builder, :constant, type, hint, code)
+      if settled?(type, code),
+        do: {scalar, builder},
+        else: define(builder, :constant, type, hint, code)
     end)
   end
 
-  defp settled?({:field, code, _}), do: settled?(code)
-  defp settled?(code), do: elem(code, 0) in [:name, :literal, :narrowed]
+  defp settled?(type, {:part, _, _, code}), do: settled?(type, code)
+  defp settled?({:weak, _}, {:cast, _, {:variable, {:f, 64}, _}}), do: true
+  defp settled?(_, code), do: elem(code, 0) in [:variable, :literal]
 
   @doc "A loop's next state. Unlike `settle/3`, it copies what is a variable already."
   @spec carry(t(), Value.t(), Value.t()) :: {Value.t(), t()}
@@ -82,15 +86,16 @@ defmodule OpenCL.Kernels.Builder do
   def declare(builder, like, hint),
     do:
       each_scalar(builder, like, hint, fn {_, type, _}, hint, builder ->
-        define(builder, :variable, type, hint, nil)
+        define(builder, :declare, type, hint, nil)
       end)
 
   defp define(builder, kind, type, hint, code) do
     {name, builder} = name(builder, hint)
-    {{:scalar, type, {:name, name}}, emit(builder, {kind, Value.c_type(type), name, code})}
+    {_, _, variable} = value = Value.variable(type, name)
+    {value, emit(builder, if(code, do: {kind, variable, code}, else: {kind, variable}))}
   end
 
-  @spec assignments(Value.t(), Value.t()) :: [Emitter.statement()]
+  @spec assignments(Value.t(), Value.t()) :: [:opencl_elixir.statement()]
   def assignments(variables, value) do
     for {variable, code} <-
           Enum.zip(Value.codes(variables, variables), Value.codes(value, variables)),

@@ -19,6 +19,17 @@ defmodule OpenCL.Kernels.Builtins do
   @atomics [atomic_add: 2, atomic_min: 2, atomic_max: 2, atomic_exchange: 2] ++
              [atomic_and: 2, atomic_or: 2, atomic_xor: 2, atomic_compare_exchange: 3]
 
+  # A user's helper or macro of the same name comes before these.
+  @yielding [
+              private_array: 2,
+              random_uniform: 2,
+              random_uniform: 3,
+              random_normal: 2,
+              random_normal: 3
+            ] ++
+              [group_sum: 1, group_min: 1, group_max: 1] ++
+              [group_cumulative_sum: 1, group_cumulative_min: 1, group_cumulative_max: 1]
+
   @type t :: {Kernel | Bitwise | Integer | :math | :own | :atomic, atom()}
 
   @doc "`module` is `nil` for a local call."
@@ -39,6 +50,10 @@ defmodule OpenCL.Kernels.Builtins do
       if module in modules and {name, arity} in functions, do: {family, name}
     end)
   end
+
+  @doc "For a local call that is no helper."
+  @spec find_yielding(atom(), arity()) :: t() | nil
+  def find_yielding(name, arity), do: if({name, arity} in @yielding, do: {:own, name})
 
   @doc "Whether Elixir itself can compute it, given numbers."
   @spec pure?(t()) :: boolean()

@@ -1,11 +1,11 @@
 defmodule OpenCL.Kernels.Call do
   @moduledoc false
-  # One use of a kernel: its C, and its arguments by the names in that C.
+  # One use of a kernel: its IR, and its arguments by the names in that.
 
   alias OpenCL.{Array, Error, Kernels}
   alias OpenCL.Kernels.{Site, Specialiser}
 
-  defstruct [:kernel, :code, :leaves, :fault, elements: [], arguments: []]
+  defstruct [:kernel, :code, :leaves, :fault, :group_size, elements: [], arguments: []]
 
   @type t :: %__MODULE__{}
 
@@ -18,9 +18,16 @@ defmodule OpenCL.Kernels.Call do
     {code, leaves} = specialise(kernel, role, arguments, checked?(options))
 
     fault =
-      if code.checks != [], do: :opencl_array.zeros(@fault_size, :s64, place(leaves, options))
+      if code.checks != [], do: :opencl_elixir.fault_array(@fault_size, place(leaves, options))
 
-    call = %__MODULE__{kernel: kernel, code: code, leaves: leaves, fault: fault}
+    call = %__MODULE__{
+      kernel: kernel,
+      code: code,
+      leaves: leaves,
+      fault: fault,
+      group_size: options[:group_size]
+    }
+
     {elements, others} = Enum.split_with(code.parameters, &match?({_, {:element, _}}, &1))
     %{call | elements: named(elements, call), arguments: named(others, call)}
   end
@@ -62,11 +69,20 @@ defmodule OpenCL.Kernels.Call do
 
   defp named?(argument), do: match?({name, %Array{}} when is_atom(name), argument)
 
-  defp signature(%Array{} = array, leaves, kind, _) do
-    %{type: type, shape: shape} = :opencl_elixir.check_array("an argument", array)
+  defp signature(%Array{} = term, leaves, kind, kernel) do
+    case :opencl_elixir.number_example(term) do
+      %Array{} ->
+        %{type: type, shape: shape} = :opencl_elixir.check_array("an argument", term)
 
-    {if(kind == :array, do: {:array, type, tuple_size(shape)}, else: {:element, type}),
-     [array | leaves]}
+        {if(kind == :array, do: {:array, type, tuple_size(shape)}, else: {:element, type}),
+         [term | leaves]}
+
+      {_, _} ->
+        typed(term.type, term, leaves)
+
+      number ->
+        {elem(signature(number, [], kind, kernel), 0), [term | leaves]}
+    end
   end
 
   defp signature(term, leaves, kind, kernel) do
@@ -84,7 +100,7 @@ defmodule OpenCL.Kernels.Call do
       {:parameter, _, value} when is_number(value) or is_atom(value) ->
         {elem(signature(value, [], kind, kernel), 0), [term | leaves]}
 
-      {{family, _} = type, number} when family in [:s, :u, :f, :c] ->
+      {{family, _} = type, number} when family in [:s, :u, :f, :bf, :c] ->
         typed(type, number, leaves)
 
       {type, number}
@@ -110,7 +126,11 @@ defmodule OpenCL.Kernels.Call do
     do: {{:typed, :opencl_elixir.parse_type(type)}, [number | leaves]}
 
   defp argument(:fault, call), do: {:write, call.fault}
-  defp argument({:constant, term}, _), do: term
+  # Without a group size, the launch is refused.
+  defp argument({:local, type, :group}, call),
+    do: {:local, type, Enum.product(:opencl_elixir.sizes(:group_size, call.group_size || 1))}
+
+  defp argument({:local, _, _} = local, _), do: local
   defp argument({:size, leaf, axis}, call), do: {:s64, elem(elem(call.leaves, leaf).shape, axis)}
   defp argument({:number, leaf, type}, call), do: {type, elem(call.leaves, leaf)}
   defp argument({:boolean, leaf}, call), do: {:u8, if(elem(call.leaves, leaf), do: 1, else: 0)}
@@ -123,21 +143,19 @@ defmodule OpenCL.Kernels.Call do
   defp place(leaves, options) do
     case Enum.find(
            Tuple.to_list(leaves) ++ [options[:beside], options[:into]],
-           &is_struct(&1, Array)
+           &is_struct(:opencl_elixir.number_example(&1), Array)
          ) do
       nil -> Keyword.take(options, [:device, :queue])
       array -> [queue: array.queue]
     end
   end
 
-  @doc "In checked mode, waits for the kernel and raises if an index was outside its array."
-  @spec verify!(t()) :: :ok
-  def verify!(%{fault: nil}), do: :ok
+  @doc "In checked mode, waits for the result and raises if an index was outside its array."
+  @spec verify!(t(), term()) :: :ok
+  def verify!(%{fault: nil}, _), do: :ok
+  def verify!(call, result), do: :opencl_elixir.verify(call.fault, result, &report!(call, &1))
 
-  def verify!(%{fault: fault} = call) do
-    <<number::32-native, _::32, indices::binary>> = :opencl_array.to_binary(fault)
-    :ok = :opencl.release(fault)
-
+  defp report!(call, <<number::32-native, _::32, indices::binary>>) do
     if number > 0 do
       %{site: site, origin: origin, axes: axes} = Enum.at(call.code.checks, number - 1)
 
@@ -157,7 +175,5 @@ defmodule OpenCL.Kernels.Call do
           "#{Site.place(site)}: in #{Site.quoted(site)} of kernel #{call.kernel.name}, " <>
             "the index #{inspect(index)} is outside the shape #{inspect(shape)}"
     end
-
-    :ok
   end
 end

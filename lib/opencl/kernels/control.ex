@@ -1,6 +1,6 @@
 defmodule OpenCL.Kernels.Control do
   @moduledoc false
-  # Lowers branches and loops, which in Elixir have values and in C have variables.
+  # Lowers branches and loops, which in Elixir have values and in the IR have variables.
 
   alias OpenCL.Kernels.{Arithmetic, Builder, Pattern, Site, Value}
 
@@ -14,9 +14,11 @@ defmodule OpenCL.Kernels.Control do
   @spec either(Value.t(), Value.t()) :: Value.t()
   def either(a, b), do: logical("||", false, a, b)
 
-  defp logical(_, neutral, {_, _, {:literal, neutral, _}}, b), do: b
-  defp logical(_, neutral, a, {_, _, {:literal, neutral, _}}), do: a
-  defp logical(operator, _, {_, _, a}, {_, _, b}), do: {:scalar, :bool, {:infix, operator, a, b}}
+  defp logical(_, neutral, {_, _, {:literal, _, neutral}}, b), do: b
+  defp logical(_, neutral, a, {_, _, {:literal, _, neutral}}), do: a
+
+  defp logical(operator, _, {_, _, a}, {_, _, b}),
+    do: {:scalar, :bool, {:infix, :bool, operator, a, b}}
 
   @doc "The right side runs only if it is needed."
   @spec shortcut(Builder.t(), :and | :or, Value.t(), step()) :: {Value.t(), Builder.t()}
@@ -35,7 +37,7 @@ defmodule OpenCL.Kernels.Control do
   end
 
   @spec choose(Builder.t(), Value.t(), step(), step()) :: {Value.t(), Builder.t()}
-  def choose(builder, {_, _, {:literal, true, _}}, yes, _), do: yes.(builder)
+  def choose(builder, {_, _, {:literal, _, true}}, yes, _), do: yes.(builder)
 
   def choose(builder, {_, _, condition}, yes, no) do
     {{first, first_statements}, builder} = Builder.nested(builder, yes)
@@ -44,7 +46,8 @@ defmodule OpenCL.Kernels.Control do
     case {Value.join(first, second), first_statements ++ second_statements} do
       {{:scalar, type, _}, []} ->
         {{:scalar, type,
-          {:choose, condition, Value.convert(first, type), Value.convert(second, type)}}, builder}
+          {:select, Value.ir_type(type), condition, Value.convert(first, type),
+           Value.convert(second, type)}}, builder}
 
       {joined, _} ->
         {result, builder} = Builder.declare(builder, joined, :result)
@@ -53,7 +56,7 @@ defmodule OpenCL.Kernels.Control do
         {result,
          Builder.emit(
            builder,
-           {:if, condition, yes, second_statements ++ Builder.assignments(result, second)}
+           {:branch, condition, yes, second_statements ++ Builder.assignments(result, second)}
          )}
     end
   end
@@ -63,48 +66,42 @@ defmodule OpenCL.Kernels.Control do
   def within(value, [first, last | _] = range, site) do
     call = &Arithmetic.call({Kernel, &1}, [&2, &3], 32, site)
 
-    type =
-      if Enum.any?([value, first, last], &(elem(&1, 1) == :u64)), do: :u64, else: Value.int(63)
-
     {step, zero} = {step(range), Value.literal(0)}
 
     on_step =
-      if match?({_, _, {:literal, n, _}} when n in [1, -1], step),
+      if match?({_, _, {:literal, _, n}} when n in [1, -1], step),
         do: Value.literal(true),
         else: call.(:==, call.(:rem, call.(:-, value, first), step), zero)
 
-    both(both(reached(first, value, step, type), reached(value, last, step, type)), on_step)
+    both(both(reached(first, value, step), reached(value, last, step)), on_step)
   end
 
   # Without a step, Elixir counts down when the last is below the first.
   defp step([_, _, step]), do: {:scalar, elem(step, 1), Value.convert(step, Value.int(63))}
 
-  defp step([{_, _, {:literal, first, _}}, {_, _, {:literal, last, _}}]),
+  defp step([{_, _, {:literal, _, first}}, {_, _, {:literal, _, last}}]),
     do: Value.literal(if first <= last, do: 1, else: -1)
 
-  defp step([first, last]) do
-    [first, last, up, down] =
-      Enum.map(
-        [first, last, Value.literal(1), Value.literal(-1)],
-        &Value.convert(&1, Value.int(63))
-      )
-
-    {:scalar, Value.int(1), {:choose, {:infix, "<=", first, last}, up, down}}
+  defp step([{_, _, first}, {_, _, last}]) do
+    ascends = :opencl_elixir.operate(:less_equal, [first, last])
+    {:scalar, Value.int(1), {:select, {:s, 64}, ascends, long(1), long(-1)}}
   end
 
+  defp long(integer), do: {:literal, {:s, 64}, integer}
+
   # Whether `to` is not behind `from`. A step of zero reaches nothing.
-  defp reached(from, to, {_, _, step}, type) do
-    {from, to, zero} = {Value.convert(from, type), Value.convert(to, type), {:literal, 0, "long"}}
-    {up, down} = {{:infix, "<=", from, to}, {:infix, ">=", from, to}}
+  defp reached({_, _, from}, {_, _, to}, {_, _, step}) do
+    test = &:opencl_elixir.operate(&1, [&2, &3])
+    {up, down} = {test.(:less_equal, from, to), test.(:greater_equal, from, to)}
 
     code =
       case step do
-        {:literal, n, _} when n != 0 ->
+        {:literal, _, n} when n != 0 ->
           if n > 0, do: up, else: down
 
         _ ->
-          {:choose, {:infix, ">", step, zero}, up,
-           {:infix, "&&", {:infix, "<", step, zero}, down}}
+          descends = test.(:logical_and, test.(:less, step, long(0)), down)
+          {:select, :bool, test.(:greater, step, long(0)), up, descends}
       end
 
     {:scalar, :bool, code}
@@ -122,15 +119,20 @@ defmodule OpenCL.Kernels.Control do
     {{_, _, by} = step, builder} = Builder.settle(builder, step(range), :step)
     {name, builder} = Builder.name(builder, Builder.word(pattern))
     type = with :u64 <- Value.join_types(elem(first, 1), elem(last, 1)), do: Value.int(63)
-    index = {:scalar, type, {:name, name}}
-    {_, _, condition} = reached(index, last, step, Value.int(63))
+    {_, _, variable} = index = Value.variable(type, name)
+
+    {_, _, condition} =
+      reached(index, {:scalar, Value.int(63), Value.convert(last, Value.int(63))}, step)
 
     loop(builder, state, fn builder, variables ->
       {{next, statements}, builder} =
         Builder.nested(builder, &advance(variables, body.(&1, index, variables)))
 
       {next,
-       Builder.emit(builder, {:for, name, Value.convert(first, type), condition, by, statements})}
+       Builder.emit(
+         builder,
+         {:for, variable, Value.convert(first, type), condition, by, statements}
+       )}
     end)
   end
 
@@ -140,12 +142,12 @@ defmodule OpenCL.Kernels.Control do
     loop(builder, state, fn builder, variables ->
       {{{_, _, go_on}, before}, builder} = Builder.nested(builder, &condition.(&1, variables))
       {{next, statements}, builder} = Builder.nested(builder, &advance(variables, body.(&1)))
-      leave = {:if, {:prefix, "!", go_on}, [:break], []}
+      leave = {:branch, {:prefix, :bool, "!", go_on}, [{:break}], []}
 
       loop =
         if before == [],
           do: {:while, go_on, statements},
-          else: {:while, {:literal, true, "bool"}, before ++ [leave | statements]}
+          else: {:while, {:literal, :bool, true}, before ++ [leave | statements]}
 
       {next, Builder.emit(builder, loop)}
     end)

@@ -195,7 +195,26 @@ defmodule OpenCL.Kernels.Definitions do
     %{definition | clauses: Tree.map(definition.clauses, &resolve(&1, module, all, callers))}
   end
 
-  defp resolve({:helper, site, owner, {name, arity} = function, operands}, module, all, callers) do
+  defp resolve(
+         {:helper, site, owner, {name, arity} = function, operands} = call,
+         module,
+         all,
+         callers
+       ) do
+    case owner == nil and not is_map_key(all, {:helper, function}) and
+           Builtins.find_yielding(name, arity) do
+      {_, _} = builtin -> {:builtin, site, builtin, operands}
+      _ -> inline(call, module, all, callers)
+    end
+  end
+
+  defp resolve({kind, site, integer}, _, _, _)
+       when kind in [:literal, :equals] and is_integer(integer) and integer not in @integers,
+       do: Site.unsupported!(site, "#{Site.quoted(site)} does not fit in 64 bits")
+
+  defp resolve(other, _, _, _), do: other
+
+  defp inline({:helper, site, owner, {name, arity} = function, operands}, module, all, callers) do
     key = {:helper, function}
     local? = owner in [nil, module]
 
@@ -229,12 +248,6 @@ defmodule OpenCL.Kernels.Definitions do
 
     {:inline, site, if(local?, do: name, else: {owner, name}), helper.clauses, operands}
   end
-
-  defp resolve({kind, site, integer}, _, _, _)
-       when kind in [:literal, :equals] and is_integer(integer) and integer not in @integers,
-       do: Site.unsupported!(site, "#{Site.quoted(site)} does not fit in 64 bits")
-
-  defp resolve(other, _, _, _), do: other
 
   defp remote(module, key) do
     with {:module, _} <- Code.ensure_compiled(module),

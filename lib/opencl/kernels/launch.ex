@@ -1,6 +1,6 @@
 defmodule OpenCL.Kernels.Launch do
   @moduledoc false
-  # The array functions that take code. An Elixir kernel becomes C here, and C passes through.
+  # The array functions that take code. An Elixir kernel becomes IR here, and C passes through.
 
   alias OpenCL.{Array, Kernels, Result}
   alias OpenCL.Kernels.{Call, Specialiser}
@@ -22,17 +22,14 @@ defmodule OpenCL.Kernels.Launch do
               [body.name]
             )
 
-        {[call], :opencl.parallel_for(range, call.code.text, call.arguments, plain(options))}
+        {[call], :opencl.parallel_for(range, call.code.body, call.arguments, plain(options))}
       end
     )
   end
 
   @spec parallel_reduce(term(), term(), term(), term()) :: Array.value() | Array.t()
   def parallel_reduce(range, body, arguments, options) do
-    operator =
-      if Keyword.keyword?(options),
-        do: options[:operator],
-        else: is_map(options) && Map.get(options, :operator)
+    operator = operator_in(options)
 
     run(
       [body, code_of(operator)],
@@ -49,9 +46,11 @@ defmodule OpenCL.Kernels.Launch do
                 options
               )
 
-            {[call], call.code.text, call.arguments, call.code.type}
+            {[call], call.code.body, call.arguments, call.code.type}
           else
-            {[], body, pairs(arguments), :opencl_elixir.common_type(arguments)}
+            {[], body, pairs(arguments),
+             stated_type(options) ||
+               :opencl_elixir.body_type(range, body, arguments, operator, plain(options))}
           end
 
         beside = first_array(named)
@@ -89,7 +88,7 @@ defmodule OpenCL.Kernels.Launch do
         {[call],
          apply(:opencl_array, function, [
            call.elements,
-           call.code.text,
+           call.code.body,
            with_extras(options, call.arguments)
          ])}
       end
@@ -113,9 +112,11 @@ defmodule OpenCL.Kernels.Launch do
                 options
               )
 
-            {[call], call.code.text, call.elements, call.code.type}
+            {[call], call.code.body, call.elements, call.code.type}
           else
-            {[], code, pairs(inputs), :opencl_elixir.common_type(inputs)}
+            {[], code, pairs(inputs),
+             stated_type(options) ||
+               :opencl_elixir.body_type(inputs, code, operator, plain(options))}
           end
 
         beside = first_array(named)
@@ -128,18 +129,45 @@ defmodule OpenCL.Kernels.Launch do
 
   @doc "`function` is `:reduce` or `:scan`."
   @spec combine(atom(), term(), term(), term()) :: Array.value() | Array.t()
-  def combine(function, array, operator, options) do
-    run(
-      [code_of(operator)],
-      options,
-      fn -> apply(:opencl_array, function, [array, operator, options]) end,
-      fn options ->
-        {calls, operator, extras, options} =
-          operator(operator, :opencl_array.type(array), array, options)
+  def combine(function, array, operator, options),
+    do: with_operator(array, operator, options, &apply(:opencl_array, function, [array, &1, &2]))
 
-        {calls, apply(:opencl_array, function, [array, operator, with_extras(options, extras)])}
-      end
-    )
+  @spec windows(term(), term(), term(), term()) :: Array.t()
+  def windows(array, window, operator, options),
+    do:
+      with_operator(array, operator, options, &:opencl_array.window_reduce(array, window, &1, &2))
+
+  @spec scatter(term(), term(), term(), term()) :: Array.t()
+  def scatter(array, indices, values, options) do
+    case operator_in(options) do
+      {code, _} = operator when is_struct(code) or is_function(code) ->
+        with_operator(array, operator, options, fn operator, options ->
+          :opencl_array.scatter(
+            array,
+            indices,
+            values,
+            [operator: operator] ++ Keyword.delete(options, :type)
+          )
+        end)
+
+      _ ->
+        Result.bare(fn -> :opencl_array.scatter(array, indices, values, options) end)
+    end
+  end
+
+  defp with_operator(array, operator, options, call) do
+    run([code_of(operator)], options, fn -> call.(operator, options) end, fn options ->
+      {calls, operator, extras, options} =
+        operator(operator, :opencl_array.type(array), array, options)
+
+      {calls, call.(operator, with_extras(options, extras))}
+    end)
+  end
+
+  defp operator_in(options) do
+    if Keyword.keyword?(options),
+      do: options[:operator],
+      else: is_map(options) && Map.get(options, :operator)
   end
 
   defp run(codes, options, in_c, in_elixir) do
@@ -152,7 +180,7 @@ defmodule OpenCL.Kernels.Launch do
       if Enum.any?(codes, &is_struct(&1, Kernels)) do
         :opencl_elixir.labelled(Enum.find(codes, &is_struct(&1, Kernels)).name, fn ->
           {calls, result} = in_elixir.(unsplit_if_checked(keyword(options)))
-          Enum.each(calls, &Call.verify!/1)
+          Enum.each(calls, &Call.verify!(&1, result))
           result
         end)
       else
@@ -194,7 +222,7 @@ defmodule OpenCL.Kernels.Launch do
     case operator do
       {%Kernels{} = kernel, neutral} ->
         call = Call.new(kernel, {:operator, type}, [], [beside: beside] ++ options)
-        {[call], {call.code.text, neutral}, call.arguments, options}
+        {[call], {call.code.body, neutral}, call.arguments, options}
 
       _ ->
         {[], operator, [], options}
@@ -228,7 +256,7 @@ defmodule OpenCL.Kernels.Launch do
 
   defp first_array(named) do
     values = for {_, value} <- named, do: with({_access, array} <- value, do: array)
-    Enum.find(values, &is_struct(&1, Array))
+    Enum.find(values, &is_struct(:opencl_elixir.number_example(&1), Array))
   end
 
   defp positional(%Array{} = array), do: [array]

@@ -33,33 +33,31 @@ defmodule OpenCL.Kernels.Listing do
 
   @spec source(Kernels.t(), Specialiser.role(), Specialiser.t(), tuple()) :: String.t()
   def source(kernel, role, code, leaves) do
-    indices =
-      if match?({:map, _}, role),
-        do: [],
-        else: Enum.take(["long i", "long j", "long k"], length(elem(role, 1)))
+    count = if match?({:map, _}, role), do: 0, else: length(elem(role, 1))
+    indices = for name <- Enum.take(~w(i j k), count), do: {name, {:value, {:s, 64}}}
 
-    parameters =
-      for {name, source} <- code.parameters, do: "#{declaration(source, leaves)}#{name}"
-
-    returns = if code.type, do: :opencl_elixir.c_value_type(code.type), else: "void"
-    name = String.replace(kernel.name, ~r/[^A-Za-z0-9]+/, "_")
-    "#{returns} #{name}(#{Enum.join(indices ++ parameters, ", ")}) {\n#{code.text}}\n"
+    :opencl_elixir.print_function(%{
+      name: String.replace(kernel.name, ~r/[^A-Za-z0-9]+/, "_"),
+      returns: if(code.type, do: :opencl_elixir.value_type(code.type), else: :void),
+      parameters:
+        indices ++ for({name, source} <- code.parameters, do: {name, declaration(source, leaves)}),
+      body: :erlang.binary_to_term(elem(code.body, 1))
+    })
   end
 
   defp declaration(source, leaves) do
-    :opencl_elixir.c_parameter(
-      case source do
-        :fault -> {:write, {:s, 64}}
-        {:constant, {:local, type, _}} -> {:local, type}
-        {:constant, _} -> {:scalar, {:f, 64}}
-        {:size, _, _} -> {:scalar, {:s, 64}}
-        {:boolean, _} -> {:scalar, {:u, 8}}
-        {:number, _, type} -> {:scalar, type}
-        {:element, leaf} -> {:scalar, elem(leaves, leaf).type}
-        {access, leaf} when access in [:read, :unused] -> {:read, elem(leaves, leaf).type}
-        {_, leaf} -> {:write, elem(leaves, leaf).type}
-      end
-    )
+    case source do
+      :fault -> {:write, {:s, 64}}
+      {:local, type, _} -> {:local, type}
+      {:size, _, _} -> {:value, {:s, 64}}
+      {:boolean, _} -> {:value, {:u, 8}}
+      {:number, _, {:whole, type}} -> {:value, type}
+      {:number, _, {:rest, _}} -> {:value, {:f, 32}}
+      {:number, _, type} -> {:value, :opencl_elixir.value_type(type)}
+      {:element, leaf} -> {:value, :opencl_elixir.value_type(elem(leaves, leaf).type)}
+      {access, leaf} when access in [:read, :unused] -> {:read, elem(leaves, leaf).type}
+      {_, leaf} -> {:write, elem(leaves, leaf).type}
+    end
   end
 
   @spec accesses(Kernels.t(), Specialiser.role(), Specialiser.t(), tuple()) :: [

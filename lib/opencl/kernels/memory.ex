@@ -1,56 +1,51 @@
 defmodule OpenCL.Kernels.Memory do
   @moduledoc false
-  # Types what a kernel does with arrays: indexing, checking, atomics, and the group's own memory.
+  # Types what a kernel does with arrays: indexing, checking, atomics, and arrays of its own.
 
   alias OpenCL.Kernels.{Builder, Site, Value}
 
-  @atomics %{atomic_exchange: "atomic_xchg", atomic_compare_exchange: "atomic_cmpxchg"}
-  @group_queries %{
-    local_index: "get_local_id",
-    group_index: "get_group_id",
-    group_size: "get_local_size",
-    groups: "get_num_groups"
-  }
+  # A CPU driver keeps those of a whole group on one thread's stack.
+  @most_private_bytes 4096
+  @atomics for space <- [:global, :local],
+               name <- ~w(add min max and or xor exchange compare_exchange),
+               into: %{},
+               do: {{space, :"atomic_#{name}"}, :"#{space}_#{name}"}
+  @long {:s, 64}
 
   @spec load(Builder.t(), Value.array(), Value.t(), Site.t()) :: {Value.t(), Builder.t()}
   def load(builder, %{type: type} = array, index, site) do
     {offset, inside, builder} =
       locate(Builder.use(builder, {:read, array.name}), array, index, site)
 
-    pointer = {:name, array.name}
-
-    code =
-      if type == {:f, 16},
-        do: {:call, "vload_half", [offset, pointer]},
-        else: {:index, pointer, offset}
-
-    element(builder, type, unless_outside(code, inside), match?({:c, _}, type))
+    code = unless_outside({:load, type, array.name, offset}, inside)
+    element(builder, type, code, match?({:c, _}, type))
   end
 
   defp unless_outside(code, nil), do: code
-  defp unless_outside(code, inside), do: {:choose, inside, code, {:name, "0"}}
+
+  defp unless_outside(code, inside) do
+    type = elem(code, 1)
+    {:select, type, inside, code, {:literal, type, if(type == :bool, do: false, else: 0)}}
+  end
 
   defp element(builder, type, code, false), do: {Value.of_element(type, code), builder}
 
   defp element(builder, type, code, true) do
     {name, builder} = Builder.name(builder, :element)
 
-    {Value.of_element(type, {:name, name}),
-     Builder.emit(builder, {:constant, :opencl_elixir.c_value_type(type), name, code})}
+    variable = {:variable, type, name}
+    {Value.of_element(type, variable), Builder.emit(builder, {:constant, variable, code})}
   end
 
   @spec store(Builder.t(), Value.array(), Value.t(), Value.t(), Site.t()) :: Builder.t()
   def store(builder, %{type: type} = array, index, value, site) do
     {offset, inside, builder} = locate(writing(builder, array, site), array, index, site)
-    {code, pointer} = {Value.to_element(value, type, site), {:name, array.name}}
-
-    statement =
-      if type == {:f, 16},
-        do: {:do, {:call, "vstore_half", [code, offset, pointer]}},
-        else: {:assign, {:index, pointer, offset}, code}
-
-    Builder.emit(builder, if(inside, do: {:if, inside, [statement], []}, else: statement))
+    code = :opencl_elixir.convert(Value.to_element(value, type, site), type)
+    statement = {:assign, {:load, type, array.name, offset}, code}
+    Builder.emit(builder, if(inside, do: {:branch, inside, [statement], []}, else: statement))
   end
+
+  defp writing(builder, %{space: :private}, _), do: builder
 
   defp writing(builder, array, site) do
     unless builder.writes?,
@@ -63,32 +58,26 @@ defmodule OpenCL.Kernels.Memory do
   @spec atomic(Builder.t(), atom(), Value.array(), Value.t(), [Value.t()], Site.t()) ::
           {Value.t(), Builder.t()}
   def atomic(builder, name, %{type: type} = array, index, values, site) do
+    kinds = if name in [:atomic_add, :atomic_exchange], do: [:s, :u, :f], else: [:s, :u]
+
+    unless elem(type, 0) in kinds and elem(type, 1) >= 32,
+      do:
+        Site.mistyped!(
+          site,
+          "atomics need s32 or u32, s64 or u64, or f32 or f64 to add or exchange, but this is #{:opencl_elixir.type_name(type)}"
+        )
+
     function =
-      case {name, type} do
-        {:atomic_add, {:f, 32}} ->
-          "ocl_atomic_add_#{array.space}"
-
-        {:atomic_exchange, {:f, 32}} ->
-          @atomics[name]
-
-        {_, {family, 32}} when family in [:s, :u] ->
-          @atomics[name] || "#{name}"
-
-        _ ->
-          Site.mistyped!(
-            site,
-            "atomics need s32 or u32, or f32 to add or exchange, but this is #{:opencl_elixir.type_name(type)}"
-          )
-      end
+      @atomics[{array.space, name}] || Site.mistyped!(site, "a private array needs no atomics")
 
     builder = builder |> writing(array, site) |> Builder.use({:read, array.name})
     {offset, inside, builder} = locate(builder, array, index, site)
 
-    operands =
-      for value <- values,
-          do: {:cast, :opencl_elixir.c_storage_type(type), Value.to_element(value, type, site)}
+    operands = Enum.map(values, &Value.to_element(&1, type, site))
 
-    code = {:call, function, [{:prefix, "&", {:index, {:name, array.name}, offset}} | operands]}
+    code =
+      {:call, type, {:atomic, function, type}, [{:address, type, array.name, offset} | operands]}
+
     element(builder, type, unless_outside(code, inside), true)
   end
 
@@ -126,36 +115,41 @@ defmodule OpenCL.Kernels.Memory do
     {offset(axes), inside, builder}
   end
 
-  defp offset([]), do: {:literal, 0, "long"}
+  defp offset([]), do: {:literal, @long, 0}
 
   defp offset([{first, _} | inner]),
     do:
       Enum.reduce(inner, first, fn {index, size}, outer ->
-        {:infix, "+", {:infix, "*", outer, size}, index}
+        {:infix, @long, "+", {:infix, @long, "*", outer, size}, index}
       end)
 
   defp check(builder, array, axes, site) do
-    tests = for {index, size} <- axes, do: {:infix, "<", {:cast, "ulong", index}, size}
+    tests = for {index, size} <- axes, do: {:infix, :bool, "<", {:cast, {:u, 64}, index}, size}
 
     {{_, _, inside}, builder} =
       Builder.settle(
         builder,
-        {:scalar, :bool, Enum.reduce(tests, &{:infix, "&&", &2, &1})},
+        {:scalar, :bool, Enum.reduce(tests, &{:infix, :bool, "&&", &2, &1})},
         :inside
       )
 
     checks = builder.checks ++ [%{site: site, origin: array.origin, axes: length(axes)}]
-    fault = {:name, builder.fault}
-    first? = {:call, "ocl_is_first_fault", [fault, {:literal, length(checks), "long"}]}
+
+    operands = [
+      {:address, @long, builder.fault, {:literal, @long, 0}},
+      {:literal, {:s, 32}, length(checks)}
+    ]
+
+    first? = {:call, :bool, {:atomic, :is_first_fault, {:s, 32}}, operands}
 
     record =
       for {{index, _}, axis} <- Enum.with_index(axes),
-          do: {:do, {:call, "ocl_record", [fault, {:literal, axis, "long"}, index]}}
+          do: {:assign, {:load, @long, builder.fault, {:literal, @long, 1 + axis}}, index}
 
     {inside,
      Builder.emit(
        %{builder | checks: checks},
-       {:if, {:infix, "&&", {:prefix, "!", inside}, first?}, record, []}
+       {:branch, {:infix, :bool, "&&", {:prefix, :bool, "!", inside}, first?}, record, []}
      )}
   end
 
@@ -165,11 +159,11 @@ defmodule OpenCL.Kernels.Memory do
   def size(%{sizes: sizes}),
     do:
       {:scalar, Value.int(48),
-       sizes |> Enum.map(&elem(&1, 2)) |> Enum.reduce(&{:infix, "*", &2, &1})}
+       sizes |> Enum.map(&elem(&1, 2)) |> Enum.reduce(&{:infix, @long, "*", &2, &1})}
 
   @doc "An element of a tuple. With an index that is not constant, the tuple becomes a table."
   @spec tuple_element(Builder.t(), [Value.t()], Value.t(), Site.t()) :: {Value.t(), Builder.t()}
-  def tuple_element(builder, elements, {_, _, {:literal, index, _}}, site) do
+  def tuple_element(builder, elements, {_, _, {:literal, _, index}}, site) do
     unless index in 0..(length(elements) - 1)//1,
       do: Site.mistyped!(site, "the tuple has #{length(elements)} elements")
 
@@ -184,13 +178,15 @@ defmodule OpenCL.Kernels.Memory do
         builder =
           Builder.emit(
             builder,
-            {:table, Value.c_type(type), name, Enum.map(elements, &Value.convert(&1, type))}
+            {:array, Value.ir_type(type), name, length(elements),
+             Enum.map(elements, &Value.convert(&1, type))}
           )
 
         {offset, inside, builder} =
           locate(builder, fixed(name, nil, [length(elements)], :private), index, site)
 
-        {{:scalar, type, unless_outside({:index, {:name, name}, offset}, inside)}, builder}
+        {{:scalar, type, unless_outside({:load, Value.ir_type(type), name, offset}, inside)},
+         builder}
 
       _ ->
         Site.mistyped!(
@@ -209,44 +205,38 @@ defmodule OpenCL.Kernels.Memory do
       origin: {:fixed, List.to_tuple(sizes)}
     }
 
-  @doc "The built-in functions that need work-groups."
-  @spec group(Builder.t(), atom(), [Value.t()], Site.t()) :: {Value.t(), Builder.t()}
-  def group(%{dimensions: nil}, name, _, site),
-    do: Site.mistyped!(site, "only the kernel of parallel_for can use #{name}")
-
-  def group(builder, name, operands, site),
-    do: in_group(Builder.use(builder, :groups), name, operands, site)
-
-  defp in_group(builder, :barrier, [], _) do
-    barrier = {:call, "barrier", [{:name, "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE"}]}
-    {{:nothing, "barrier gives none"}, Builder.emit(builder, {:do, barrier})}
-  end
-
-  defp in_group(builder, :local_array, [{:type, type}, shape], site) do
+  @doc "An array of the work-item's own, which starts as zeros, or one that its group shares."
+  @spec new(Builder.t(), :private | :local, [Value.t()], Site.t()) :: {Value.t(), Builder.t()}
+  def new(builder, space, [{:type, {_, bits} = type}, shape], site) do
     sizes =
       for size <- with({:tuple, sizes} <- shape, do: sizes, else: (size -> [size])) do
-        with {_, {:int, _}, {:literal, size, _}} when size > 0 <- size,
+        with {_, {:int, _}, {:literal, _, size}} when size > 0 <- size,
              do: size,
              else:
-               (_ -> Site.mistyped!(site, "the sizes of local memory must be positive constants"))
+               (_ ->
+                  Site.mistyped!(site, "the sizes of #{space} memory must be positive constants"))
       end
 
-    {name, builder} = Builder.name(builder, :shared)
+    {name, builder} = Builder.name(builder, if(space == :local, do: :shared, else: :own))
+    {count, array} = {Enum.product(sizes), {:array, fixed(name, type, sizes, space)}}
+    bytes = builder.private_bytes + count * div(bits, 8)
 
-    {{:array, fixed(name, type, sizes, :local)},
-     %{builder | locals: builder.locals ++ [{name, type, Enum.product(sizes)}]}}
+    cond do
+      space == :local ->
+        {array, %{builder | locals: builder.locals ++ [{name, type, count}]}}
+
+      bytes <= @most_private_bytes ->
+        {array, Builder.emit(%{builder | private_bytes: bytes}, {:array, type, name, count, []})}
+
+      true ->
+        Site.mistyped!(
+          site,
+          "its private arrays take #{bytes} bytes, of at most #{@most_private_bytes}"
+        )
+    end
   end
 
-  defp in_group(_, :local_array, _, site),
-    do: Site.mistyped!(site, "local_array takes a type and a shape")
-
-  defp in_group(builder, query, [], _) do
-    axes =
-      for axis <- (builder.dimensions - 1)..0//-1,
-          do: {:call, @group_queries[query], [{:name, "#{axis}"}]}
-
-    {index(Enum.map(axes, &{:scalar, Value.int(32), {:cast, "long", &1}})), builder}
-  end
+  def new(_, space, _, site), do: Site.mistyped!(site, "#{space}_array takes a type and a shape")
 
   @doc "One dimension is a number, and more are a tuple."
   @spec index([Value.t()]) :: Value.t()

@@ -1,8 +1,8 @@
 defmodule OpenCL.Kernels.Specialiser do
   @moduledoc false
-  # Makes a kernel's C for one set of argument types, and keeps it in the node's cache.
+  # Makes a kernel's IR for one set of argument types, and keeps it in the node's cache.
 
-  alias OpenCL.Kernels.{Builder, Emitter, Helpers, Memory, Optimiser, Site, Tree, Typer, Value}
+  alias OpenCL.Kernels.{Arithmetic, Builder, Helpers, Memory, Site, Tree, Typer, Value}
 
   # Compilers give up at 256.
   @deepest 240
@@ -28,12 +28,12 @@ defmodule OpenCL.Kernels.Specialiser do
   @type source ::
           {:read | :write | :read_write | :unused | :element | :boolean,
            leaf :: non_neg_integer()}
-          | {:number, non_neg_integer(), :opencl_elixir.type()}
+          | {:number, non_neg_integer(), term()}
           | {:size, non_neg_integer(), axis :: non_neg_integer()}
-          | {:constant, term()}
+          | {:local, :opencl_elixir.type(), count :: pos_integer() | :group}
           | :fault
   @type t :: %{
-          text: String.t(),
+          body: {:opencl_ir, binary()},
           parameters: [{String.t(), source()}],
           type: :opencl_elixir.type() | nil,
           groups?: boolean(),
@@ -86,12 +86,24 @@ defmodule OpenCL.Kernels.Specialiser do
 
     used = used_types(arguments ++ captured, parameters, builder)
     {type, builder} = finish(role, value, used, last_site(definition.clauses, site), builder)
-    text = builder.statements |> Enum.reverse() |> Optimiser.apply() |> Emitter.statements()
-    check_text(text, site)
+
+    bare =
+      for {name, {:number, leaf, _}} <- parameters,
+          Enum.at(leaves(arguments ++ captured), leaf) == :float,
+          uniq: true,
+          do: name
+
+    statements =
+      builder.statements
+      |> Enum.reverse()
+      |> Arithmetic.finish_comparisons(bare)
+      |> :opencl_elixir.optimise()
+
+    check_text(:opencl_elixir.print(statements), site)
 
     %{
-      text: text,
-      parameters: complete(Enum.reverse(parameters), text, builder),
+      body: :opencl_elixir.code(statements),
+      parameters: complete(Enum.reverse(parameters), statements, builder),
       type: type,
       groups?: :groups in builder.uses,
       checks: builder.checks
@@ -145,7 +157,7 @@ defmodule OpenCL.Kernels.Specialiser do
     index =
       &Memory.index(
         Enum.zip_with(&1, ~w(i j k), fn bits, name ->
-          {:scalar, Value.int(bits), {:name, name}}
+          Value.variable(Value.int(bits), name)
         end)
       )
 
@@ -157,7 +169,7 @@ defmodule OpenCL.Kernels.Specialiser do
         {[index.(range)], %{builder | writes?: true}}
 
       {:operator, type} ->
-        {Enum.map(~w(a b), &Value.of_element(type, {:name, &1})), builder}
+        {Enum.map(~w(a b), &given(type, &1)), builder}
 
       _ ->
         {[], builder}
@@ -188,39 +200,49 @@ defmodule OpenCL.Kernels.Specialiser do
 
   defp parameter({signature, hint}, {parameters, leaf, builder}) do
     {name, builder} = Builder.name(builder, Builder.word(hint))
-    code = {:name, name}
 
     {value, own} =
       case signature do
         {:array, type, rank} ->
           sizes = for axis <- 0..(rank - 1)//1, do: {"#{name}_size#{axis}", {:size, leaf, axis}}
-          values = for {size, _} <- sizes, do: {:scalar, Value.int(48), {:name, size}}
+          values = for {size, _} <- sizes, do: Value.variable(Value.int(48), size)
 
           {{:array,
             %{name: name, type: type, sizes: values, space: :global, origin: {:leaf, leaf}}},
            [{name, {:array, leaf}} | sizes]}
 
         {:element, type} ->
-          {Value.of_element(type, code), [{name, {:element, leaf}}]}
+          {given(type, name), [{name, {:element, leaf}}]}
 
         {:typed, type} ->
-          {Value.of_element(type, code), [{name, {:number, leaf, type}}]}
+          {given(type, name), [{name, {:number, leaf, type}}]}
 
         :integer ->
-          {Value.of_element({:s, 64}, code), [{name, {:number, leaf, {:s, 64}}}]}
+          {given({:s, 64}, name), [{name, {:number, leaf, {:s, 64}}}]}
 
         :float when builder.exact_floats? ->
-          {{:scalar, {:weak, 32}, {:narrowed, code}}, [{name, {:number, leaf, {:f, 64}}}]}
+          {{:scalar, {:weak, 32}, {:cast, {:f, 32}, {:variable, {:f, 64}, name}}},
+           [{name, {:number, leaf, {:f, 64}}} | parts(name, leaf)]}
 
         :float ->
-          {{:scalar, {:weak, builder.width}, code},
-           [{name, {:number, leaf, {:f, builder.width}}}]}
+          {Value.variable({:weak, builder.width}, name),
+           [{name, {:number, leaf, {:f, builder.width}}} | parts(name, leaf)]}
 
         :boolean ->
-          {{:scalar, :bool, {:cast, "bool", code}}, [{name, {:boolean, leaf}}]}
+          {{:scalar, :bool, {:cast, :bool, {:variable, {:u, 8}, name}}},
+           [{name, {:boolean, leaf}}]}
       end
 
     {value, {Enum.reverse(own, parameters), leaf + 1, builder}}
+  end
+
+  defp given(type, name),
+    do: Value.of_element(type, {:variable, :opencl_elixir.value_type(type), name})
+
+  defp parts(name, leaf) do
+    for part <- [:whole, :rest],
+        sign <- [:s, :u],
+        do: {Arithmetic.part_name(name, part, sign), {:number, leaf, {part, {sign, 64}}}}
   end
 
   defp last_site(clauses, default) do
@@ -267,7 +289,9 @@ defmodule OpenCL.Kernels.Specialiser do
              do: {:s, 32}
 
       {:scalar, {_, width}, _} ->
-        if width == 32 and Enum.uniq(floats) == [{:f, 16}], do: {:f, 16}, else: {:f, width}
+        with {32, [{_, 16} = narrow]} <- {width, Enum.uniq(floats)},
+             do: narrow,
+             else: (_ -> {:f, width})
 
       {:tuple, [_, _] = parts} ->
         Enum.reduce(parts, {:c, 64}, &:opencl_elixir.merge_types(&2, result_type(&1, [], site)))
@@ -280,26 +304,20 @@ defmodule OpenCL.Kernels.Specialiser do
     end
   end
 
-  defp complete(parameters, text, builder) do
-    words = MapSet.new(String.split(text, ~r/\W+/))
+  defp complete(parameters, statements, builder) do
+    words = for {:variable, _, name} <- Tree.nodes(statements), into: MapSet.new(), do: name
 
     own =
       Enum.flat_map(parameters, fn
         {name, {:array, leaf}} -> [{name, {access(builder, name), leaf}}]
         {name, {:size, _, _}} = size -> if name in words, do: [size], else: []
+        {name, {:number, _, {_, {_, _}}}} = part -> if name in words, do: [part], else: []
         other -> [other]
       end)
 
-    # An argument of the type makes a device without doubles say so.
-    doubles =
-      if Enum.any?(builder.uses, &match?({:type, type} when type in [{:f, 64}, {:c, 128}], &1)),
-        do: [{"uses_f64#{builder.tag}", {:constant, {:f64, 0}}}],
-        else: []
+    locals = for {name, type, count} <- builder.locals, do: {name, {:local, type, count}}
 
-    locals =
-      for {name, type, count} <- builder.locals, do: {name, {:constant, {:local, type, count}}}
-
-    own ++ doubles ++ locals ++ if(builder.checks == [], do: [], else: [{builder.fault, :fault}])
+    own ++ locals ++ if(builder.checks == [], do: [], else: [{builder.fault, :fault}])
   end
 
   defp access(builder, name) do

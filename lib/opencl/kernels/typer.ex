@@ -1,8 +1,19 @@
 defmodule OpenCL.Kernels.Typer do
   @moduledoc false
-  # Gives a parsed tree its types, for one set of arguments, and lowers it to statements for the emitter.
+  # Gives a parsed tree its types, for one set of arguments, and lowers it to statements of the IR.
 
-  alias OpenCL.Kernels.{Arithmetic, Builder, Builtins, Control, Memory, Parser, Site, Value}
+  alias OpenCL.Kernels.{
+    Arithmetic,
+    Builder,
+    Builtins,
+    Control,
+    Group,
+    Memory,
+    Parser,
+    Random,
+    Site,
+    Value
+  }
 
   @numbers [:integer, :float]
 
@@ -196,11 +207,22 @@ defmodule OpenCL.Kernels.Typer do
      builder}
   end
 
+  defp builtin({:own, :private_array}, trees, site, builder) do
+    {values, builder} = operands(trees, builder)
+    Memory.new(builder, :private, values, site)
+  end
+
+  defp builtin({:own, name}, trees, site, builder)
+       when name in [:random_uniform, :random_normal] do
+    {values, builder} = typed(trees, [[:integer], [:integer], [:type]], site, builder)
+    {Random.call(name, values, site), builder}
+  end
+
   defp builtin({:own, name}, trees, site, builder),
     do:
       with(
         {values, builder} <- operands(trees, builder),
-        do: Memory.group(builder, name, values, site)
+        do: Group.call(builder, name, values, site)
       )
 
   defp builtin(builtin, trees, site, builder) do

@@ -1,8 +1,8 @@
 defmodule OpenCL.Kernels.Value do
   @moduledoc false
-  # What an expression is once its types are known. Tuples exist only here: in C they are their elements.
+  # What an expression is once its types are known. Tuples exist only here: in the IR they are their elements.
 
-  alias OpenCL.Kernels.{Emitter, Site}
+  alias OpenCL.Kernels.Site
 
   @typedoc """
   `{:int, bits}` is a 64-bit integer known to be at most `2 ** bits` either way. A `:weak` float comes
@@ -17,7 +17,7 @@ defmodule OpenCL.Kernels.Value do
           origin: term()
         }
   @type t ::
-          {:scalar, scalar(), Emitter.expression()}
+          {:scalar, scalar(), :opencl_elixir.expression()}
           | {:tuple, [t()]}
           | {:array, array()}
           | {:type, :opencl_elixir.type()}
@@ -36,18 +36,21 @@ defmodule OpenCL.Kernels.Value do
         true -> int(length(Integer.digits(abs(value), 2)))
       end
 
-    {:scalar, type, {:literal, value, c_type(type)}}
+    {:scalar, type, {:literal, ir_type(type), value}}
   end
 
   @spec int(non_neg_integer()) :: scalar()
   def int(bits), do: {:int, min(bits, 63)}
 
-  @spec c_type(scalar()) :: String.t()
-  def c_type(:bool), do: "bool"
-  def c_type({:int, _}), do: "long"
-  def c_type(:u64), do: "ulong"
-  def c_type({_, 32}), do: "float"
-  def c_type({_, 64}), do: "double"
+  @spec ir_type(scalar()) :: :opencl_elixir.type() | :bool
+  def ir_type(:bool), do: :bool
+  def ir_type({:int, _}), do: {:s, 64}
+  def ir_type(:u64), do: {:u, 64}
+  def ir_type({_, width}), do: {:f, width}
+
+  @doc "A variable or a parameter."
+  @spec variable(scalar(), String.t()) :: t()
+  def variable(type, name), do: {:scalar, type, {:variable, ir_type(type), name}}
 
   @spec kind(t()) :: :boolean | :integer | :float | :tuple | :array | :type | :nothing
   def kind({:scalar, :bool, _}), do: :boolean
@@ -114,31 +117,41 @@ defmodule OpenCL.Kernels.Value do
     do: {:nothing, "it is #{describe(first)} one way and #{describe(second)} another"}
 
   @doc "The code of a scalar in another type."
-  @spec convert(t(), scalar()) :: Emitter.expression()
+  @spec convert(t(), scalar()) :: :opencl_elixir.expression()
   def convert({:scalar, from, code}, to) do
-    case {code, c_type(from), c_type(to)} do
+    case {code, ir_type(from), ir_type(to)} do
       {_, same, same} ->
         code
 
-      {{:literal, value, _}, _, c_type} when not is_boolean(value) ->
-        {:literal, value, c_type}
+      {{:literal, _, value}, _, {:f, _} = type} when not is_boolean(value) ->
+        {:literal, type, value}
 
-      {{:narrowed, double}, _, "double"} ->
+      {{:literal, _, value}, _, {kind, 64} = type} when is_integer(value) ->
+        least = if kind == :s, do: -(2 ** 63), else: 0
+        {:literal, type, Integer.mod(value - least, 2 ** 64) + least}
+
+      # A bare float that arrived as a double has kept its digits.
+      {{:cast, _, {:variable, {:f, 64}, _} = double}, _, {:f, 64}} when from == {:weak, 32} ->
         double
 
-      {{:cast, "long", narrow}, _, c_type} when from != {:int, 63} ->
-        {:cast, c_type, narrow}
+      {_, _, type} ->
+        :opencl_elixir.convert(narrowest({:scalar, from, code}), type)
+    end
+  end
 
-      {_, "long", c_type} when c_type != "ulong" and elem(from, 1) <= @int_bits ->
-        {:cast, c_type, {:cast, "int", code}}
-
-      {_, _, c_type} ->
-        {:cast, c_type, code}
+  @doc "Its code in the narrowest type that is known to hold it."
+  @spec narrowest(t()) :: :opencl_elixir.expression()
+  def narrowest({:scalar, type, code}) do
+    case {type, code} do
+      {_, {:literal, _, _}} -> code
+      {{:int, bits}, {:cast, _, narrow}} when bits < 63 and elem(narrow, 1) != {:u, 64} -> narrow
+      {{:int, bits}, _} when bits <= @int_bits -> {:cast, {:s, 32}, code}
+      _ -> code
     end
   end
 
   @doc "The code of each scalar in `value`, in the types of `like`."
-  @spec codes(t(), t()) :: [Emitter.expression()]
+  @spec codes(t(), t()) :: [:opencl_elixir.expression()]
   def codes(value, {:scalar, type, _}), do: [convert(value, type)]
 
   def codes({:tuple, values}, {:tuple, likes}),
@@ -158,32 +171,40 @@ defmodule OpenCL.Kernels.Value do
   def map_reduce(other, acc, _), do: {other, acc}
 
   @doc "What an element of `type` is to a kernel. A complex one is `{re, im}`, and its code must be a name."
-  @spec of_element(:opencl_elixir.type(), Emitter.expression()) :: t()
+  @spec of_element(:opencl_elixir.type(), :opencl_elixir.expression()) :: t()
   def of_element({:s, 64}, code), do: {:scalar, int(63), code}
   def of_element({:u, 64}, code), do: {:scalar, :u64, code}
-  def of_element({:f, bits}, code), do: {:scalar, {:float, max(bits, 32)}, code}
+
+  def of_element({kind, bits}, code) when kind in [:f, :bf],
+    do: {:scalar, {:float, max(bits, 32)}, :opencl_elixir.convert(code, {:f, max(bits, 32)})}
 
   def of_element({:c, bits}, code),
-    do: {:tuple, for(part <- ~w(x y), do: of_element({:f, div(bits, 2)}, {:field, code, part}))}
+    do:
+      {:tuple,
+       for(
+         part <- [:x, :y],
+         real = {:f, div(bits, 2)},
+         do: of_element(real, {:part, real, part, code})
+       )}
 
-  def of_element({_, bits}, code), do: {:scalar, int(bits), {:cast, "long", code}}
+  def of_element({_, bits}, code), do: {:scalar, int(bits), {:cast, {:s, 64}, code}}
 
-  @doc "The code of the value as an element of `type`. A float never turns into an integer unasked."
-  @spec to_element(t(), :opencl_elixir.type(), Site.t()) :: Emitter.expression()
+  @doc "The code of the value as `type` is computed. A float never turns into an integer unasked."
+  @spec to_element(t(), :opencl_elixir.type(), Site.t()) :: :opencl_elixir.expression()
   def to_element(value, {family, bits} = type, site) do
     case {kind(value), family, value} do
       {:tuple, :c, {:tuple, [_, _] = parts}} ->
-        {:call, "(#{:opencl_elixir.c_storage_type(type)})",
-         Enum.map(parts, &to_element(&1, {:f, div(bits, 2)}, site))}
+        [re, im] = Enum.map(parts, &to_element(&1, {:f, div(bits, 2)}, site))
+        {:complex, type, re, im}
 
       {kind, :c, _} when kind in [:integer, :float] ->
         to_element({:tuple, [value, literal(0)]}, type, site)
 
-      {kind, :f, _} when kind in [:integer, :float, :boolean] ->
+      {kind, _, _} when kind in [:integer, :float, :boolean] and family in [:f, :bf] ->
         convert(value, {:float, max(bits, 32)})
 
       {kind, _, {_, _, code}} when kind in [:integer, :boolean] and family in [:s, :u] ->
-        code
+        :opencl_elixir.convert(code, type)
 
       {kind, _, _} ->
         advice = if kind == :float, do: "; use round, trunc or as_type"

@@ -6,6 +6,7 @@
 pub mod access;
 mod enqueue;
 mod fill;
+pub mod graph;
 pub mod launch;
 pub(crate) mod map;
 mod properties;

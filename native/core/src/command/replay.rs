@@ -1,4 +1,4 @@
-//! A recording's steps as one command, with one event and no checks but of what has changed.
+//! The steps of a recording or a graph as one command, with one event and no checks but of what has changed.
 
 use crate::command::access::{Access, Mode, Substitution};
 use crate::command::{Action, Command, Target, enqueue};
@@ -7,19 +7,50 @@ use crate::memory::Memory;
 use crate::memory::scalar::Number;
 use crate::runtime::blocking;
 use crate::{Error, Result};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A thread that must not block keeps track of no more than this for one replay.
 const QUICK_MEMORIES: usize = 64;
 
-/// What a recording has kept.
 pub(crate) struct Steps {
     pub actions: Vec<Action>,
     /// One access for each storage, as if the steps were one command.
     pub accesses: Vec<Access>,
-    pub have_run: AtomicBool,
+    have_run: Arc<AtomicBool>,
+    /// Whether they are one run of a graph. A recording's were each checked for its queue already.
+    is_graph: bool,
+}
+
+impl Steps {
+    pub fn recorded(actions: Vec<Action>, accesses: Vec<Access>) -> Self {
+        Self { actions, accesses, have_run: Arc::default(), is_graph: false }
+    }
+
+    pub fn of_graph(actions: Vec<Action>, have_run: Arc<AtomicBool>) -> Self {
+        Self { accesses: summarise(&actions), actions, have_run, is_graph: true }
+    }
+}
+
+pub(crate) fn summarise(actions: &[Action]) -> Vec<Access> {
+    let (mut summary, mut positions) = (Vec::<Access>::new(), HashMap::new());
+    for action in actions {
+        for access in action.accesses() {
+            let position = *positions.entry(access.storage.serial).or_insert(summary.len());
+            let Some(known) = summary.get_mut(position) else {
+                let is_partial = access.mode == Mode::Write && !action.overwrites(&access.storage);
+                let mode = if is_partial { Mode::Unknown } else { access.mode };
+                summary.push(Access { mode, bytes: 0..access.storage.size, ..access });
+                continue;
+            };
+            known.movable &= access.movable;
+            if known.mode == Mode::Read && access.writes() {
+                known.mode = Mode::ReadWrite;
+            }
+        }
+    }
+    summary
 }
 
 #[derive(Clone)]
@@ -77,6 +108,14 @@ impl Replay {
         self.changed.get(&position).unwrap_or(&self.steps.actions[position])
     }
 
+    pub fn is_graph(&self) -> bool {
+        self.steps.is_graph
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Action> {
+        (0..self.steps.actions.len()).map(|position| self.step(position))
+    }
+
     fn edit(
         &mut self,
         applies: impl Fn(&Action) -> bool,
@@ -130,6 +169,9 @@ impl Replay {
     }
 
     pub fn check_for(&self, target: Target) -> Result<()> {
+        if self.is_graph() {
+            return self.steps().try_for_each(|step| step.check_for(target));
+        }
         self.changed.values().try_for_each(|step| step.check_for(target))
     }
 
@@ -153,7 +195,8 @@ impl Replay {
             if let Err(cause) = enqueue::marker(target, enqueuer) {
                 target.context.lose(cause);
             }
-            return Err(error.about(format_args!("the replay stopped after {position} commands")));
+            let noun = if self.is_graph() { "graph" } else { "replay" };
+            return Err(error.about(format_args!("the {noun} stopped after {position} commands")));
         }
         self.steps.have_run.store(true, Relaxed);
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::home::Foreign;
 use crate::command::access::{Access, Mode};
-use crate::command::replay::Steps;
+use crate::command::replay::{Steps, summarise};
 use crate::command::{Action, Command};
 use crate::memory::scalar::Number;
 use crate::memory::{self, Memory};
@@ -12,7 +12,6 @@ use crate::runtime::blocking;
 use crate::{Error, Result};
 use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 pub struct Recording {
@@ -69,8 +68,11 @@ impl Recording {
         }
         let mut actions = self.actions.lock();
         let actions = actions.as_mut().ok_or_else(|| Error::argument("the recording has ended"))?;
-        if !matches!(action, Action::Marker | Action::Barrier) {
-            actions.push(action);
+        match action {
+            Action::Marker | Action::Barrier => {}
+            // Its launches may have parameters of this recording.
+            Action::Replay(graph) if graph.is_graph() => actions.extend(graph.steps().cloned()),
+            _ => actions.push(action),
         }
         self.foreign.lock().extend(foreign.into_iter().map(|array| (array.memory.serial, array)));
         Ok(self.placeholder.clone())
@@ -91,6 +93,12 @@ impl Recording {
         Command::replay(steps, numbers, inputs)
     }
 
+    /// Whether its commands write this memory's storage, if they use it at all.
+    pub fn writes(&self, memory: &Arc<Memory>) -> Option<bool> {
+        let mut accesses = self.steps.get()?.accesses.iter();
+        accesses.find(|access| Arc::ptr_eq(&access.storage, memory.storage())).map(Access::writes)
+    }
+
     /// Ends the recording.
     pub fn seal(&self) -> Result<()> {
         blocking::check_may_block()?;
@@ -106,27 +114,7 @@ impl Recording {
             }
         }
         actions.extend(recorded);
-        self.steps.get_or_init(|| Arc::new(Steps { actions, accesses, have_run: AtomicBool::new(false) }));
+        self.steps.get_or_init(|| Arc::new(Steps::recorded(actions, accesses)));
         Ok(())
     }
-}
-
-fn summarise(actions: &[Action]) -> Vec<Access> {
-    let (mut summary, mut positions) = (Vec::<Access>::new(), HashMap::new());
-    for action in actions {
-        for access in action.accesses() {
-            let position = *positions.entry(access.storage.serial).or_insert(summary.len());
-            let Some(known) = summary.get_mut(position) else {
-                let is_partial = access.mode == Mode::Write && !action.overwrites(&access.storage);
-                let mode = if is_partial { Mode::Unknown } else { access.mode };
-                summary.push(Access { mode, bytes: 0..access.storage.size, ..access });
-                continue;
-            };
-            known.movable &= access.movable;
-            if known.mode == Mode::Read && access.writes() {
-                known.mode = Mode::ReadWrite;
-            }
-        }
-    }
-    summary
 }

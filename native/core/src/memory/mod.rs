@@ -21,7 +21,7 @@ use crate::{Error, Result};
 use contents::Contents;
 use context::Context;
 use image::Image;
-use pool::{Bin, Block};
+use pool::{Bin, Block, Pool, Reservation};
 use scalar::Rules;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -29,6 +29,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 const SVM_KIND: u64 = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+
+type Reserve = fn(&Pool, usize) -> Result<Reservation>;
 
 /// The flags of new memory.
 #[derive(Clone, Copy)]
@@ -138,11 +140,34 @@ impl Memory {
         if let Some(buffer) = Self::pooled_buffer(context, flags, size) {
             return Ok(buffer);
         }
+        Self::unpooled_buffer(context, flags, size, Pool::reserve)
+    }
+
+    /// Several buffers, or none. Only the memory that was in use before can ask for a garbage collection, since
+    /// a retry would find these missing and ask again for ever.
+    pub(crate) fn buffers(context: &Arc<Context>, sizes: &[usize]) -> Result<Vec<Arc<Self>>> {
+        let (flags, pressure) = (Flags::from(CL_MEM_READ_WRITE), ledger::check_pressure());
+        let unpooled = |size| {
+            blocking::check_may_block().and_then(|()| pressure.clone())?;
+            Self::unpooled_buffer(context, flags, size, Pool::reserve_despite_pressure)
+        };
+        sizes
+            .iter()
+            .map(|&size| Self::pooled_buffer(context, flags, size).map_or_else(|| unpooled(size), Ok))
+            .collect()
+    }
+
+    fn unpooled_buffer(
+        context: &Arc<Context>,
+        flags: Flags,
+        size: usize,
+        reserve: Reserve,
+    ) -> Result<Arc<Self>> {
         let bin = context
             .pool
             .bin(size, flags.given)
             .filter(|bin| size > 0 && bin.bytes <= context.max_allocation());
-        let block = Self::allocate(context, flags.given, bin.map_or(size, |bin| bin.bytes), None)?;
+        let block = Self::allocate(context, flags.given, bin.map_or(size, |bin| bin.bytes), None, reserve)?;
         context.pool.count_miss(bin);
         Ok(Self::in_bin(context, block, bin, flags, size))
     }
@@ -186,7 +211,7 @@ impl Memory {
                 flags.shown |= CL_MEM_COPY_HOST_PTR;
                 block
             }
-            None => Self::allocate(context, flags.given, data.len(), Some(data))?,
+            None => Self::allocate(context, flags.given, data.len(), Some(data), Pool::reserve)?,
         };
         Ok(Self::new(context, block, Kind::Buffer, data.len(), true).share(flags))
     }
@@ -198,17 +223,23 @@ impl Memory {
         if flags & !KERNEL_ACCESS != 0 || !pinned::suits(device, data.len()) {
             return Ok(None);
         }
-        let block = Self::allocate(context, flags, data.len(), None)?;
+        let block = Self::allocate(context, flags, data.len(), None, Pool::reserve)?;
         let result = pinned::with_buffer(context, device, |buffer| buffer.upload(&block.raw, data));
         block.used_on.store(device_bit(0), Relaxed);
         Ok(result.transpose().map_err(|error| context.after_failure(error))?.map(|()| block))
     }
 
-    fn allocate(context: &Context, flags: u64, size: usize, data: Option<&[u8]>) -> Result<Block> {
+    fn allocate(
+        context: &Context,
+        flags: u64,
+        size: usize,
+        data: Option<&[u8]>,
+        reserve: Reserve,
+    ) -> Result<Block> {
         check_flags(context, flags)?;
         context.check_size(size, CL_INVALID_BUFFER_SIZE)?;
         let _slow = blocking::slow(context.driver())?;
-        let reservation = context.pool.reserve(size)?;
+        let reservation = reserve(&context.pool, size)?;
         Ok(Block::new(driver::objects::buffer(&context.raw, flags, size, data)?, None, Some(reservation)))
     }
 

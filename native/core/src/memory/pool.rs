@@ -178,6 +178,10 @@ impl Pool {
 
     pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
         ledger::check_pressure()?;
+        self.reserve_despite_pressure(bytes)
+    }
+
+    pub(super) fn reserve_despite_pressure(&self, bytes: usize) -> Result<Reservation> {
         let limit = self.limit.unwrap_or(usize::MAX);
         let grow = |total: usize| total.checked_add(bytes).filter(|&sum| sum <= limit);
         match self.allocated.fetch_update(Relaxed, Relaxed, grow) {

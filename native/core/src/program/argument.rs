@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub type Numbers = SmallVec<[Number; 1]>;
 
 /// An argument as it was given.
+#[derive(Clone)]
 pub enum RawArgument<'a> {
     /// A scalar or a vector, of the parameter's type.
     Numbers(Numbers),
@@ -57,6 +58,19 @@ impl Argument {
 pub const MAX_BYTES: usize = 64 << 10;
 
 impl RawArgument<'_> {
+    pub fn into_owned(self) -> RawArgument<'static> {
+        match self {
+            Self::Numbers(numbers) => RawArgument::Numbers(numbers),
+            Self::Typed(said, numbers) => RawArgument::Typed(said, numbers),
+            Self::Bytes(bytes) => RawArgument::Bytes(bytes.into_owned().into()),
+            Self::Memory(memory) => RawArgument::Memory(memory),
+            Self::Sampler(sampler) => RawArgument::Sampler(sampler),
+            Self::Local(size) => RawArgument::Local(size),
+            Self::Null => RawArgument::Null,
+            Self::Parameter(key, value) => RawArgument::Parameter(key, Box::new(value.into_owned())),
+        }
+    }
+
     pub(crate) fn check(self, kind: ParameterKind, rules: Rules, context: &Context) -> Result<Argument> {
         if let Self::Typed(said, numbers) = &self {
             said.encode(numbers, rules)?;

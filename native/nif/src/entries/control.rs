@@ -94,7 +94,7 @@ fn memo_key<'a>(term: Term<'a>) -> Result<&'a [u8]> {
 
 pub fn recall<'a>(call: &Call<'a>, [queue, key]: [Term<'a>; 2]) -> Reply<'a> {
     let key = memo_key(key)?;
-    match open::<Queue>("queue", queue)?.handle().with_memo("queue", |memo| memo.get(key, call.env))? {
+    match any("queue", queue)?.with_memo("queue", |memo| memo.get(key, call.env))? {
         Some(value) => call.ok(value),
         None => call.give(atoms::miss()),
     }
@@ -103,6 +103,6 @@ pub fn recall<'a>(call: &Call<'a>, [queue, key]: [Term<'a>; 2]) -> Reply<'a> {
 /// The value must not hold the queue, which would then never be collected.
 pub fn remember<'a>(call: &Call<'a>, [queue, key, value]: [Term<'a>; 3]) -> Reply<'a> {
     let key = memo_key(key)?;
-    open::<Queue>("queue", queue)?.handle().with_memo("queue", |memo| memo.put(key, value))?;
+    any("queue", queue)?.with_memo("queue", |memo| memo.put(key, value))?;
     call.done()
 }

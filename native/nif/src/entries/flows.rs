@@ -168,6 +168,12 @@ pub fn seal_recording<'a>(call: &Call<'a>, [recording]: [Term<'a>; 1]) -> Reply<
     call.done()
 }
 
+/// Whether a sealed recording uses the memory: `none`, `read` or `write`.
+pub fn recorded_use<'a>(call: &Call<'a>, [recording, memory]: [Term<'a>; 2]) -> Reply<'a> {
+    let writes = object::<Recording>("recording", recording)?.writes(&object("the array", memory)?);
+    call.ok(writes.map_or(atoms::none(), |writes| if writes { atoms::write() } else { atoms::read() }))
+}
+
 /// `numbers` are `{Key, Value}`, and `inputs` are `{Recorded, New}`.
 pub fn replay<'a>(call: &Call<'a>, [recording, numbers, inputs, tail @ ..]: [Term<'a>; 6]) -> Reply<'a> {
     let recording = object::<Recording>("recording", recording)?;

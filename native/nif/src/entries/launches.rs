@@ -10,26 +10,30 @@ use opencl_core::program::kernel::Kernel;
 use opencl_core::program::pointees::Given;
 use smallvec::SmallVec;
 
-/// `size` is `{global_size, Sizes}` or `{groups, Counts}`. Only our own kernels have `outputs`.
+/// `size` is `{global_size, Sizes}` or `{groups, Counts}`.
 pub fn launch<'a>(
     call: &Call<'a>,
-    [kernel, arguments, size, group, offset, svm, outputs, tail @ ..]: [Term<'a>; 10],
+    [kernel, arguments, size, group, offset, svm, tail @ ..]: [Term<'a>; 9],
 ) -> Reply<'a> {
     let kernel = object::<Kernel>("kernel", kernel)?;
     let arguments: SmallVec<[Term; 8]> = decode::list("the arguments", arguments, Ok)?;
-    let (group, offset) = (decode::sizes("group_size", group)?, decode::sizes("offset", offset)?);
-    let range = match decode::fields("the size", size)? {
-        [tag, counts] if atoms::groups() == tag => {
-            NdRange::in_groups(&decode::sizes("groups", counts)?, &group, &offset)?
-        }
-        [_, global] => NdRange::new(&decode::sizes("global_size", global)?, &group, &offset)?,
-    };
-    let (svm, outputs) = (objects("svm", svm)?, objects("outputs", outputs)?);
+    let range = range(size, group, offset)?;
+    let svm = objects("svm", svm)?;
     submit(
         call,
-        Command::launch(kernel, arguments.into_iter().map(argument::decode), svm, outputs, range)?,
+        Command::launch(kernel, arguments.into_iter().map(argument::decode), svm, SmallVec::new(), range)?,
         tail,
     )
+}
+
+pub fn range(size: Term, group: Term, offset: Term) -> Result<NdRange> {
+    let (group, offset) = (decode::sizes("group_size", group)?, decode::sizes("offset", offset)?);
+    match decode::fields("the size", size)? {
+        [tag, counts] if atoms::groups() == tag => {
+            NdRange::in_groups(&decode::sizes("groups", counts)?, &group, &offset)
+        }
+        [_, global] => NdRange::new(&decode::sizes("global_size", global)?, &group, &offset),
+    }
 }
 
 pub fn set_argument<'a>(call: &Call<'a>, [kernel, index, value]: [Term<'a>; 3]) -> Reply<'a> {

@@ -64,17 +64,18 @@ table! {
         events::create_user_event/2, mappings::mapped_layout/1, queries::info_keys/1,
         queries::buffer_facts/1, control::recall/2, control::remember/3,
         flows::create_recording/2, devices::quirks/1, devices::quirk_table/0,
-        control::set_promotion_threshold/1, launches::misread_arrays/2;
+        control::set_promotion_threshold/1, launches::misread_arrays/2,
+        graphs::create_table/1, npy::write_npy_header/2;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
         commands::read/7, commands::write/8, commands::copy/8, commands::fill/7,
         commands::migrate/5, commands::marker/3, commands::barrier/3, commands::flush/1,
-        launches::launch/10, launches::launch_staged/6,
+        launches::launch/9, launches::launch_staged/6,
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
         events::await_event/3, events::notify/3,
         flows::fence/1, flows::adopt/3, flows::prefetch/4, flows::begin_task/2, flows::end_task/3, flows::seal_recording/1,
-        flows::finalize/1, flows::replay/6;
+        flows::finalize/1, flows::replay/6, flows::recorded_use/2, graphs::create_graph/5, graphs::run_graph/5;
     Dirty:
         control::dirty_noop/0, devices::platforms/0, devices::partition/2,
         devices::create_context/3, devices::create_queue/5,
@@ -85,5 +86,6 @@ table! {
     Thread:
         programs::build_cached/6, programs::create_program/3, programs::build/4,
         programs::compile/5, programs::link/5, programs::create_kernels/3,
-        programs::unload_compiler/2, queries::program_info/5, launches::find_pointees/2;
+        programs::unload_compiler/2, queries::program_info/5, launches::find_pointees/2,
+        npy::read_npy_header/2;
 }

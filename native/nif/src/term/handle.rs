@@ -3,8 +3,9 @@
 //! As a term it is the classic `{Tag, Id, Resource}`. A modern handle is a map with that under `ref`.
 
 use super::atoms;
-use super::memo::Memo;
+use super::memo::{Memo, Table};
 use crate::vm;
+use opencl_core::command::graph::Graph;
 use opencl_core::device::Device;
 use opencl_core::device::platform::Platform;
 use opencl_core::flow::FlowDevice;
@@ -81,6 +82,8 @@ objects! {
     Mapping mapping_t "a mapping";
     FlowDevice flow_t "a flow";
     Recording recording_t "a recording";
+    Graph graph_t "a graph";
+    Table table_t "a cache";
 }
 
 pub struct Handle {
@@ -218,7 +221,8 @@ impl Handle {
 
     pub fn with_memo<T>(&self, name: &str, visit: impl FnOnce(&mut Memo) -> T) -> Result<T> {
         let mut held = self.held.lock();
-        Ok(visit(held.as_mut().ok_or_else(|| self.released(name))?.memo.get_or_insert_default()))
+        let Held { object, memo, .. } = held.as_mut().ok_or_else(|| self.released(name))?;
+        Ok(visit(memo.get_or_insert_with(|| Box::new(Memo::new(Table::of(object).as_deref())))))
     }
 
     pub fn last_attached(&self) -> Option<Shared> {

@@ -1,0 +1,3 @@
+// What each reduction of rows.cl has found for a row.
+
+typedef struct { TOTALS } ocl_totals;

@@ -1,0 +1,138 @@
+%% @private
+%% What array kernels need to know about a queue's device, and how work is divided for it.
+-module(opencl_target).
+
+-export([profile/1, override/2, options/1, check_type/2, check_feature/2, run/4, memo/3, memo/4, describe/1]).
+-export_type([profile/0, cost/0]).
+
+%% In the style `runs' a group is one work-item with a long contiguous run, as CPUs want. In the style
+%% `groups' neighbouring work-items take neighbouring elements and share local memory, as GPUs want.
+%% `loops' is the style of kernels whose work-items do not cooperate, and `options' are for the compiler.
+-type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
+                     max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(),
+                     f64 := boolean(), atomics64 := boolean(), options := [binary()]}.
+%% Of one element: a user's code may be worth a core for each.
+-type cost() :: light | unknown.
+
+-define(GROUP, 256).
+-define(LEAST_LIGHT_RUN, 16384).
+-define(LONGEST_KEY, 4096).
+
+-spec profile(opencl_queue:t()) -> profile().
+profile(Queue) ->
+    memo(Queue, profile, fun() -> measure(opencl_handle:base(Queue)) end).
+
+-spec measure(opencl_queue:t()) -> profile().
+measure(#{device := Device} = Queue) ->
+    Info = fun(Key) -> opencl_info:value(Device, Key) end,
+    lists:member(out_of_order_exec_mode_enable, opencl_info:value(Queue, properties)) andalso opencl_error:fail(
+        invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
+    Style = case Device of #{type := cpu} -> runs; _ -> groups end,
+    {Most, Sizes} = {Info(max_work_group_size), Info(max_work_item_sizes)},
+    Loops = case opencl_info:has_quirk(Device, vectorises_across_items) of true -> groups; false -> Style end,
+    Extensions = Info(extensions),
+    Info(profile) =:= <<"EMBEDDED_PROFILE">> andalso not lists:member(<<"cles_khr_int64">>, Extensions) andalso
+        opencl_error:fail(unsupported, "arrays need 64-bit integers (cles_khr_int64), which the embedded device of ~ts "
+                          "lacks; buffers and your own kernels work there", [describe(Queue)]),
+    #{style => Style, loops => Loops, units => Info(max_compute_units), max_sizes => Sizes,
+      group => power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
+      local_memory => Info(local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, Extensions),
+      atomics64 => [<<"cl_khr_int64_base_atomics">>, <<"cl_khr_int64_extended_atomics">>] -- Extensions =:= [],
+      options => common_options(opencl_info:value(opencl_info:value(Queue, context), devices))}.
+
+-spec options(opencl_queue:t()) -> [binary()].
+options(Queue) ->
+    #{style := Style, options := Options} = profile(Queue),
+    [<<"-D OCL_CPU">> || Style =:= runs] ++ Options.
+
+%% A program is built for all the devices of a context.
+-spec common_options([opencl_device:t()]) -> [binary()].
+common_options(Devices) ->
+    RoundsExactly = fun(Device) ->
+        lists:member(correctly_rounded_divide_sqrt, opencl_info:value(Device, single_fp_config))
+    end,
+    NeedsVolatile = fun(Device) -> opencl_info:has_quirk(Device, carried_copy_crashes) end,
+    [<<"-cl-fp32-correctly-rounded-divide-sqrt">> || lists:all(RoundsExactly, Devices)] ++
+        [<<"-D OCL_CARRIED=volatile">> || lists:any(NeedsVolatile, Devices)].
+
+-spec power_of_two_within(pos_integer()) -> pos_integer().
+power_of_two_within(1) -> 1;
+power_of_two_within(Limit) -> 2 * power_of_two_within(Limit div 2).
+
+%% Makes a new queue pass for another kind of device, so that every style can run on any driver.
+-spec override(opencl_queue:t(), map()) -> ok.
+override(Queue, Changes) ->
+    opencl_error:value(opencl_nif:remember(Queue, key(profile), maps:merge(profile(Queue), Changes))).
+
+-spec check_type(opencl_queue:t(), opencl_type:t()) -> ok.
+check_type(Queue, Type) ->
+    not map_get(f64, profile(Queue)) andalso opencl_type:is_double(Type) andalso
+        lacks(Queue, [atom_to_list(opencl_type:name(Type)), " (cl_khr_fp64); use 32-bit floats"]),
+    ok.
+
+-spec check_feature(opencl_queue:t(), f64 | atomics64) -> ok.
+check_feature(Queue, f64) ->
+    check_type(Queue, {f, 64});
+check_feature(Queue, atomics64) ->
+    map_get(atomics64, profile(Queue)) orelse
+        lacks(Queue, "64-bit atomics (cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics); use 32-bit ones"),
+    ok.
+
+-spec lacks(opencl_queue:t(), iodata()) -> no_return().
+lacks(#{device := #{name := Name}}, What) ->
+    opencl_error:fail(unsupported, "the device \"~ts\" does not support ~ts or another device", [Name, What]).
+
+%% How many of `Count' elements each group takes: enough groups to balance the compute units, and no more.
+-spec run(profile(), pos_integer(), non_neg_integer(), cost()) -> pos_integer().
+run(#{units := Units}, Group, Count, Cost) ->
+    Share = max(1, opencl_shape:ceiling(Count, 16 * Units * Group)),
+    Least = case {Cost, Group} of
+        {unknown, _} -> 1;
+        {light, 1} -> ?LEAST_LIGHT_RUN;
+        {light, _} -> 16
+    end,
+    %% Whole cache lines.
+    Group * max(Least, if Share > 64 -> 64 * opencl_shape:ceiling(Share, 64); true -> Share end).
+
+%% Computes a small value once for a queue, however many processes ask. The value may hold a kernel, so it is kept
+%% in the queue's own bounded table in the NIF, and freed with the queue.
+-spec memo(opencl_queue:t(), term(), fun(() -> Value)) -> Value.
+memo(Where, Term, Compute) ->
+    Queue = opencl_handle:base(Where),
+    memo(Queue, opencl_handle:identity(Queue), Term, Compute).
+
+%% The same in any table of the NIF, which has this id.
+-spec memo(term(), term(), term(), fun(() -> Value)) -> Value.
+memo(Table, Id, Term, Compute) ->
+    Key = key(Term),
+    case opencl_nif:recall(Table, Key) of
+        miss ->
+            opencl_cache:once({?MODULE, Id, Key}, fun() -> recall(Table, Key) end, fun() ->
+                Value = Compute(),
+                ok = opencl_error:value(opencl_nif:remember(Table, Key, Value)),
+                Value
+            end);
+        Found ->
+            opencl_error:value(Found)
+    end.
+
+-spec recall(term(), binary()) -> {ok, term()} | miss.
+recall(Table, Key) ->
+    case opencl_nif:recall(Table, Key) of
+        miss -> miss;
+        Found -> {ok, opencl_error:value(Found)}
+    end.
+
+-spec key(term()) -> binary().
+key(Term) ->
+    case term_to_binary(Term) of
+        %% The VM can pause a long hash, and a NIF cannot.
+        Long when byte_size(Long) > ?LONGEST_KEY -> erlang:md5(Long);
+        Short -> Short
+    end.
+
+-spec describe(opencl_queue:t()) -> unicode:chardata().
+describe(#{ref := {Tag, _, _}, device := #{name := Name, filter := Filter}} = Queue) ->
+    Noun = if Tag =:= flow_t -> "flow"; true -> "queue" end,
+    Device = if Filter =:= nil -> "a sub-device"; true -> Filter end,
+    io_lib:format("~ts ~w on ~ts (~ts)", [Noun, opencl_handle:identity(Queue), Device, Name]).
