@@ -59,9 +59,11 @@ defmodule FuzzTest do
   end
 
   # Most of its time goes to compiling, and the checks that it is after come before any driver.
-  @tag needs: :quick_compiler, timeout: :infinity
-  test "the same holds for arrays" do
+  @tag needs: :quick_compiler, timeout: :infinity, tmp_dir: true
+  test "the same holds for arrays", %{tmp_dir: folder} do
     Layer.run(fn ->
+      # Any text may be taken for a file to save.
+      File.cd!(folder)
       Application.put_env(:cl, :memory_limit, 64 * 1024 * 1024)
       fuzz([:opencl_array, OpenCL.Array], fn _ -> true end, &FuzzTerms.array_world/0, 300)
       fuzz([:opencl, OpenCL], &parallel?/1, &FuzzTerms.array_world/0, 10)

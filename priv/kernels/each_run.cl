@@ -5,10 +5,7 @@ KERNEL ocl_each_run(long planes, long lines, long width, long run OPERANDS) {
   for (long row = first / width; row * width < end; row++) {
     const long plane = row / lines, line = row % lines;
     const long start = row * width, stop = min(width, end - start);
-#ifdef OWN_CODE
-    // This keeps vectors when a result is written over an input. It would make them share a user's private array.
-#pragma clang loop vectorize(assume_safety)
-#endif
+    OCL_VECTORISE
     for (long column = max(first - start, 0L); column < stop; column++) STEP(plane, line, column);
   }
 }

@@ -13,3 +13,10 @@
     values[own] = joined;                                                \
     barrier(CLK_LOCAL_MEM_FENCE);                                        \
   }
+
+// Before a loop, it keeps vectors when a result is written over an input. They would share a user's private array.
+#if defined(OWN_CODE) && !defined(OCL_NO_VECTORS)
+#define OCL_VECTORISE _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define OCL_VECTORISE
+#endif

@@ -11,9 +11,7 @@ KERNEL ocl_rows(long rows, long parts, long run, long width, long batch OPERANDS
   for (long task = first_task; task < end_task; task++) {
     ocl_totals totals = {0};
     REDUCTIONS
-#ifdef OWN_CODE
-#pragma clang loop vectorize(assume_safety)
-#endif
+    OCL_VECTORISE
     for (long column = 0; column < width; column++) STORE(task, column);
     if (++part == parts) part = 0, row++;
   }

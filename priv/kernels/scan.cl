@@ -3,7 +3,8 @@
 
 #ifdef HEAD
 // A segment starts where HEAD is true.
-typedef struct { T value; int has_head; } ocl_state;
+// FLAG is no wider than T, since Oclgrind cannot copy three bytes of padding.
+typedef struct { T value; FLAG has_head; } ocl_state;
 OCL_INLINE ocl_state ocl_state_of(T value, int has_head) {
   const ocl_state state = {value, has_head};
   return state;

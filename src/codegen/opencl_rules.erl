@@ -146,8 +146,9 @@ convert(From, {Kind, 16} = To, Code) when Kind =:= f; Kind =:= bf ->
         _ -> convert(Code, ?F32)
     end,
     {call, To, {narrow, round, To}, [Single]};
-convert({f, _}, {Kind, _} = To, Code) when Kind =/= f ->
-    {call, To, <<"convert_", (opencl_type:c_name(To))/binary, "_sat">>, [Code]};
+convert({f, _} = From, {Kind, _} = To, Code) when Kind =/= f ->
+    Number = {call, From, {float, zero_for_nan, From}, [Code]},
+    {call, To, <<"convert_", (opencl_type:c_name(To))/binary, "_sat">>, [Number]};
 convert(_, To, Code) ->
     {cast, To, Code}.
 

@@ -44,7 +44,8 @@ summing(Type, Hooks) ->
 
 -spec prepare(opencl_queue:t(), opencl_type:t(), opencl_hooks:t()) -> opencl_template:prepared().
 prepare(Queue, Type, Hooks) ->
-    opencl_template:prepare(Queue, opencl_hooks:program(scan, [{'T', opencl_type:c_name(Type)}], Hooks)).
+    Defines = [{'T', opencl_type:c_name(Type)}, {'FLAG', opencl_type:c_name({u, min(32, element(2, Type))})}],
+    opencl_template:prepare(Queue, opencl_hooks:program(scan, Defines, Hooks)).
 
 -spec both(opencl_queue:t(), term(), pos_integer(), opencl_type:t(), opencl_hooks:t()) -> steps().
 both(Queue, Name, Count, Type, Hooks) ->

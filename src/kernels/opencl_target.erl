@@ -51,9 +51,9 @@ common_options(Devices) ->
     RoundsExactly = fun(Device) ->
         lists:member(correctly_rounded_divide_sqrt, opencl_info:value(Device, single_fp_config))
     end,
-    NeedsVolatile = fun(Device) -> opencl_info:has_quirk(Device, carried_copy_crashes) end,
+    Remedies = [{carried_copy_crashes, <<"-D OCL_CARRIED=volatile">>}, {vector_masks_wrong, <<"-D OCL_NO_VECTORS">>}],
     [<<"-cl-fp32-correctly-rounded-divide-sqrt">> || lists:all(RoundsExactly, Devices)] ++
-        [<<"-D OCL_CARRIED=volatile">> || lists:any(NeedsVolatile, Devices)].
+        [Option || {Quirk, Option} <- Remedies, lists:any(fun(It) -> opencl_info:has_quirk(It, Quirk) end, Devices)].
 
 -spec power_of_two_within(pos_integer()) -> pos_integer().
 power_of_two_within(1) -> 1;

@@ -14,7 +14,9 @@ defmodule Support.FuzzTerms do
   @source "kernel void k(global int *x, int n, local int *l, float2 v) {}"
 
   @array_option_keys ~w(shape type into axis axes seed range mean std_dev with preamble commutative exclusive
-                        segments direction out_of_range operator group_size groups device queue length split halo)a
+                        segments direction out_of_range operator group_size groups device queue length split halo
+                        keep_axes ddof order strides dilations input_dilations padding contract batch lower
+                        transpose left_side side weights value format)a
 
   def world do
     device = Device.default!()
@@ -121,6 +123,10 @@ defmodule Support.FuzzTerms do
   defp suitable({_, {:type, _, :record, _}}, _),
     do: List.to_tuple([:cl_image_desc, :image3d] ++ sizes(6) ++ [0, 0, :undefined])
 
+  defp suitable({_, {:remote_type, _, [{:atom, _, module}, _, _]}}, _)
+       when module in [:file, Path],
+       do: Enum.random(["x.npy", ~c"x.npy", ".", "absent/x.npy"])
+
   defp suitable({_, {:remote_type, _, [_, {:atom, _, name}, _]}}, world)
        when name not in [:t, :like],
        do: named(name, world)
@@ -150,6 +156,11 @@ defmodule Support.FuzzTerms do
     value = fn -> Enum.random([junk(world), junk(world), 1, world.x, Flow.token()]) end
     for key <- Enum.take_random(@flow_option_keys, Enum.random([0, 1, 1])), do: {key, value.()}
   end
+
+  defp named(:start, %{array: _} = world), do: Enum.random([0, 1, world.scalar])
+
+  defp named(:padding, world),
+    do: Enum.random([{1, 1}, {-1, 0, 2}, {junk(world), 0}, {0, 0, junk(world)}])
 
   defp named(:where, %{flow: flow} = world), do: Enum.random([flow, flow, world.queue])
   defp named(:start, world), do: Enum.random([world.queue, [world.queue, junk(world)]])

@@ -10,7 +10,7 @@ OCL_INLINE T F(add)(T a, T b) { return (WORD) a + b; }
 OCL_INLINE T F(subtract)(T a, T b) { return (WORD) a - b; }
 OCL_INLINE T F(multiply)(T a, T b) { return (WORD) a * b; }
 OCL_INLINE T F(negate)(T a) { return -(WORD) a; }
-OCL_INLINE T F(abs)(T a) { return a < 0 ? F(negate)(a) : a; }
+OCL_INLINE T F(abs)(T a) { return abs_diff(a, (T) 0); }
 OCL_INLINE T F(sign)(T a) { return (a > 0) - (a < 0); }
 OCL_INLINE T F(minimum)(T a, T b) { return a < b ? a : b; }
 OCL_INLINE T F(maximum)(T a, T b) { return a > b ? a : b; }

@@ -124,6 +124,9 @@ quirks! {
     CarriedCopyCrashes "carried_copy_crashes", Listed [INTEL_CPU],
         "its compiler crashes on some loops that hand one variable to another, as Fibonacci's does",
         "Elixir kernels make that copy `volatile`; do the same in your own C";
+    VectorMasksWrong "vector_masks_wrong", Listed [OCLGRIND],
+        "negates the masks of a vectorised loop wrongly",
+        "array kernels do not ask for their loops to be vectorised";
     FlushEndsTogether "flush_ends_together", Listed [RUSTICL],
         "completes all commands of one flush when the last ends",
         "each command is flushed";
