@@ -199,7 +199,9 @@ at(Array, Index, Options) -> waiting(Options, fun() -> at(Array, Index) end).
 
 -spec waiting(term(), fun(() -> Value)) -> Value.
 waiting(Options, Read) ->
-    ?RAISING(opencl_call:within(map_get(timeout, opencl_options:parse(Options, #{timeout => infinity})), Read)).
+    opencl_error:raising(fun() ->
+        opencl_call:within(map_get(timeout, opencl_options:parse(Options, #{timeout => infinity})), Read)
+    end).
 
 %% @doc The array on another queue, or on a device's default queue, of any platform. It is a copy, unless the array
 %% is there already. Between contexts it waits for the array. A flow and the queues that it was started from

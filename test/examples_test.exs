@@ -10,7 +10,7 @@ defmodule ExamplesTest do
     capture_io(fn -> Code.require_file("examples/#{name}.exs") end)
   end
 
-  for name <- ~w(saxpy nbody heat tiled_matmul worker) do
+  for name <- ~w(saxpy nbody heat tiled_matmul worker similarity kmeans) do
     @tag oclgrind: name == "tiled_matmul"
     test "#{name} checks its result" do
       assert run(unquote(name)) =~ "is right"

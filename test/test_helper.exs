@@ -19,6 +19,7 @@ features = [
   pipes: Map.get(info, :max_pipe_args, 0) > 0,
   f16: "cl_khr_fp16" in info.extensions,
   f64: "cl_khr_fp64" in info.extensions,
+  atomics64: "cl_khr_int64_extended_atomics" in info.extensions,
   coarse_svm: :coarse_grain_buffer in svm,
   fine_svm: :fine_grain_buffer in svm,
   spirv: Map.get(info, :il_version, []) != [] and System.find_executable("spirv-as") != nil,

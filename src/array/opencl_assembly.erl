@@ -55,6 +55,9 @@ pad(Term, Stated, Options) ->
     Padding = padding(Stated, tuple_size(Shape), ["a list with {Low, High} or {Low, High, Interior} for each axis of the "
                                                   "shape ", opencl_shape:format(Shape)], true),
     Sizes = [Low + Size + max(Size - 1, 0) * Gap + High || {Size, {Low, High, Gap}} <- lists:zip(tuple_to_list(Shape), Padding)],
+    lists:all(fun(Size) -> Size >= 0 end, Sizes) orelse
+        opencl_error:invalid(padding, ["a list that cuts no more than the shape ", opencl_shape:format(Shape), " has"],
+                             Stated),
     _ = opencl_shape:parse("the padded shape", Sizes),
     Value = opencl_inputs:value(value, ValueTerm),
     Named = [{"the input", {array, Array}}, {value, Value}],

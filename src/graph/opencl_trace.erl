@@ -200,9 +200,8 @@ id(#{ref := Ref, type := Type, shape := Shape} = Array) ->
         {#trace{names = [_]}, {slice, _, _, Strides}} ->
             once({Ref, Type, Shape}, fun() -> slice(pointer(Array), Strides, Shape) end);
         _ ->
-            Flat = {opencl_shape:count(Shape)},
-            once({Ref, Type, if element(1, Ref) =:= slice -> Shape; true -> Flat end},
-                 fun() -> new_input(Array, Type, Flat) end)
+            once({Ref, Type, if element(1, Ref) =:= slice -> Shape; true -> opencl_shape:count(Shape) end},
+                 fun() -> new_input(Array, Type, Shape) end)
     end.
 
 -spec forged() -> no_return().
@@ -226,7 +225,7 @@ slice([#{type := Type} | _] = Pointer, Strides, Shape) ->
 input(#{ref := {slice, _, _, Strides}, type := Type, shape := Shape}, as_is) ->
     traced(slice(with_offset(argument, Type), Strides, Shape), Type, Shape);
 input(#{type := Type, shape := Shape}, _) ->
-    traced(new_input(argument, Type, {opencl_shape:count(Shape)}), Type, Shape).
+    traced(new_input(argument, Type, Shape), Type, Shape).
 
 %% The array whose buffer holds this one, and the offset into that. A nested trace gets a copy of a slice.
 -spec pointer(opencl_array:t()) -> [opencl_array:t()].

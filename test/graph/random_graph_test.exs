@@ -2,7 +2,7 @@ defmodule Graph.RandomGraphTest do
   @moduledoc "`GRAPH_SEED` and `GRAPH_ROUNDS` make it search further."
   use Support.ArrayCase
 
-  alias Support.{RandomGraph, Reference}
+  alias Support.RandomGraph
 
   defp agree(queue, first, rounds, steps) do
     first = first + String.to_integer(System.get_env("GRAPH_SEED", "0"))

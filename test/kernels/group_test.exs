@@ -64,4 +64,56 @@ defmodule Kernels.GroupTest do
     assert winner in 1..n
     assert {Enum.sort(list(tickets)), list(floats)} == {Enum.to_list(0..(n - 1)), [128, 4]}
   end
+
+  test "sums, extremes and scans over a group of any size" do
+    values = random_list(60, -200..200)
+    {x, out} = {Array.from_list(values, :s16), Array.zeros({60, 5}, :f32)}
+
+    summarise =
+      kernel(fn i ->
+        out[{i, 0}] = group_sum(x[i] * 1000)
+        out[{i, 1}] = group_min(x[i]) + group_max(x[i] / 2)
+        out[{i, 2}] = group_cumulative_sum(x[i] > 0)
+        out[{i, 3}] = group_cumulative_min(x[i])
+        out[{i, 4}] = group_cumulative_max(x[i])
+      end)
+
+    for size <- [1, 12] do
+      OpenCL.parallel_for(60, summarise, [], group_size: size)
+
+      expected =
+        for group <- Enum.chunk_every(values, size), count <- 1..size do
+          so_far = Enum.take(group, count)
+
+          [
+            1000 * Enum.sum(group),
+            Enum.min(group) + Enum.max(group) / 2,
+            Enum.count(so_far, &(&1 > 0)),
+            Enum.min(so_far),
+            Enum.max(so_far)
+          ]
+        end
+
+      assert list(out) == expected
+    end
+  end
+
+  defkernel race_widely(i, totals) do
+    atomic_add(totals[0], i * 0x1_0000_0001)
+    atomic_max(totals[1], i * 0x1_0000_0000)
+    atomic_min(totals[2], -i * 0x1_0000_0000)
+  end
+
+  @tag needs: :atomics64
+  test "atomics on 64 bits" do
+    totals = Array.zeros(3, :s64)
+    OpenCL.parallel_for(100, race_widely(), [totals])
+    assert list(totals) == [4950 * (2 ** 32 + 1), 99 * 2 ** 32, -99 * 2 ** 32]
+  end
+
+  test "and a device without them says so" do
+    totals = Array.zeros(3, :s64, queue: styled_queue(:groups, %{atomics64: false}))
+    error = assert_raise OpenCL.Error, fn -> OpenCL.parallel_for(1, race_widely(), [totals]) end
+    assert error.message =~ "cl_khr_int64"
+  end
 end

@@ -4,12 +4,14 @@ defmodule Support.ArrayCase do
   use ExUnit.CaseTemplate
 
   alias OpenCL.Array
+  alias Support.Reference
 
   using do
     quote do
       use Support.Case
       import Support.ArrayCase
       alias OpenCL.Array
+      alias Support.Reference
 
       setup do
         :rand.seed(:exsss, {1, 2, 3})
@@ -59,6 +61,46 @@ defmodule Support.ArrayCase do
   def array(list, type, queue), do: Array.from_list(list, type, queue: queue)
 
   def list(array), do: Array.to_list(array)
+
+  @doc "Calls `fun` eagerly and traced, asserts that they agree, and gives the result as lists."
+  def both(fun, arguments) do
+    eager = plain(apply(fun, arguments))
+    assert plain(apply(Array.jit(fun), arguments)) == eager
+    eager
+  end
+
+  @doc "The term with lists in place of its arrays."
+  def plain(%Array{} = array), do: list(array)
+  def plain(list) when is_list(list), do: Enum.map(list, &plain/1)
+  def plain(map) when is_map(map), do: Map.new(map, fn {key, value} -> {key, plain(value)} end)
+  def plain(tuple) when is_tuple(tuple), do: List.to_tuple(plain(Tuple.to_list(tuple)))
+  def plain(other), do: other
+
+  @doc "Asserts that `fun` gives a tensor of `Support.Reference` for others, eagerly and traced."
+  def assert_gives(expected, tensors, queue, fun) do
+    arrays = Enum.map(tensors, &Reference.upload(&1, queue))
+
+    for way <- [fun, Array.jit(fun)],
+        do: assert(Reference.contents(apply(way, arrays)) == Reference.contents(expected))
+  end
+
+  def random_tensor(type, shape, range \\ -9..9),
+    do: Reference.new(type, shape, fn _ -> Enum.random(range) end)
+
+  @doc "Asserts that numbers, in any lists and pairs, are within a fraction of their size."
+  def assert_near(got, expected, fraction \\ 2.0e-6) do
+    assert near?(got, expected, fraction),
+      message: "not within #{fraction}",
+      left: got,
+      right: expected
+  end
+
+  defp near?(a, b, fraction) when is_list(a) and length(a) == length(b),
+    do: Enum.all?(Enum.zip_with(a, b, &near?(&1, &2, fraction)))
+
+  defp near?({a, b}, {c, d}, fraction), do: near?([a, b], [c, d], fraction)
+  defp near?(a, b, by) when is_number(a) and is_number(b), do: abs(a - b) <= by * abs(b)
+  defp near?(a, b, _), do: a == b
 
   @doc "Asserts that `fun` raises with this reason and all of `words`."
   def assert_refused(fun, words, reason \\ :invalid_argument) do
