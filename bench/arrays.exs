@@ -1,6 +1,8 @@
 Code.require_file("support.exs", __DIR__)
+Code.require_file("peers/peer.exs", __DIR__)
 
 defmodule Bench.Arrays do
+  alias Bench.Peer
   alias OpenCL.{Array, Buffer, Device, Queue}
 
   @help """
@@ -35,7 +37,11 @@ defmodule Bench.Arrays do
   defp run(folder, rounds, scale, options) do
     queue = Queue.default(Device.default!())
     inputs = inputs(scale * @length)
-    peer = Keyword.get(options, :peer, true) && start_peer(queue.device, inputs, folder)
+
+    peer =
+      Keyword.get(options, :peer, true) &&
+        Peer.start("arrays.py", "pyopencl", [queue.device.name], inputs, folder)
+
     [copy | others] = jobs(queue, inputs, scale)
     chosen = for {name, _, _} = job <- others, name =~ Keyword.get(options, :only, ""), do: job
     [{_, limit, _} | _] = times = Enum.map([copy | chosen], &measure(&1, queue, peer, rounds))
@@ -108,12 +114,12 @@ defmodule Bench.Arrays do
     {ours, theirs} =
       for _ <- -1..rounds do
         {microseconds, _} = :timer.tc(fn -> {job.(), Queue.finish!(queue)} end)
-        {microseconds / 1000, peer && their_job && ask(peer, their_job)}
+        {microseconds / 1000, peer && their_job && Peer.time(peer, their_job)}
       end
       |> Enum.drop(2)
       |> Enum.unzip()
 
-    check(name, job.(), peer && their_job && their_result(peer, their_job))
+    check(name, job.(), peer && their_job && Peer.result(peer, their_job))
     {name, Bench.median(ours), Bench.median(theirs)}
   end
 
@@ -125,41 +131,6 @@ defmodule Bench.Arrays do
 
   defp check(_, %OpenCL.Event{} = copied, _), do: OpenCL.Event.await!(copied)
   defp check(name, number, theirs), do: check(name, Array.from_list([number], :f32), theirs)
-
-  defp start_peer(device, inputs, folder) do
-    if python = Bench.python_with("pyopencl") do
-      for {name, array} <- inputs,
-          do: File.write!(Path.join(folder, "#{name}"), Array.to_binary(array))
-
-      arguments = ["-W", "ignore", Path.join(__DIR__, "arrays.py"), device.name, folder]
-
-      peer =
-        Port.open({:spawn_executable, python}, [:binary, :exit_status, line: 200, args: arguments])
-
-      IO.puts(answer(peer) <> "\n")
-      peer
-    else
-      IO.puts("python3 has no PyOpenCL; see --help\n")
-      nil
-    end
-  end
-
-  defp ask(peer, job) do
-    Port.command(peer, "time #{job}\n")
-    String.to_float(answer(peer))
-  end
-
-  defp their_result(peer, job) do
-    Port.command(peer, "result #{job}\n")
-    File.read!(answer(peer))
-  end
-
-  defp answer(peer) do
-    receive do
-      {^peer, {:data, {:eol, line}}} -> line
-      {^peer, {:exit_status, status}} -> raise "PyOpenCL exited with status #{status}"
-    end
-  end
 end
 
 Bench.Arrays.main()

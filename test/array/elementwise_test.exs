@@ -40,7 +40,7 @@ defmodule Array.ElementwiseTest do
     got = compute.(Keyword.keys(reals()), [Array.from_list(values, type)])
 
     for {name, fun} <- reals(),
-        do: assert_near([name | got[name]], [name | Enum.map(values, fun)], fraction)
+        do: assert_close([name | got[name]], [name | Enum.map(values, fun)], fraction)
   end
 
   defp eagerly(names, operands), do: Map.new(names, &{&1, list(apply(Array, &1, operands))})
@@ -56,8 +56,8 @@ defmodule Array.ElementwiseTest do
   test "exp is accurate over its whole range, and sigmoid in its tails" do
     values = for n <- -870..885//3, do: Reference.fit(n / 10 + 0.013, {:f, 32})
     x = Array.from_list(values, :f32)
-    assert_near(list(Array.exp(x)), Enum.map(values, &:math.exp/1), 4.0e-7)
-    assert_near(list(Array.sigmoid(x)), Enum.map(values, &(1 / (1 + :math.exp(-&1)))), 1.0e-6)
+    assert_close(list(Array.exp(x)), Enum.map(values, &:math.exp/1), 4.0e-7)
+    assert_close(list(Array.sigmoid(x)), Enum.map(values, &(1 / (1 + :math.exp(-&1)))), 1.0e-6)
   end
 
   test "special values" do
@@ -101,7 +101,7 @@ defmodule Array.ElementwiseTest do
     assert {got.logical_and, got.logical_or, got.logical_xor} ==
              {[0, 0, 0, 1], [0, 1, 1, 1], [0, 1, 1, 0]}
 
-    assert_near(got.atan2, [0, 0, -:math.pi() / 2, :math.atan2(0.5, 256)])
+    assert_close(got.atan2, [0, 0, -:math.pi() / 2, :math.atan2(0.5, 256)])
   end
 
   for {_, width} = type <- [{:s, 8}, {:u, 16}, {:s, 32}, {:u, 64}] do
@@ -140,7 +140,7 @@ defmodule Array.ElementwiseTest do
     assert {z.type, list(z)} == {{:c, 64}, [{3, -4}, {-1, 0}]}
     parts = rows(~w(real imag abs phase)a, [z])
     assert {parts.real, parts.imag} == {[3, -1], [-4, 0]}
-    assert_near([parts.abs, parts.phase], [[5, 1], [:math.atan2(-4, 3), :math.pi()]])
+    assert_close([parts.abs, parts.phase], [[5, 1], [:math.atan2(-4, 3), :math.pi()]])
 
     {x, y} = {0.5, -1.25}
     {sin, cos, sinh, cosh} = {:math.sin(x), :math.cos(x), :math.sinh(y), :math.cosh(y)}
@@ -157,7 +157,7 @@ defmodule Array.ElementwiseTest do
     ]
 
     got = rows(Keyword.keys(expected), [Array.from_list([{x, y}], :c64)])
-    for {name, value} <- expected, do: assert_near([name | got[name]], [name, value], 5.0e-6)
+    for {name, value} <- expected, do: assert_close([name | got[name]], [name, value], 5.0e-6)
   end
 
   test "16-bit floats round to the nearest, after each operation" do

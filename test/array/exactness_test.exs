@@ -181,8 +181,8 @@ defmodule Array.ExactnessTest do
 
     [a, b, expected] = columns(Enum.map(cases, &Tuple.to_list/1))
     {a, b} = {Array.from_list(a, :c64), Array.from_list(b, :c64)}
-    assert_near(both(&Array.divide/2, [a, b]), expected)
-    assert_near(list(Array.map([a: a, b: b], "c64_div(a, b)")), expected)
+    assert_close(both(&Array.divide/2, [a, b]), expected)
+    assert_close(list(Array.map([a: a, b: b], "c64_div(a, b)")), expected)
     assert list(Array.divide(Array.from_list([{2, 3}], :c64), 0)) == [{:infinity, :infinity}]
   end
 

@@ -80,7 +80,7 @@ defmodule Array.GroupsTest do
 
   test "the sum of a large group keeps its digits" do
     total = Array.scatter(Array.zeros(1, :f32), Array.zeros(1_000_000, :u8), 0.1, operator: :sum)
-    assert_near(list(total), [100_000], 1.0e-5)
+    assert_close(list(total), [100_000], 1.0e-5)
   end
 
   test "an index out of range is named, eagerly and traced" do

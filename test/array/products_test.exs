@@ -78,7 +78,7 @@ defmodule Array.ProductsTest do
 
         for way <- [solve, Array.jit(solve)] do
           got = way.(Reference.upload(littered, queue), Reference.upload(b, queue))
-          assert_near(List.flatten(list(got)), Reference.flat(x))
+          assert_close(List.flatten(list(got)), Reference.flat(x))
         end
       end
     end

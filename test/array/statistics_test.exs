@@ -36,15 +36,15 @@ defmodule Array.StatisticsTest do
       along = &Reference.flat(Reference.reduce(tensor, [&1], {:f, 64}, &2))
       length = &:math.sqrt(Enum.sum(for n <- &1, do: n * n))
 
-      assert_near(both(&Array.mean/1, [x]), mean(Reference.flat(tensor)))
+      assert_close(both(&Array.mean/1, [x]), mean(Reference.flat(tensor)))
 
-      assert_near(
+      assert_close(
         both(&Array.variance(&1, axis: 1, ddof: 1), [x]),
         along.(1, &variance(&1, 1)),
         1.0e-5
       )
 
-      assert_near(both(&Array.norm(&1, axis: 0), [x]), along.(0, length))
+      assert_close(both(&Array.norm(&1, axis: 0), [x]), along.(0, length))
 
       assert both(&{Array.norm(&1, order: 1), Array.norm(&1, order: :infinity)}, [
                array([3, -4], :f32, queue)
@@ -63,13 +63,13 @@ defmodule Array.StatisticsTest do
 
   test "large, tiny and close values keep their digits" do
     assert Array.mean(Array.full(1000, 250, :u8)) == 250
-    assert_near(Array.variance(Array.from_list([10_000, 10_001, 10_002], :f32)), 2 / 3)
-    assert_near(Array.variance(Array.from_list(Enum.map(0..2, &(2 ** 62 + &1)), :s64)), 2 / 3)
+    assert_close(Array.variance(Array.from_list([10_000, 10_001, 10_002], :f32)), 2 / 3)
+    assert_close(Array.variance(Array.from_list(Enum.map(0..2, &(2 ** 62 + &1)), :s64)), 2 / 3)
 
     for scale <- [1.0e30, 1.0e-30],
-        do: assert_near(Array.norm(Array.from_list([3 * scale, 4 * scale], :f32)), 5 * scale)
+        do: assert_close(Array.norm(Array.from_list([3 * scale, 4 * scale], :f32)), 5 * scale)
 
-    assert_near(Array.norm(Array.from_list([{3, 4}, {0, -12}], :c64)), 13)
+    assert_close(Array.norm(Array.from_list([{3, 4}, {0, -12}], :c64)), 13)
   end
 
   test "nothing has no mean, and no length" do

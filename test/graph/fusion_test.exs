@@ -46,7 +46,7 @@ defmodule Graph.FusionTest do
         rows = random_rows(5, width, -20..20)
         {x, gain} = {array(rows, :f32, queue), Array.full(width, 2, :f32, queue: queue)}
 
-        assert_near(
+        assert_close(
           fused(&softmax/1, [x]),
           for(
             row <- rows,
@@ -63,7 +63,7 @@ defmodule Graph.FusionTest do
             for n <- row, do: 2 * (n - mean) / deviation
           end
 
-        assert_near(fused(&layer_norm/2, [x, gain]), normed, 1.0e-4)
+        assert_close(fused(&layer_norm/2, [x, gain]), normed, 1.0e-4)
       end
     end
 

@@ -88,7 +88,7 @@ defmodule Support.ArrayCase do
     do: Reference.new(type, shape, fn _ -> Enum.random(range) end)
 
   @doc "Asserts that numbers, in any lists and pairs, are within a fraction of their size."
-  def assert_near(got, expected, fraction \\ 2.0e-6) do
+  def assert_close(got, expected, fraction \\ 2.0e-6) do
     assert near?(got, expected, fraction),
       message: "not within #{fraction}",
       left: got,
