@@ -59,8 +59,10 @@ defmodule FuzzTest do
   end
 
   # Most of its time goes to compiling, and the checks that it is after come before any driver.
-  @tag needs: :quick_compiler, timeout: :infinity, tmp_dir: true
-  test "the same holds for arrays", %{tmp_dir: folder} do
+  @tag needs: :quick_compiler, timeout: :infinity
+  test "the same holds for arrays" do
+    folder = scratch()
+
     Layer.run(fn ->
       # Any text may be taken for a file to save.
       File.cd!(folder)

@@ -2,7 +2,8 @@ defmodule LayersTest do
   @moduledoc "The checks of layers, on small projects that break each of their rules."
   use ExUnit.Case, async: true
 
-  @moduletag :tmp_dir
+  # ExUnit's own folder is the same for suites that run side by side.
+  setup do: %{tmp_dir: Support.Case.scratch()}
 
   # Each module is a path, with the modules that its one function calls.
   defp check(%{tmp_dir: root}, modules) do

@@ -38,8 +38,8 @@ operate(Shift, [{_, A} = First, {_, B} = Second]) when Shift =:= left_shift; Shi
     %% A count that is a number has no say in the type.
     {Type, _} = opencl_rules:types(Shift, common_type([First | [Second || element(1, B) =/= number
                                                                          orelse element(1, A) =:= number]])),
-    opencl_node:map({map, Shift}, [opencl_node:cast(opencl_inputs:as(a, A, Type), Type), opencl_inputs:as(b, B, {s, 64})],
-                    Type);
+    Shifted = opencl_node:cast(opencl_inputs:as(a, A, Type), Type),
+    opencl_node:map({map, Shift}, [Shifted, opencl_inputs:as(b, B, {s, 64})], Type);
 operate(Operation, Named) ->
     case opencl_rules:is_comparison(Operation) of
         true ->

@@ -52,9 +52,10 @@ join([#{type := Own, shape := First} | _] = Arrays, Axis) ->
 pad(Term, Stated, Options) ->
     #{shape := Shape} = Array = opencl_inputs:array("the input", Term),
     #{value := ValueTerm} = Given = opencl_options:parse(Options, #{value => 0, into => undefined}),
-    Padding = padding(Stated, tuple_size(Shape), ["a list with {Low, High} or {Low, High, Interior} for each axis of the "
-                                                  "shape ", opencl_shape:format(Shape)], true),
-    Sizes = [Low + Size + max(Size - 1, 0) * Gap + High || {Size, {Low, High, Gap}} <- lists:zip(tuple_to_list(Shape), Padding)],
+    Expected = "a list with {Low, High} or {Low, High, Interior} for each axis of the shape ",
+    Padding = padding(Stated, tuple_size(Shape), [Expected, opencl_shape:format(Shape)], true),
+    Sizes = [Low + Size + max(Size - 1, 0) * Gap + High
+             || {Size, {Low, High, Gap}} <- lists:zip(tuple_to_list(Shape), Padding)],
     lists:all(fun(Size) -> Size >= 0 end, Sizes) orelse
         opencl_error:invalid(padding, ["a list that cuts no more than the shape ", opencl_shape:format(Shape), " has"],
                              Stated),
@@ -73,8 +74,8 @@ pad(Term, Stated, Options) ->
     [{integer(), integer(), non_neg_integer()}].
 padding(Stated, Rank, Expected, MayHaveGaps) ->
     IsSize = fun(N) -> is_integer(N) andalso abs(N) < 1 bsl 48 end,
-    Parsed = [Own || (catch length(Stated)) =:= Rank, Term <- Stated,
-                     {Low, High, Gap} = Own <- [case Term of {A, B} -> {A, B, 0}; _ when MayHaveGaps -> Term; _ -> none end],
+    WithGap = fun({Low, High}) -> {Low, High, 0}; (Term) -> MayHaveGaps andalso Term end,
+    Parsed = [Own || (catch length(Stated)) =:= Rank, {Low, High, Gap} = Own <- lists:map(WithGap, Stated),
                      lists:all(IsSize, [Low, High, Gap]), Gap >= 0],
     is_list(Stated) andalso length(Parsed) =:= Rank andalso (Rank > 0 orelse Stated =:= []) orelse
         opencl_error:invalid(padding, Expected, Stated),
@@ -88,9 +89,10 @@ put_slice(Term, Stated, PartTerm, Options) ->
     Given = opencl_options:parse(Options, #{into => undefined}),
     Starts = if is_list(Stated) -> Stated; true -> [Stated] end,
     (catch length(Starts)) =:= tuple_size(Shape) andalso tuple_size(Own) =:= tuple_size(Shape) orelse opencl_error:fail(
-        invalid_argument, "put_slice needs a start for each axis of the shape ~ts, and a part with as many axes, which has ~ts",
-        [opencl_shape:format(Shape), opencl_shape:format(Own)]),
-    Positions = [opencl_view:start(Start, element(Axis + 1, Own), 1, Axis, Shape) || {Axis, Start} <- lists:enumerate(0, Starts)],
+        invalid_argument, "put_slice needs a start for each axis of the shape ~ts, and a part with as many axes, "
+        "which has ~ts", [opencl_shape:format(Shape), opencl_shape:format(Own)]),
+    Positions = [opencl_view:start(Start, element(Axis + 1, Own), 1, Axis, Shape)
+                 || {Axis, Start} <- lists:enumerate(0, Starts)],
     Type = opencl_rules:merge(map_get(type, Array), map_get(type, Part)),
     Parts = [{opencl_node:cast(Array, Type), opencl_node:size(0)},
              {opencl_node:cast(Part, Type), opencl_view:offset(lists:zip(Positions, opencl_shape:strides(Shape)))}],

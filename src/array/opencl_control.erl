@@ -60,7 +60,8 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
         Old = [opencl_trace:input(#{type => Type, shape => Shape}, whole) || {_, Type, Shape} <- Kinds],
         {Own, Next} = opencl_tree:flatten(Call(Body, Old)),
         Own =:= Skeleton orelse differ("the body must give a state with the tuples, maps and atoms of the first"),
-        case lists:zipwith(fun(Kind, Leaf) -> meet(Kind, kind(Leaf), "the state has ~ts, but the body gives ~ts") end, Kinds, Next) of
+        Meet = fun(Kind, Leaf) -> meet(Kind, kind(Leaf), "the state has ~ts, but the body gives ~ts") end,
+        case lists:zipwith(Meet, Kinds, Next) of
             Kinds ->
                 New = lists:zipwith(fun as/2, Next, Kinds),
                 Changed = [Position || {Position, {Before, After}} <- lists:enumerate(lists:zip(Old, New)),
@@ -75,10 +76,12 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
             traced_while(Skeleton, Leaves, Wider, Condition, Body);
         {Changed, {Graph, Captured}} ->
             First = lists:zipwith(fun as/2, Leaves, Kinds),
-            Node = opencl_trace:add({while, Graph, Changed}, [flag(Call(Condition, First)) | First ++ Captured], {u, 8}, {}),
+            Inputs = [flag(Call(Condition, First)) | First ++ Captured],
+            Node = opencl_trace:add({while, Graph, Changed}, Inputs, {u, 8}, {}),
             Numbers = maps:from_list([{Position, Number} || {Number, Position} <- lists:enumerate(Changed)]),
-            opencl_tree:rebuild(Skeleton, [case Numbers of #{Position := Number} -> result(Node, Number, Kind); _ -> shown(Array, Kind) end
-                                           || {Position, {Array, Kind}} <- lists:enumerate(lists:zip(First, Kinds))])
+            Last = [case Numbers of #{Position := Number} -> result(Node, Number, Kind); _ -> shown(Array, Kind) end
+                    || {Position, {Array, Kind}} <- lists:enumerate(lists:zip(First, Kinds))],
+            opencl_tree:rebuild(Skeleton, Last)
     end.
 
 %% The nested trace's graph, and what it takes from the outer one.
@@ -91,7 +94,8 @@ flag(Boolean) when is_boolean(Boolean) ->
 flag(Term) ->
     {_, Type, Shape} = Kind = kind(Term),
     opencl_shape:count(Shape) =:= 1 orelse opencl_error:fail(
-        invalid_argument, "a condition must be one number, but has the shape ~ts; see any and all", [opencl_shape:format(Shape)]),
+        invalid_argument, "a condition must be one number, but has the shape ~ts; see any and all",
+        [opencl_shape:format(Shape)]),
     opencl_node:reshape(opencl_node:map(not_equal, [as(Term, Kind), opencl_node:constant(Type, 0)]), {}).
 
 -spec kind(term()) -> kind().
@@ -121,7 +125,8 @@ differ(Why) -> opencl_error:fail(invalid_argument, "~ts", [Why]).
 
 -spec as(term(), kind()) -> array().
 as(Term, {_, Type, _}) ->
-    opencl_trace:import(opencl_node:cast(opencl_inputs:as("a value", opencl_inputs:value("a value", Term), Type), Type)).
+    Value = opencl_inputs:as("a value", opencl_inputs:value("a value", Term), Type),
+    opencl_trace:import(opencl_node:cast(Value, Type)).
 
 %% As the user's function sees it.
 -spec shown(array(), kind()) -> array().

@@ -19,8 +19,10 @@ conv(Term, KernelTerm, Options) ->
         {opencl_inputs:array("the input", Term), opencl_trace:check("the kernel", KernelTerm)},
     _ = opencl_storage:queue_of([{"the input", Input}, {"the kernel", Kernel}]),
     #{groups := Groups, input_dilations := Spacing} = Given = opencl_options:parse(Options, #{
-        strides => 1, padding => valid, dilations => 1, input_dilations => 1, groups => 1, type => undefined, into => undefined}),
-    is_integer(Groups) andalso Groups > 0 andalso Groups < 1 bsl 31 orelse opencl_error:invalid(groups, "a positive integer", Groups),
+        strides => 1, padding => valid, dilations => 1, input_dilations => 1, groups => 1, type => undefined,
+        into => undefined}),
+    is_integer(Groups) andalso Groups > 0 andalso Groups < 1 bsl 31 orelse
+        opencl_error:invalid(groups, "a positive integer", Groups),
     case {tuple_to_list(OfInput), tuple_to_list(OfKernel)} of
         {[Batch, Channels | Sizes], [Filters, Each | Lengths]}
           when length(Sizes) =:= length(Lengths), Channels =:= Each * Groups, Filters rem Groups =:= 0 ->
@@ -32,9 +34,10 @@ conv(Term, KernelTerm, Options) ->
             Weights = reshape(Kernel, [Groups, Filters div Groups, Each | Lengths]),
             opencl_result:finish(reshape(convolve(Images, Weights, Axes, Type), Shape), Given);
         _ ->
-            opencl_error:fail(invalid_argument, "conv needs an input of {batch, channels, ...} and a kernel of {filters, "
-                              "channels / groups, ...} with as many axes, and filters that the ~b groups divide; but the "
-                              "input has ~ts and the kernel has ~ts",
+            opencl_error:fail(invalid_argument,
+                              "conv needs an input of {batch, channels, ...} and a kernel of {filters, "
+                              "channels / groups, ...} with as many axes, and filters that the ~b groups divide; "
+                              "but the input has ~ts and the kernel has ~ts",
                               [Groups, opencl_shape:format(OfInput), opencl_shape:format(OfKernel)])
     end.
 
@@ -53,7 +56,8 @@ convolve(#{type := Work, shape := OfImages} = Images, #{shape := OfWeights} = We
         Most ->
             Product = fun(First) ->
                 Count = min(Most, Batch - First),
-                Matrices = opencl_node:broadcast(reshape(Weights, {Groups, Filters, Depth}), {Count, Groups, Filters, Depth}),
+                Matrices = opencl_node:broadcast(reshape(Weights, {Groups, Filters, Depth}),
+                                                 {Count, Groups, Filters, Depth}),
                 opencl_matmul:product(Matrices, reshape(Windows(opencl_node:cut(Images, 0, First, Count)),
                                                         {Count, Groups, Depth, Places}), Type)
             end,

@@ -72,14 +72,15 @@ upload(Queue, Type, Shape, Data) ->
 zeros(Sizes, TypeName, Options) ->
     {Given, Type, Shape} = {options(Options, #{}), opencl_type:parse(TypeName), opencl_shape:parse(Sizes)},
     case opencl_trace:mode() of
-        traced -> place(Given), opencl_node:new({constant, 0}, [], Type, Shape);
+        traced -> place(Given), opencl_node:zeros(Type, Shape);
         _ -> opencl_storage:new(queue(Given), Type, Shape)
     end.
 
 -spec empty(term(), term(), term()) -> opencl_array:t().
 empty(Shape, Type, Options) ->
     #{queue := Queue} = Array = zeros(Shape, Type, Options),
-    opencl_flow_handle:is_flow(Queue) andalso opencl_storage:count(Array) > 0 andalso not opencl_trace:is_traced(Array) andalso
+    opencl_flow_handle:is_flow(Queue) andalso opencl_storage:count(Array) > 0 andalso
+        not opencl_trace:is_traced(Array) andalso
         opencl_error:value(opencl_call:run(adopt, [Queue, Array, true])),
     Array.
 
@@ -93,7 +94,8 @@ full(Sizes, Value, TypeName, Options) ->
         _ ->
             Pattern = opencl_values:encode("the value", Type, Value),
             #{queue := Queue} = Array = zeros(Sizes, Type, Options),
-            opencl_storage:count(Array) =:= 0 orelse opencl_command:enqueue(Queue, fill, [Array, {offset, 0}, all, Pattern]),
+            opencl_storage:count(Array) =:= 0 orelse
+                opencl_command:enqueue(Queue, fill, [Array, {offset, 0}, all, Pattern]),
             Array
     end.
 

@@ -61,7 +61,8 @@ radices(Length, [Radix | _] = All) ->
 %% The roots of unity at so many `Turns', which are parts in `Length' of half a circle.
 -spec roots(opencl_type:t(), array(), pos_integer(), sign()) -> array().
 roots(Type, Turns, Length, Sign) ->
-    opencl_node:call({fft, root}, [Turns, opencl_node:size(Length), opencl_node:scalar(opencl_type:real(Type), Sign)], Type).
+    opencl_node:call({fft, root}, [Turns, opencl_node:size(Length), opencl_node:scalar(opencl_type:real(Type), Sign)],
+                     Type).
 
 %% Joins transforms of `Done' points.
 -spec pass(pos_integer(), pos_integer(), array(), array(), number()) -> array().

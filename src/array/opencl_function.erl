@@ -47,7 +47,8 @@ parameters(Named, Role, Beside) ->
     [{if is_atom(Name) -> atom_to_binary(Name); true -> Name end, Kind, Inputs}
      || {Name, Value} <- Named, {Kind, Inputs} <- [parameter(Name, Value, Role, Types)]].
 
--spec parameter(opencl_inputs:name(), opencl_inputs:value(), role(), [opencl_type:t()]) -> {tuple(), [opencl_array:t()]}.
+-spec parameter(opencl_inputs:name(), opencl_inputs:value(), role(), [opencl_type:t()]) ->
+    {tuple(), [opencl_array:t()]}.
 parameter(Name, {number, Number}, Role, Types) ->
     parameter(Name, {typed, opencl_number:beside(Number, Types), Number}, Role, Types);
 parameter(Name, {typed, Type, Number}, _, Types) ->

@@ -18,14 +18,17 @@
 combine(#{shape := {Count, Width}}, _, Groups, Operator) when Count * Width * Groups =:= 0 ->
     opencl_node:broadcast(opencl_operator:neutral(Operator), {Groups, Width});
 combine(#{shape := {Count, _}} = Rows, Indices, Groups, Operator) ->
-    Groups < 1 bsl 32 orelse opencl_error:fail(invalid_argument, "there must be fewer than 2^32 groups, not ~b", [Groups]),
-    Keys = opencl_node:stored(cast(map(minimum, [cast(Indices, {u, 64}), opencl_node:scalar({u, 64}, Groups)]), {u, 32}), []),
+    Groups < 1 bsl 32 orelse
+        opencl_error:fail(invalid_argument, "there must be fewer than 2^32 groups, not ~b", [Groups]),
+    Clamped = map(minimum, [cast(Indices, {u, 64}), opencl_node:scalar({u, 64}, Groups)]),
+    Keys = opencl_node:stored(cast(Clamped, {u, 32}), []),
     Order = opencl_sort:order(Keys, Groups),
     Starts = search(less, take(Keys, Order, 0), iota({Groups + 1})),
     reduce(cast(take(Rows, Order, 0), opencl_operator:type(Operator)), Starts, Count, Operator).
 
 -spec search(less | less_equal, array(), array()) -> array().
-search(Comparison, Sorted, #{shape := Shape} = Values) -> opencl_node:new({search, Comparison}, [Sorted, Values], ?S64, Shape).
+search(Comparison, Sorted, #{shape := Shape} = Values) ->
+    opencl_node:new({search, Comparison}, [Sorted, Values], ?S64, Shape).
 
 %% Group g has the rows from `Starts[g]' to before `Starts[g + 1]', which are at most `Longest'.
 -spec reduce(array(), array(), pos_integer(), opencl_operator:t()) -> array().

@@ -33,7 +33,8 @@ weigh(#{shape := Shape} = Array, #{type := Type, shape := Own} = Weights, Places
     Own =:= Shape orelse opencl_error:fail(invalid_argument, "weights has the shape ~ts, but the input has ~ts",
                                            [opencl_shape:format(Own), opencl_shape:format(Shape)]),
     Sum = opencl_operator:new(sum, opencl_rules:total(Type)),
-    opencl_node:flatten(opencl_groups:combine(opencl_node:reshape(Weights, {Count, 1}), opencl_node:flatten(Places), Bins, Sum)).
+    Rows = opencl_node:reshape(Weights, {Count, 1}),
+    opencl_node:flatten(opencl_groups:combine(Rows, opencl_node:flatten(Places), Bins, Sum)).
 
 %% Each element's bin, in s64. It is out of range for one that is not counted.
 -spec bin(array(), pos_integer(), term()) -> array().

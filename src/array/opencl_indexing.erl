@@ -20,7 +20,8 @@ take_along_axis(Term, IndexTerm, Options) ->
     {#{shape := Shape} = Array, #{shape := Own} = Indices, Axis, Given} =
         parse(Term, IndexTerm, Options, #{axis => undefined}),
     tuple_size(Own) =:= tuple_size(Shape) andalso setelement(Axis + 1, Own, 0) =:= setelement(Axis + 1, Shape, 0) orelse
-        opencl_error:fail(invalid_argument, "indices has the shape ~ts, but apart from axis ~b must have the input's ~ts",
+        opencl_error:fail(invalid_argument,
+                          "indices has the shape ~ts, but apart from axis ~b must have the input's ~ts",
                           [opencl_shape:format(Own), Axis, opencl_shape:format(Shape)]),
     check(Array, Indices, Axis, Given),
     opencl_result:finish(opencl_node:take_along(Array, Indices, Axis), Given).
@@ -43,7 +44,8 @@ gathered(#{shape := Shape}, #{shape := OfIndices}, Axis) ->
 -spec check(array(), array(), non_neg_integer(), map()) -> ok.
 check(#{shape := Shape}, #{shape := Own} = Indices, Axis, Given) ->
     Size = element(Axis + 1, Shape),
-    case opencl_options:choice(out_of_range, Given, [{error, true}, {skip, false}]) andalso opencl_shape:count(Own) > 0 of
+    IsChecked = opencl_options:choice(out_of_range, Given, [{error, true}, {skip, false}]),
+    case IsChecked andalso opencl_shape:count(Own) > 0 of
         true ->
             %% As unsigned, a negative index is too large.
             Outside = map(greater_equal, [cast(Indices, {u, 64}), opencl_node:scalar({u, 64}, Size)]),
@@ -73,14 +75,17 @@ scatter(Term, IndexTerm, ValueTerm, Options) ->
     check(Array, Indices, Axis, Given),
     %% Both become matrices, with a row for each index and for each position along the axis.
     {Outer, Size, Inner} = opencl_shape:around(Shape, Axis),
-    Rows = fun(Own, Count) -> reshape(opencl_node:move(reshape(Own, {Outer, Count, Inner}), 1, 0), {Count, Outer * Inner}) end,
+    Rows = fun(Own, Count) ->
+        reshape(opencl_node:move(reshape(Own, {Outer, Count, Inner}), 1, 0), {Count, Outer * Inner})
+    end,
     {Old, New} = {Rows(Array, Size), Rows(Spread, opencl_shape:count(OfIndices))},
     Updated = case Name of
         undefined ->
             replace(Old, Indices, New);
         _ ->
             Operator = opencl_operator:new(Name, Type, map_get(extras, opencl_function:scope(Array, Given)), Given),
-            cast(opencl_operator:combine(Old, opencl_groups:combine(New, flatten(Indices), Size, Operator), Operator), Type)
+            Totals = opencl_groups:combine(New, flatten(Indices), Size, Operator),
+            cast(opencl_operator:combine(Old, Totals, Operator), Type)
     end,
     opencl_result:finish(reshape(opencl_node:move(reshape(Updated, {Size, Outer, Inner}), 0, 1), Shape), Given).
 
@@ -97,7 +102,8 @@ replace(#{shape := {Size, _}} = Old, #{shape := Shape} = Indices, New) ->
 -spec values(term(), array(), term()) -> array().
 values(Term, #{type := Type, shape := Shape} = Like, Operator) ->
     Refuse = fun() ->
-        opencl_error:invalid(values, ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"],
+        opencl_error:invalid(values,
+                             ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"],
                              Term)
     end,
     case opencl_inputs:value(values, Term) of

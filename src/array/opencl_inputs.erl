@@ -28,7 +28,8 @@ parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in
 %% Only generated code may write an array that is otherwise only read, or have a number split.
 -spec generated(binary(), term()) -> value().
 generated(Name, {write, Array}) -> {write, opencl_trace:check(Name, Array)};
-generated(Name, {{Part, {Kind, 64}} = Split, Term}) when Part =:= whole orelse Part =:= rest, Kind =:= s orelse Kind =:= u ->
+generated(Name, {{Part, {Kind, 64}} = Split, Term})
+  when Part =:= whole orelse Part =:= rest, Kind =:= s orelse Kind =:= u ->
     {typed, Split, number(Name, Term)};
 generated(Name, Term) -> value(Name, Term).
 
@@ -63,7 +64,8 @@ arrays(Named) -> [{Name, Array} || {Name, {Kind, #{} = Array}} <- Named, Kind =/
 
 -spec types(named()) -> [opencl_type:t()].
 types(Named) ->
-    [Type || {_, #{type := Type}} <- arrays(Named)] ++ [Type || {_, {typed, {_, Bits} = Type, _}} <- Named, is_integer(Bits)].
+    [Type || {_, #{type := Type}} <- arrays(Named)] ++
+        [Type || {_, {typed, {_, Bits} = Type, _}} <- Named, is_integer(Bits)].
 
 -spec common_type(named()) -> opencl_type:t().
 common_type(Named) ->

@@ -12,11 +12,13 @@
 matmul(First, Second, Options) ->
     {A, B} = {opencl_inputs:array(a, First), opencl_trace:check(b, Second)},
     _ = opencl_storage:queue_of([{a, A}, {b, B}]),
-    Given = opencl_options:parse(Options, #{into => undefined, type => undefined, contract => undefined, batch => undefined}),
+    Given = opencl_options:parse(Options,
+                                 #{into => undefined, type => undefined, contract => undefined, batch => undefined}),
     Type = opencl_result:type(Given, opencl_rules:merge(map_get(type, A), map_get(type, B))),
     opencl_result:finish(case Given of
         #{contract := undefined, batch := undefined} -> stacked(A, B, Type);
-        #{contract := undefined} -> opencl_error:fail(invalid_argument, "the option batch needs the option contract", []);
+        #{contract := undefined} ->
+            opencl_error:fail(invalid_argument, "the option batch needs the option contract", []);
         #{contract := Contracted, batch := Batch} ->
             contract(A, B, pairs(contract, Contracted, A, B), pairs(batch, Batch, A, B), Type)
     end, Given).
@@ -38,7 +40,9 @@ stacked(#{shape := OfA} = A, #{shape := OfB} = B, Type) ->
                                                   {"the batch of b", list_to_tuple(BatchB)}])),
     Shape = opencl_shape:parse(Batch ++ Rows ++ Columns),
     [Height, Width] = [opencl_shape:count(Sizes) || Sizes <- [Rows, Columns]],
-    Spread = fun(Array, Own, Matrix) -> opencl_node:broadcast(reshape(Array, Own ++ Matrix), list_to_tuple(Batch ++ Matrix)) end,
+    Spread = fun(Array, Own, Matrix) ->
+        opencl_node:broadcast(reshape(Array, Own ++ Matrix), list_to_tuple(Batch ++ Matrix))
+    end,
     reshape(case opencl_shape:count(BatchB) of
         %% Beside a single matrix, a batch is only more rows.
         1 -> product(reshape(A, [opencl_shape:count(BatchA) * Height, Depth]), reshape(B, [Depth, Width]), Type);
@@ -60,8 +64,8 @@ pairs(Name, {Left, Right}, #{shape := OfA}, #{shape := OfB}) when length(Left) =
     lists:unzip([begin
         {OnA, OnB} = {opencl_shape:axis(First, OfA), opencl_shape:axis(Second, OfB)},
         element(OnA + 1, OfA) =:= element(OnB + 1, OfB) orelse opencl_error:fail(
-            invalid_argument, "~ts pairs axis ~b of a with axis ~b of b, but their sizes differ: a has ~ts and b has ~ts",
-            [Name, OnA, OnB, opencl_shape:format(OfA), opencl_shape:format(OfB)]),
+            invalid_argument, "~ts pairs axis ~b of a with axis ~b of b, but their sizes differ: a has ~ts and "
+            "b has ~ts", [Name, OnA, OnB, opencl_shape:format(OfA), opencl_shape:format(OfB)]),
         {OnA, OnB}
     end || {First, Second} <- lists:zip(Left, Right)]);
 pairs(Name, Other, _, _) ->

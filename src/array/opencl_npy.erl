@@ -13,7 +13,8 @@
 -spec load(term(), term()) -> opencl_array:t().
 load(Name, Options) ->
     opencl_eager:require("reads a file"),
-    {Path, Queue} = {path(Name), opencl_creation:queue(opencl_options:parse(Options, opencl_creation:place_defaults()))},
+    Path = path(Name),
+    Queue = opencl_creation:queue(opencl_options:parse(Options, opencl_creation:place_defaults())),
     try
         #file_info{type = Kind, size = Size} = value(file:read_file_info(Path, [raw])),
         Kind =:= regular orelse refuse("it is not a regular file", []),
@@ -28,7 +29,8 @@ read(File, Size, #{device := Device} = Queue) ->
     Start = case bytes(File, 0, min(Size, 12)) of
         <<16#93, "NUMPY", 1, 0, Length:16/little, _/binary>> -> 10 + Length;
         <<16#93, "NUMPY", Version, 0, Length:32/little>> when Version =:= 2; Version =:= 3 -> 12 + Length;
-        <<16#93, "NUMPY", Major, Minor, _:32>> -> refuse("its version is ~b.~b, and only 1 to 3 are known", [Major, Minor]);
+        <<16#93, "NUMPY", Major, Minor, _:32>> ->
+            refuse("its version is ~b.~b, and only 1 to 3 are known", [Major, Minor]);
         <<16#93, "NUMPY", _/binary>> -> 12;
         <<"PK", _/binary>> -> refuse("it is a zip archive, such as .npz; load the .npy files inside it", []);
         _ -> refuse("it does not begin as a .npy file does", [])
@@ -38,9 +40,11 @@ read(File, Size, #{device := Device} = Queue) ->
     {Code, Sizes, IsFortran} = opencl_error:value(opencl_call:job(read_npy_header, [bytes(File, 0, Start)])),
     {Type, Order} = element_type(Code),
     Shape = opencl_shape:parse("its shape", Sizes),
-    {Bytes, Most} = {opencl_type:bytes(Type) * opencl_shape:count(Shape), opencl_info:value(Device, max_mem_alloc_size)},
-    Bytes =< Most orelse opencl_error:fail(invalid_buffer_size, "its shape ~ts takes ~b bytes, and the device can allocate "
-                                           "at most ~b at once", [opencl_shape:format(Shape), Bytes, Most]),
+    Bytes = opencl_type:bytes(Type) * opencl_shape:count(Shape),
+    Most = opencl_info:value(Device, max_mem_alloc_size),
+    Bytes =< Most orelse opencl_error:fail(
+        invalid_buffer_size, "its shape ~ts takes ~b bytes, and the device can allocate at most ~b at once",
+        [opencl_shape:format(Shape), Bytes, Most]),
     Start + Bytes =< Size orelse refuse("it is cut short: the shape ~ts takes ~b bytes, and ~b are there",
                                         [opencl_shape:format(Shape), Bytes, Size - Start]),
     opencl_target:check_type(Queue, Type),
@@ -50,9 +54,10 @@ read(File, Size, #{device := Device} = Queue) ->
 element_type(<<_, $O, _/binary>>) ->
     refuse("it holds Python objects; save an array of numbers", []);
 element_type(<<Order, Letter, Digits/binary>> = Code) ->
-    Types = [Type || {Own, Kind} <- ?CODES, Own =:= Letter, Bytes <- [1, 2, 4, 8, 16], integer_to_binary(Bytes) =:= Digits,
-                     Type <- [{Kind, 8 * Bytes}], opencl_type:is_type(Type)],
-    Types =/= [] orelse refuse("its type ~ts is not one of booleans, integers, floats of up to 64 bits or pairs of those", [Code]),
+    Types = [{Kind, 8 * Bytes} || {Own, Kind} <- ?CODES, Own =:= Letter, Bytes <- [1, 2, 4, 8, 16],
+                                  integer_to_binary(Bytes) =:= Digits, opencl_type:is_type({Kind, 8 * Bytes})],
+    Types =/= [] orelse
+        refuse("its type ~ts is not one of booleans, integers, floats of up to 64 bits or pairs of those", [Code]),
     {hd(Types), case Order of $> -> big; $< -> little; _ -> native() end}.
 
 -spec native() -> little | big.
@@ -83,8 +88,10 @@ save(Term, Name) ->
     Bytes = opencl_type:bytes(Type),
     Order = case native() of _ when Bytes =:= 1 -> $|; little -> $<; big -> $> end,
     Code = [Order, element(1, lists:keyfind(Kind, 2, ?CODES)), integer_to_list(Bytes)],
-    Contents = [opencl_error:value(opencl_nif:write_npy_header(Code, tuple_to_list(Shape))), opencl_creation:to_binary(Array)],
-    Draft = filename:join(filename:dirname(Path), io_lib:format(".~ts-~b.npy", [os:getpid(), erlang:unique_integer([positive])])),
+    Contents = [opencl_error:value(opencl_nif:write_npy_header(Code, tuple_to_list(Shape))),
+                opencl_creation:to_binary(Array)],
+    Draft = filename:join(filename:dirname(Path),
+                          io_lib:format(".~ts-~b.npy", [os:getpid(), erlang:unique_integer([positive])])),
     try
         ok = value(file:write_file(Draft, Contents, [raw, exclusive])),
         ok = value(file:rename(Draft, Path))

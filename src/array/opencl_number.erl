@@ -70,7 +70,8 @@ beside(Number, Types) ->
 scalar(_, {whole, Type}, {device, Array}) ->
     opencl_node:cast(opencl_node:map(floor, [Array]), Type);
 scalar(Name, {rest, Type}, {device, Array} = Number) ->
-    Order = fun(Test) -> opencl_node:cast(opencl_node:map(Test, [Array, scalar(Name, {whole, Type}, Number)]), {f, 32}) end,
+    Whole = scalar(Name, {whole, Type}, Number),
+    Order = fun(Test) -> opencl_node:cast(opencl_node:map(Test, [Array, Whole]), {f, 32}) end,
     opencl_node:map(select, [opencl_node:map(is_nan, [Array]), opencl_node:constant({f, 32}, nan),
                              opencl_node:map(subtract, [Order(greater), Order(less)])]);
 scalar(Name, Type, {device, #{type := Own} = Array}) ->

@@ -20,7 +20,8 @@ new(Name, Type) -> new(Name, Type, [], #{preamble => <<>>}).
 -spec new(term(), opencl_type:t(), opencl_inputs:named(), map()) -> t().
 new(Operator, Stored, Extras, Options) ->
     Type = opencl_type:value(Stored),
-    Stated = opencl_options:choice(commutative, maps:merge(#{commutative => false}, Options), [{true, true}, {false, false}]),
+    Stated = opencl_options:choice(commutative, maps:merge(#{commutative => false}, Options),
+                                   [{true, true}, {false, false}]),
     Own = fun(Operation, Neutral) ->
         _ = opencl_rules:types(Operation, Type),
         {#{name => Operator, combine => Operation, commutative => true}, [opencl_node:constant(Type, Neutral)]}
@@ -40,7 +41,8 @@ new(Operator, Stored, Extras, Options) ->
                 error -> opencl_error:invalid("the neutral element", "a number", Neutral)
             end,
             {#{name => user, combine => Function, commutative => Stated},
-             [opencl_number:scalar("the neutral element", Type, First) | lists:append([Inputs || {_, _, Inputs} <- Parameters])]};
+             [opencl_number:scalar("the neutral element", Type, First) |
+              lists:append([Inputs || {_, _, Inputs} <- Parameters])]};
         _ ->
             opencl_error:invalid("the operator", "sum, product, min, max or {Expression, Neutral}", Operator)
     end.

@@ -76,14 +76,16 @@ body_type(Extents, Code, Arguments, Options) ->
     opencl_function:result_type(function(Named, 0, Range, Common, body(Code, Given)), {Operator, Common}).
 
 %% The body as a function of each index of a range whose first axis begins at `First'.
--spec function(opencl_inputs:named(), non_neg_integer(), opencl_shape:t(), opencl_type:t(), term()) -> opencl_function:t().
+-spec function(opencl_inputs:named(), non_neg_integer(), opencl_shape:t(), opencl_type:t(), term()) ->
+    opencl_function:t().
 function(Named, First, Range, Type, Body) ->
     Index = fun
         (0) when First > 0 -> opencl_node:map(add, [opencl_node:iota(Range, 0), opencl_node:size(First)]);
         (Axis) -> opencl_node:iota(Range, Axis)
     end,
     Indices = [{lists:nth(Axis + 1, ?INDICES), {value, {s, 64}}, [Index(Axis)]} || Axis <- opencl_shape:axes(Range)],
-    opencl_function:new([], Indices ++ opencl_function:parameters(Named, update, [Type]), opencl_type:value(Type), Body).
+    Parameters = Indices ++ opencl_function:parameters(Named, update, [Type]),
+    opencl_function:new([], Parameters, opencl_type:value(Type), Body).
 
 -spec total(opencl_array:t(), opencl_operator:t(), map()) -> opencl_array:t().
 total(#{shape := Range} = Values, {Description, Inputs} = Operator, Sizes) ->

@@ -64,7 +64,8 @@ unique(Term) ->
     opencl_storage:using(Sorted, fun dedup/1).
 
 %% One launch counts and another moves. Each is a trace of its own, and the two have the same graph.
--spec compact(opencl_array:t(), opencl_shape:t(), fun(() -> opencl_array:t()), boolean(), opencl_target:cost()) -> pair().
+-spec compact(opencl_array:t(), opencl_shape:t(), fun(() -> opencl_array:t()), boolean(), opencl_target:cost()) ->
+    pair().
 compact(#{type := Type} = Array, Shape, Flags, WantsRest, Cost) ->
     {Queue, Count} = {opencl_trace:queue(), opencl_shape:count(Shape)},
     New = fun(Kept, Rest) -> {opencl_storage:new(Queue, Type, {Kept}), opencl_storage:new(Queue, Type, {Rest})} end,

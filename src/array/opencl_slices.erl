@@ -78,9 +78,9 @@ same_part(Part, A, B) ->
 -spec launch(opencl_flow:where(), [term()], Waits :: term(), fun(([term()]) -> Event)) -> Event
     when Event :: {ok, opencl_event:t()}.
 launch(Where, Arguments, Waits, Launch) ->
-    Storages = [opencl_storage:storage(Memory) || #{'__struct__' := Kind} = Memory <- Arguments,
-                                                  Kind =:= 'Elixir.OpenCL.Array' orelse Kind =:= 'Elixir.OpenCL.Buffer',
-                                                  element(1, opencl_nif:buffer_facts(opencl_storage:memory(Memory))) =:= ok],
+    Storages = [Storage || #{'__struct__' := Kind} = Memory <- Arguments,
+                           Kind =:= 'Elixir.OpenCL.Array' orelse Kind =:= 'Elixir.OpenCL.Buffer',
+                           {ok, {_, Storage}} <- [opencl_nif:buffer_facts(opencl_storage:memory(Memory))]],
     replace(Arguments, [], {Where, Waits, Storages -- lists:usort(Storages)}, Launch).
 
 -spec replace([term()], [term()], {opencl_flow:where(), term(), [integer()]}, function()) -> {ok, opencl_event:t()}.
@@ -98,7 +98,8 @@ replace([Argument | Rest], Done, {Where, Waits, Shared} = Context, Launch) ->
                     opencl_storage:using(Part, Next);
                 false ->
                     is_map_key(recording, opencl_scope:current(Where)) andalso
-                        opencl_storage:queue_of([{"the recording", #{queue => Where}}, {"a slice that must be copied", Slice}]),
+                        opencl_storage:queue_of([{"the recording", #{queue => Where}},
+                                                 {"a slice that must be copied", Slice}]),
                     after_events(Home, Waits),
                     _ = with_copy(Slice, Next),
                     opencl_command:submit(barrier, [], #{queue => Home, wait_for => []})

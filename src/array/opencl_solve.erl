@@ -30,14 +30,16 @@ triangular_solve(First, Second, Options) ->
     opencl_result:finish(opencl_node:cast(reshape(Swap(Flip(Solved, [1]), not IsLeft), OfB), Type), Given).
 
 %% The number of systems, their size, and the right-hand sides of each.
--spec sizes([non_neg_integer()], [non_neg_integer()], boolean()) -> {non_neg_integer(), non_neg_integer(), non_neg_integer()}.
+-spec sizes([non_neg_integer()], [non_neg_integer()], boolean()) ->
+    {non_neg_integer(), non_neg_integer(), non_neg_integer()}.
 sizes(OfA, OfB, IsLeft) ->
     case {lists:reverse(OfA), lists:reverse(OfB)} of
         {[Size, Size | Batch], [Size | Batch]} -> {opencl_shape:count(Batch), Size, 1};
         {[Size, Size | Batch], [Others, Size | Batch]} when IsLeft -> {opencl_shape:count(Batch), Size, Others};
         {[Size, Size | Batch], [Size, Others | Batch]} when not IsLeft -> {opencl_shape:count(Batch), Size, Others};
         _ ->
-            opencl_error:fail(invalid_argument, "triangular_solve needs a square a, and a vector b of its size or a matrix "
+            opencl_error:fail(invalid_argument,
+                              "triangular_solve needs a square a, and a vector b of its size or a matrix "
                               "with as many ~ts, in the same batch; but a has ~ts and b has ~ts",
                               [if IsLeft -> "rows"; true -> "columns" end | [opencl_shape:format(list_to_tuple(Sizes))
                                                                              || Sizes <- [OfA, OfB]]])
@@ -49,7 +51,8 @@ solve(A, #{type := Type, shape := {Count, Size, Columns} = Shape} = B) when Size
     opencl_node:new(Routine, [A, B], Type, Shape);
 solve(A, #{type := Type, shape := {_, Size, _}} = B) ->
     Half = ?BLOCK * opencl_shape:ceiling(Size, 2 * ?BLOCK),
-    {Top, Bottom} = {fun(Array, Axis) -> cut(Array, Axis, 0, Half) end, fun(Array, Axis) -> cut(Array, Axis, Half, Size - Half) end},
+    {Top, Bottom} = {fun(Array, Axis) -> cut(Array, Axis, 0, Half) end,
+                     fun(Array, Axis) -> cut(Array, Axis, Half, Size - Half) end},
     Upper = solve(Top(Top(A, 1), 2), Top(B, 1)),
     Rest = opencl_node:map(subtract, [Bottom(B, 1), opencl_matmul:product(Top(Bottom(A, 1), 2), Upper, Type)]),
     opencl_assembly:join([Upper, solve(Bottom(Bottom(A, 1), 2), Rest)], 1).

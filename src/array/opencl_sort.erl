@@ -21,7 +21,8 @@ sort(Term, Options) ->
         {_} ->
             #{type := {_, Bits} = Unsigned} = Keys = keys(Array, Masks),
             InOrder = opencl_node:new({radix, Bits, keys}, [Keys], Unsigned, Shape),
-            opencl_node:bitcast(opencl_node:call({integer, from_key}, [InOrder | lists:droplast(Masks)], Unsigned), Type);
+            opencl_node:bitcast(opencl_node:call({integer, from_key}, [InOrder | lists:droplast(Masks)], Unsigned),
+                                Type);
         _ ->
             Moved = opencl_node:move(Array, Axis, last),
             opencl_node:move(opencl_node:take(flatten(Moved), row_order(keys(Moved, Masks)), 0), last, Axis)

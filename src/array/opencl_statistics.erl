@@ -53,7 +53,8 @@ summarise(Term, Options, Defaults, Compute) ->
     Stated = opencl_result:type(Given, none),
     Stated =:= none orelse not opencl_type:is_integral(Stated) orelse
         opencl_error:invalid(type, "a float or a complex type", opencl_type:name(Stated)),
-    Work = opencl_type:value(if Stated =:= none -> opencl_rules:floating(Own); true -> opencl_rules:merge(Own, Stated) end),
+    Floating = if Stated =:= none -> opencl_rules:floating(Own); true -> opencl_rules:merge(Own, Stated) end,
+    Work = opencl_type:value(Floating),
     Axes = opencl_reduce:axes(Given, Shape),
     Result = Compute(Array, Axes, Work, Given),
     opencl_reduce:finish(if Stated =:= none -> Result; true -> cast(Result, Stated) end, Shape, Axes, Given).

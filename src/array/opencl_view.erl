@@ -80,7 +80,8 @@ slice(Array, Cut) ->
 fixed_slice(Array, Cuts) ->
     {Offset, Strides} = opencl_storage:layout(Array),
     {Sizes, Steps} = kept(Cuts, Strides),
-    shared(Array, Sizes, Offset + lists:sum([Start * Stride || {{Start, _, _}, Stride} <- lists:zip(Cuts, Strides)]), Steps).
+    shared(Array, Sizes, Offset + lists:sum([Start * Stride || {{Start, _, _}, Stride} <- lists:zip(Cuts, Strides)]),
+           Steps).
 
 -spec moving_slice(array(), [tuple()]) -> array().
 moving_slice(#{type := Type, shape := Shape} = Array, Cuts) ->
@@ -91,7 +92,8 @@ moving_slice(#{type := Type, shape := Shape} = Array, Cuts) ->
 
 -spec kept([tuple()], opencl_shape:strides()) -> {[non_neg_integer()], opencl_shape:strides()}.
 kept(Cuts, Strides) ->
-    lists:unzip([{Length, Step * Stride} || {{_, Length, Step}, Stride} <- lists:zip(Cuts, Strides), Length =/= dropped]).
+    lists:unzip([{Length, Step * Stride}
+                 || {{_, Length, Step}, Stride} <- lists:zip(Cuts, Strides), Length =/= dropped]).
 
 %% The sum of positions times their strides.
 -spec offset([{position(), integer()}]) -> array().
@@ -142,7 +144,8 @@ position(Start, {Least, Most}, Cut, Axis, Shape) ->
     Size = element(Axis + 1, Shape),
     Check = fun
         (N) when is_integer(N) ->
-            from_end(N, Size) >= Least andalso from_end(N, Size) =< Most orelse outside(with_start(Cut, N), Axis, Shape),
+            from_end(N, Size) >= Least andalso from_end(N, Size) =< Most orelse
+                outside(with_start(Cut, N), Axis, Shape),
             from_end(N, Size);
         (Other) ->
             opencl_error:invalid("a start", "an integer, or an array of integers with no axes", Other)
@@ -160,9 +163,11 @@ position(Start, {Least, Most}, Cut, Axis, Shape) ->
                 none -> Array;
                 {device, _} ->
                     opencl_eager:verify([Array], fun([Value]) -> Check(hd(opencl_storage:values(Value))) end),
-                    map(select, [map(less, [Array, opencl_node:constant(Type, 0)]), map(add, [Array, opencl_node:size(Size)]), Array])
+                    map(select, [map(less, [Array, opencl_node:constant(Type, 0)]),
+                                 map(add, [Array, opencl_node:size(Size)]), Array])
             end,
-            opencl_node:cast(map(maximum, [map(minimum, [Counted, opencl_node:size(Most)]), opencl_node:size(Least)]), ?S64)
+            opencl_node:cast(map(maximum, [map(minimum, [Counted, opencl_node:size(Most)]), opencl_node:size(Least)]),
+                             ?S64)
     end.
 
 -spec with_start(term(), integer()) -> term().
@@ -219,5 +224,6 @@ reverse(Term, Options) ->
 broadcast(Term, Sizes, Options) ->
     {#{shape := Own} = Array, Shape} = {opencl_inputs:array("the input", Term), opencl_shape:parse(Sizes)},
     opencl_shape:broadcast([{"the input", Own}, {"the result", Shape}]) =:= Shape orelse opencl_error:fail(
-        invalid_argument, "the shape ~ts cannot be broadcast to ~ts", [opencl_shape:format(Own), opencl_shape:format(Shape)]),
+        invalid_argument, "the shape ~ts cannot be broadcast to ~ts", [opencl_shape:format(Own),
+                                                                       opencl_shape:format(Shape)]),
     opencl_result:finish(opencl_node:broadcast(Array, Shape), opencl_options:parse(Options, #{into => undefined})).

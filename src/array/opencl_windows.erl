@@ -9,7 +9,8 @@
 -import(opencl_node, [cast/2, map/2]).
 
 -type array() :: opencl_array:t().
-%% Along one axis of `size' elements, `count' windows of `length' lie `stride' apart. `gap' and the two ends are padding.
+%% Along one axis of `size' elements, `count' windows of `length' lie `stride' apart. `gap' and the two ends are
+%% padding.
 -type axis() :: #{size | length | count | stride | dilation | gap | low | high := integer()}.
 
 -spec defaults() -> map().
@@ -18,21 +19,25 @@ defaults() -> #{strides => 1, padding => valid, dilations => 1, into => undefine
 -spec window_reduce(term(), term(), term(), term()) -> array().
 window_reduce(Term, Window, Name, Options) ->
     #{type := Own} = Array = opencl_inputs:array("the input", Term),
-    Given = opencl_options:parse(Options, maps:merge(defaults(), (opencl_function:scope_defaults())#{type => undefined})),
+    Given = opencl_options:parse(Options,
+                                 maps:merge(defaults(), (opencl_function:scope_defaults())#{type => undefined})),
     Axes = parse(Array, Window, Given),
     Type = opencl_result:type(Given, case Name of
         mean -> opencl_rules:floating(Own);
-        _ when Name =:= sum; Name =:= product -> case opencl_type:is_narrow(Own) of true -> Own; _ -> opencl_rules:total(Own) end;
+        _ when Name =:= sum; Name =:= product ->
+            case opencl_type:is_narrow(Own) of true -> Own; _ -> opencl_rules:total(Own) end;
         _ -> Own
     end),
     #{extras := Extras} = opencl_function:scope(Array, Given),
     Operator = opencl_operator:new(if Name =:= mean -> sum; true -> Name end, Type, Extras, Given),
-    Totals = reduce(windows(cast(Array, opencl_operator:type(Operator)), Axes, opencl_operator:neutral(Operator)), Axes, Operator),
+    Elements = windows(cast(Array, opencl_operator:type(Operator)), Axes, opencl_operator:neutral(Operator)),
+    Totals = reduce(Elements, Axes, Operator),
     opencl_result:finish(cast(if Name =:= mean -> per_element(Totals, Axes); true -> Totals end, Type), Given).
 
 -spec per_element(array(), [axis()]) -> array().
 per_element(#{type := Type} = Array, Axes) ->
-    map(divide, [Array, opencl_node:scalar(opencl_type:real(opencl_rules:floating(Type)), opencl_shape:count(all(length, Axes)))]).
+    map(divide, [Array, opencl_node:scalar(opencl_type:real(opencl_rules:floating(Type)),
+                                           opencl_shape:count(all(length, Axes)))]).
 
 %% Each element sums what it gets from the windows that cover it, so nothing races.
 -spec window_scatter(term(), term(), term(), term(), term()) -> array().
@@ -72,10 +77,10 @@ winners(#{type := Type, shape := Shape} = Array, Name, Axes) ->
 -spec covering(array(), [axis()], array()) -> array().
 covering(Shares, Axes, Zero) ->
     Lengths = all(length, Axes),
-    Spread = [{Reach - Low, Size + Low - 1 - (Count - 1) * Stride - if Count =:= 0 -> Stride - 1; true -> 0 end, Stride - 1}
-              || #{size := Size, count := Count, stride := Stride, low := Low} = Axis <- Axes, Reach <- [reach(Axis) - 1]],
-    #{shape := Shape} = Padded = opencl_node:pad(opencl_node:broadcast(Shares, list_to_tuple(Lengths ++ all(count, Axes))),
-                                                 [{0, 0, 0} || _ <- Axes] ++ Spread, Zero),
+    Spread = [{reach(Axis) - 1 - Low, Size + Low - max((Count - 1) * Stride + 1, 0), Stride - 1}
+              || #{size := Size, count := Count, stride := Stride, low := Low} = Axis <- Axes],
+    Everywhere = opencl_node:broadcast(Shares, list_to_tuple(Lengths ++ all(count, Axes))),
+    #{shape := Shape} = Padded = opencl_node:pad(Everywhere, [{0, 0, 0} || _ <- Axes] ++ Spread, Zero),
     {OfPlaces, OfElements} = lists:split(length(Axes), opencl_shape:strides(Shape)),
     Steps = lists:zipwith(fun erlang:'*'/2, all(dilation, Axes), OfElements),
     opencl_node:view(Padded, list_to_tuple(Lengths ++ all(size, Axes)),
@@ -102,21 +107,24 @@ parse(#{shape := Shape}, Window, Given) ->
 -spec geometry([non_neg_integer()], [pos_integer()], term(), map()) -> [axis()].
 geometry(Sizes, Lengths, Spacing, #{strides := Strides, padding := Padding, dilations := Dilations}) ->
     Rank = length(Sizes),
-    Steps = lists:zip3(steps(strides, Strides, Rank), steps(dilations, Dilations, Rank), steps(input_dilations, Spacing, Rank)),
+    Steps = lists:zip3(steps(strides, Strides, Rank), steps(dilations, Dilations, Rank),
+                       steps(input_dilations, Spacing, Rank)),
     Ends = case Padding of
         _ when Padding =:= valid; Padding =:= same -> [Padding || _ <- Sizes];
         _ -> opencl_assembly:padding(Padding, Rank, "valid, same, or a list with {Low, High} for each axis", false)
     end,
     Axes = [axis(#{size => Size, length => Length, stride => Stride, dilation => Dilation, gap => Apart - 1}, End)
             || {{Size, Length, End}, {Stride, Dilation, Apart}} <- lists:zip(lists:zip3(Sizes, Lengths, Ends), Steps)],
-    _ = [opencl_shape:parse("the padded input", [Low + High + Size * (Gap + 1) || #{size := Size, low := Low, high := High, gap := Gap} <- Axes]),
+    _ = [opencl_shape:parse("the padded input", [Low + High + Size * (Gap + 1)
+                                                 || #{size := Size, low := Low, high := High, gap := Gap} <- Axes]),
          opencl_shape:parse("the windows", [opencl_shape:count(Lengths) | all(count, Axes)])],
     Axes.
 
 -spec steps(atom(), term(), non_neg_integer()) -> [pos_integer()].
 steps(Name, Term, Rank) ->
     Steps = if is_integer(Term) -> lists:duplicate(Rank, Term); is_tuple(Term) -> tuple_to_list(Term); true -> Term end,
-    (catch length(Steps)) =:= Rank andalso lists:all(fun(N) -> is_integer(N) andalso N > 0 andalso N < 1 bsl 31 end, Steps) orelse
+    (catch length(Steps)) =:= Rank andalso
+        lists:all(fun(N) -> is_integer(N) andalso N > 0 andalso N < 1 bsl 31 end, Steps) orelse
         opencl_error:invalid(Name, io_lib:format("a positive integer, or a list of ~b", [Rank]), Term),
     Steps.
 
@@ -125,7 +133,9 @@ axis(#{size := Size, stride := Stride, gap := Gap} = Axis, Ends) ->
     {Spread, Reach} = {Size + max(Size - 1, 0) * Gap, reach(Axis)},
     {Low, High} = case Ends of
         valid -> {0, 0};
-        same -> Both = max(0, (opencl_shape:ceiling(Spread, Stride) - 1) * Stride + Reach - Spread), {Both div 2, Both - Both div 2};
+        same ->
+            Both = max(0, (opencl_shape:ceiling(Spread, Stride) - 1) * Stride + Reach - Spread),
+            {Both div 2, Both - Both div 2};
         {Before, After, 0} -> {Before, After}
     end,
     Room = Low + Spread + High,
@@ -146,5 +156,5 @@ windows(Array, Axes, Filler) ->
     Others = tuple_size(Shape) - length(Axes),
     {Outer, Strides} = lists:split(Others, opencl_shape:strides(Shape)),
     Times = fun(Key) -> lists:zipwith(fun erlang:'*'/2, all(Key, Axes), Strides) end,
-    opencl_node:view(Padded, list_to_tuple(lists:sublist(tuple_to_list(Shape), Others) ++ all(length, Axes) ++ all(count, Axes)),
-                     0, Outer ++ Times(dilation) ++ Times(stride)).
+    Sizes = lists:sublist(tuple_to_list(Shape), Others) ++ all(length, Axes) ++ all(count, Axes),
+    opencl_node:view(Padded, list_to_tuple(Sizes), 0, Outer ++ Times(dilation) ++ Times(stride)).

@@ -47,7 +47,8 @@ scalar(Name, Encoding, {parameter, Key, Value}) when is_integer(Key) ->
     Own = lists:sum([Index || {Index, Split} <- lists:enumerate(?SPLITS), Split =:= Encoding]),
     {parameter, Key + Own, scalar(Name, Encoding, Value)};
 scalar(Name, {_, {_, _}} = Split, Value) -> encode(Name, scalar_type(Split), split(Split, Value));
-scalar(Name, {Kind, 16} = Type, Value) when Kind =:= f; Kind =:= bf -> encode(Name, {f, 32}, nearest(Name, Type, Value));
+scalar(Name, {Kind, 16} = Type, Value) when Kind =:= f; Kind =:= bf ->
+    encode(Name, {f, 32}, nearest(Name, Type, Value));
 scalar(Name, Type, Value) -> encode(Name, Type, Value).
 
 -spec scalar_type(encoding()) -> opencl_type:t().

@@ -54,7 +54,8 @@ use(Ref, Memory) -> opencl_error:value(opencl_call:run(recorded_use, [Ref, openc
 -spec check_apart(opencl_handle:native(), [{atom(), opencl_array:t(), opencl_array:t()}], [tuple()]) -> ok.
 check_apart(Ref, Slices, Others) ->
     Uses = [{Name, Array, use(Ref, Recorded)} || {Name, Array, Recorded} <- Slices ++ Others],
-    _ = [opencl_error:fail(invalid_argument, "~ts is a slice of memory that the recording also uses by another way, and "
+    _ = [opencl_error:fail(invalid_argument,
+                           "~ts is a slice of memory that the recording also uses by another way, and "
                            "one of the two is written; copy it first", [Name])
          || {Name, Slice, Own} <- Uses, opencl_slices:is_slice(Slice), Own =/= none,
             Other <- [use(Ref, Slice) | [Use || {Another, Array, Use} <- Uses, Another =/= Name,
@@ -63,14 +64,17 @@ check_apart(Ref, Slices, Others) ->
     ok.
 
 -spec replay(term(), term(), term()) -> {ok, opencl_event:t()}.
-replay(#{'__struct__' := ?TAG, ref := Ref, queue := Where, inputs := #{} = Inputs, slices := #{} = Own}, Stated, Options) ->
-    Changes = [{Name, change(Name, maps:find(Name, Inputs), New)} || {Name, New} <- maps:to_list(maps:merge(Own, named(Stated)))],
+replay(#{'__struct__' := ?TAG, ref := Ref, queue := Where, inputs := #{} = Inputs, slices := #{} = Own}, Stated,
+       Options) ->
+    Changes = [{Name, change(Name, maps:find(Name, Inputs), New)}
+               || {Name, New} <- maps:to_list(maps:merge(Own, named(Stated)))],
     #{wait_for := Waits} = Given = opencl_options:parse(Options, #{wait_for => []}),
     Numbers = [Change || {_, {number, Key, New}} <- Changes, Change <- opencl_values:changes(Key, New)],
     {Slices, Whole} = lists:partition(fun({_, New, _}) -> opencl_slices:is_slice(New) end,
                                       [{Name, New, Old} || {Name, {memory, Old, New}} <- Changes]),
     Submit = fun(Copies) ->
-        opencl_command:submit(replay, [Ref, Numbers, Copies ++ [{Old, New} || {_, New, Old} <- Whole]], Given#{queue => Where})
+        opencl_command:submit(replay, [Ref, Numbers, Copies ++ [{Old, New} || {_, New, Old} <- Whole]],
+                              Given#{queue => Where})
     end,
     case Slices of
         [] ->

@@ -17,13 +17,16 @@ explain(Fun, Arguments, Options) ->
 text(Plan) ->
     Stretches = stretches(Plan),
     Launches = [Step || #{steps := Steps} <- Stretches, {_, #{} = Step} <- Steps],
-    Temporaries = lists:append([lists:nthtail(length(Outputs), Sizes) || #{outputs := Outputs, sizes := Sizes} <- Stretches]),
+    Temporaries =
+        lists:append([lists:nthtail(length(Outputs), Sizes) || #{outputs := Outputs, sizes := Sizes} <- Stretches]),
     Programs = lists:uniq([Program || #{program := Program} <- Launches]),
     Numbers = maps:from_list([{Program, Number} || {Number, Program} <- lists:enumerate(Programs)]),
-    [io_lib:format("~ts, ~ts of ~b bytes~n~n", [counted(length(Launches), "kernel"),
-                                               counted(length(Temporaries), "temporary buffer"), lists:sum(Temporaries)]),
+    [io_lib:format("~ts, ~ts of ~b bytes~n~n",
+                   [counted(length(Launches), "kernel"), counted(length(Temporaries), "temporary buffer"),
+                    lists:sum(Temporaries)]),
      lines(Plan, Numbers, ""),
-     [io_lib:format("~n// Program ~b, for priv/kernels/~ts.cl~n~ts", [Number, Template, opencl_source:generated(Program)])
+     [io_lib:format("~n// Program ~b, for priv/kernels/~ts.cl~n~ts",
+                    [Number, Template, opencl_source:generated(Program)])
       || {Number, #{template := Template} = Program} <- lists:enumerate(Programs)]].
 
 -spec counted(non_neg_integer(), string()) -> iodata().
@@ -31,8 +34,9 @@ counted(Count, Noun) -> [integer_to_list(Count), " ", Noun, ["s" || Count =/= 1]
 
 -spec stretches(opencl_plan:t()) -> [opencl_plan:stretch()].
 stretches(#{segments := Segments}) ->
-    lists:append([case Segment of {stretch, Stretch} -> [Stretch]; _ -> [S || {_, P} <- inner(Segment), S <- stretches(P)] end
-                  || Segment <- Segments]).
+    lists:flatmap(fun({stretch, Stretch}) -> [Stretch];
+                     (Control) -> [Stretch || {_, Plan} <- inner(Control), Stretch <- stretches(Plan)]
+                  end, Segments).
 
 -spec inner(opencl_plan:segment()) -> [{string(), opencl_plan:t()}].
 inner({while, Body, _, _, _}) -> [{"while", Body}];
@@ -42,7 +46,8 @@ inner({branch, Yes, No, _, _}) -> [{"if", Yes}, {"else", No}].
 lines(#{segments := Segments} = Plan, Programs, Indent) ->
     [case Segment of
          {stretch, #{steps := Steps} = Stretch} ->
-             [[Indent, Line, "\n"] || Line <- buffers(Stretch, Plan) ++ [step(Step, Stretch, Plan, Programs) || Step <- Steps]];
+             Lines = buffers(Stretch, Plan) ++ [step(Step, Stretch, Plan, Programs) || Step <- Steps],
+             [[Indent, Line, "\n"] || Line <- Lines];
          _ ->
              [[Indent, Word, ":\n", lines(Inner, Programs, "  " ++ Indent)] || {Word, Inner} <- inner(Segment)]
      end || Segment <- Segments].
@@ -56,7 +61,8 @@ buffers(#{inputs := Inputs, outputs := Outputs, sizes := Sizes}, Plan) ->
 -spec array(opencl_lowering:id(), opencl_plan:t()) -> iodata().
 array(Id, #{nodes := Nodes}) ->
     {_, _, Type, Shape} = map_get(Id, Nodes),
-    [atom_to_list(opencl_type:name(Type)), " ", case Shape of {1 bsl 48} -> "slice"; _ -> opencl_shape:format(Shape) end].
+    [atom_to_list(opencl_type:name(Type)), " ",
+     case Shape of {1 bsl 48} -> "slice"; _ -> opencl_shape:format(Shape) end].
 
 -spec step({opencl_lowering:id(), opencl_template:step()}, opencl_plan:stretch(), opencl_plan:t(), map()) -> iodata().
 step({_, {zero, {Name, _}}}, #{slots := Slots}, _, _) ->
@@ -96,8 +102,8 @@ cluster(#{segments := Segments, kernels := Kernels, nodes := Nodes, results := R
         Sources = lists:usort([Input || Member <- Members, Input <- element(2, map_get(Member, Nodes)),
                                         is_map_key(Input, Kernels)]),
         IsControl = lists:member(name(element(1, map_get(Id, Nodes))), [while, branch]),
-        ["  ", Name(Id), " [label=\"", lists:join("\\n", operations(Id, Plan) ++ [array(Id, Plan) || not IsControl]), "\"",
-         [", peripheries=2" || lists:member(Id, Results)], "];\n",
+        Label = lists:join("\\n", operations(Id, Plan) ++ [array(Id, Plan) || not IsControl]),
+        ["  ", Name(Id), " [label=\"", Label, "\"", [", peripheries=2" || lists:member(Id, Results)], "];\n",
          [["  ", Name(Source), " -> ", Name(Id), ";\n"] || Source <- Sources]]
     end,
     [[Box(Id, Kernel) || {Id, Kernel} <- lists:sort(maps:to_list(Kernels))],

@@ -126,7 +126,7 @@ visit(Id, #{nodes := Nodes, reads := AllReads} = State) ->
 
 %% Of the reads at one index in one kernel, the most frequent.
 -spec distinct([read() | buffer]) -> [read() | buffer].
-distinct([#read{kernel = Same, index = Index, plain = A}, #read{kernel = Same, index = Index, plain = B} = Next | Rest]) ->
+distinct([#read{kernel = Same, index = At, plain = A}, #read{kernel = Same, index = At, plain = B} = Next | Rest]) ->
     distinct([Next#read{plain = A or B} | Rest]);
 distinct([Read | Rest]) -> [Read | distinct(Rest)];
 distinct([]) -> [].
@@ -173,7 +173,8 @@ fits(Class, _, {Operation, _, _, Shape}, [#read{kernel = Key, plain = false} = O
     case {Class =:= reduce andalso is_short(Operation), map_get(Key, Kernels)} of
         {true, #{kind := {rows, _, Others}}} when length(Others) >= ?MOST_REDUCTIONS -> false;
         {true, _} -> is_of_row(Count, Only, State);
-        {false, #{kind := loop, shape := Sizes}} -> Only =:= everywhere(Key, Key, Sizes) andalso Only#read.count =:= Count;
+        {false, #{kind := loop, shape := Sizes}} ->
+            Only =:= everywhere(Key, Key, Sizes) andalso Only#read.count =:= Count;
         _ -> false
     end;
 fits(_, _, _, _, _) ->
@@ -224,7 +225,8 @@ unit(Operation) ->
 %% Makes the node part of the reading kernel, which then reads its inputs.
 -spec join(id(), graph_node(), read(), state()) -> state().
 join(Id, {Operation, _, _, Shape} = Node, #read{kernel = Key} = Read, #{kernels := Kernels} = State) ->
-    #{kind := Kind, cost := Cost, members := Members, operands := Operands, unit := Unit} = Kernel = map_get(Key, Kernels),
+    Kernel = map_get(Key, Kernels),
+    #{kind := Kind, cost := Cost, members := Members, operands := Operands, unit := Unit} = Kernel,
     Joined = Kernel#{
         kind := case {class(Operation), Kind} of
             {reduce, {rows, Rows, Later}} -> {rows, Rows, [Id | Later]};
@@ -290,7 +292,8 @@ reads(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key, index = Inde
             end, opencl_index:zero(), lists:zip(opencl_index:split(Index, Outer), Axes)),
             [{Input, Read#read{index = From, count = max(1, Count * Size(Input) div Size(Id))}}, {Filler, Read}];
         {{search, _}, [Sorted, Wanted]} ->
-            [{Sorted, Read#read{index = unknown(Id, Index, max(1, Size(Sorted)), 1), count = 32 * Count}}, {Wanted, Read}];
+            [{Sorted, Read#read{index = unknown(Id, Index, max(1, Size(Sorted)), 1), count = 32 * Count}},
+             {Wanted, Read}];
         {{segments, Operator}, [Input, Starts, Ends | Rest]} ->
             [Segment, Column] = opencl_index:split(Index, tuple_to_list(Shape)),
             From = opencl_index:add(unknown(Id, Index, Size(Input) div element(2, Shape), element(2, Shape)), Column),
@@ -302,7 +305,8 @@ reads(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key, index = Inde
         {{for, #{parameters := Parameters}, _}, [First | Rest]} ->
             [{First, Read} | argument_reads(lists:nthtail(tuple_size(Shape), Parameters), Rest, Read)];
         {{reduce, Operator, Outer, Reduced, Inner}, [Input | Rest]} ->
-            From = opencl_reduce_schedule:position(Index, opencl_index:over({Id, reduced}, Reduced), {Outer, Reduced, Inner}),
+            From = opencl_reduce_schedule:position(Index, opencl_index:over({Id, reduced}, Reduced),
+                                                   {Outer, Reduced, Inner}),
             [{Input, Read#read{index = From, count = Size(Input)}} | operator_reads(Operator, Rest, Read)];
         {{scan, Operator, _}, [Input, Heads | Rest]} ->
             Own = everywhere(Key, {Id, scanned}, tuple_to_list(Shape)),

@@ -41,8 +41,9 @@ with_arity(Like, Call) ->
         8 -> fun(A, B, C, D, E, F, G, H) -> Call([A, B, C, D, E, F, G, H]) end;
         9 -> fun(A, B, C, D, E, F, G, H, I) -> Call([A, B, C, D, E, F, G, H, I]) end;
         10 -> fun(A, B, C, D, E, F, G, H, I, J) -> Call([A, B, C, D, E, F, G, H, I, J]) end;
-        Arity -> opencl_error:fail(invalid_argument, "a traced function takes at most ~b arguments, and this one has ~b; "
-                                   "put them in a tuple or a map", [?MAX_ARITY, Arity])
+        Arity ->
+            opencl_error:fail(invalid_argument, "a traced function takes at most ~b arguments, and this one has ~b; "
+                              "put them in a tuple or a map", [?MAX_ARITY, Arity])
     end.
 
 %% Traces and runs a function, and keeps only its kernels.
@@ -129,8 +130,8 @@ user(Fun, Arguments) ->
         opencl_scope:tracing(fun() -> apply(Fun, Arguments) end)
     catch
         error:badarith:Stack ->
-            Advice = "the traced function's arithmetic failed. Its numbers are placeholders, which + and * do not take: "
-                     "use add and multiply, or let the function capture the number",
+            Advice = "the traced function's arithmetic failed. Its numbers are placeholders, which + and * do not "
+                     "take: use add and multiply, or let the function capture the number",
             {error, Error} = opencl_error:result(untraceable, Advice, []),
             erlang:raise(throw, {opencl, Error}, Stack)
     end.
@@ -140,7 +141,9 @@ result(#{} = Term) ->
     case opencl_trace:number(Term) of
         {argument, Index, _} -> {{argument, Index}, []};
         {device, #{type := Type} = Array} -> {{number, Type, {}}, [Array]};
-        none -> #{type := Type, shape := Shape} = Array = opencl_trace:check("a result", Term), {{array, Type, Shape}, [Array]}
+        none ->
+            #{type := Type, shape := Shape} = Array = opencl_trace:check("a result", Term),
+            {{array, Type, Shape}, [Array]}
     end;
 result(Number) ->
     {{fixed, Number}, []}.

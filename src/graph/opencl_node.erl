@@ -2,7 +2,8 @@
 %% The shaped operations that graphs are made of. These take checked arrays, traced or not, and give traced ones.
 -module(opencl_node).
 
--export([new/4, constant/2, scalar/2, size/1, iota/1, iota/2, cast/2, bitcast/2, map/2, map/3, call/3, stored/2]).
+-export([new/4, constant/2, scalar/2, zeros/2, size/1, iota/1, iota/2]).
+-export([cast/2, bitcast/2, map/2, map/3, call/3, stored/2]).
 -export([reshape/2, flatten/1, view/4, broadcast/2, permute/2, move/3, cut/4, reverse/2, pad/3, assemble/3]).
 -export([take/3, take_along/3, reduce/4]).
 
@@ -31,6 +32,10 @@ constant(Type, Value) -> new({constant, Value}, [], Type, {}).
 -spec scalar(opencl_type:t(), opencl_values:value()) -> array().
 scalar(Type, Value) ->
     cast(opencl_trace:scalar({given, opencl_values:scalar("a number", Type, Value)}, opencl_type:value(Type)), Type).
+
+%% An argument and no constant, for the quirk `zero_products_folded'.
+-spec zeros(opencl_type:t(), opencl_shape:t()) -> array().
+zeros(Type, Shape) -> broadcast(scalar(Type, 0), Shape).
 
 -spec size(integer()) -> array().
 size(Size) -> scalar(?S64, Size).
@@ -169,7 +174,7 @@ take_along(#{shape := Own} = Array, Indices, Axis) ->
 -spec gather(array(), array(), opencl_shape:strides(), axis()) -> array().
 gather(#{type := Type, shape := Own} = Array, #{shape := Shape} = Indices, Strides, Axis) ->
     case opencl_shape:around(Own, Axis) of
-        {_, 0, _} -> _ = opencl_trace:id(Array), new({constant, 0}, [], Type, Shape);
+        {_, 0, _} -> _ = opencl_trace:id(Array), zeros(Type, Shape);
         {_, Size, Stride} -> new({gather, Strides, Stride, Size}, [Array, Indices], Type, Shape)
     end.
 
@@ -186,8 +191,9 @@ reduce(#{type := Type, shape := Shape} = Array, Axes, Operator, [Neutral | _] = 
     {Outer, Rest} = lists:split(First, tuple_to_list(Shape)),
     {Reduced, Inner} = lists:split(Last - First + 1, Rest),
     Kept = list_to_tuple(Outer ++ Inner),
-    Result = case opencl_shape:count(Reduced) of
-        0 -> _ = opencl_trace:id(Array), broadcast(Neutral, Kept);
+    Result = case {opencl_shape:count(Reduced), Operator} of
+        {0, #{name := sum}} -> _ = opencl_trace:id(Array), zeros(Type, Kept);
+        {0, _} -> _ = opencl_trace:id(Array), broadcast(Neutral, Kept);
         _ -> new({reduce, Operator, Outer, Reduced, Inner}, [Array | Inputs], Type, Kept)
     end,
     reduce(Result, [Axis || Axis <- Axes, Axis < First], Operator, Inputs).

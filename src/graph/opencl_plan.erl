@@ -71,15 +71,17 @@ uses(#{arguments := Arguments}) -> [Use || {_, {_, _}} = Use <- Arguments].
 %% A buffer is free once its last reader has been launched, since the steps run in order.
 -spec stretch([{id(), opencl_template:step()}], #{id() => true}) -> stretch().
 stretch(Steps, Later) ->
-    Uses = [{Position, Name, Bytes} || {Position, {_, Step}} <- lists:enumerate(Steps), {_, {Name, Bytes}} <- uses(Step)],
+    Uses = [{Position, Name, Bytes}
+            || {Position, {_, Step}} <- lists:enumerate(Steps), {_, {Name, Bytes}} <- uses(Step)],
     Made = maps:from_keys([Id || {Id, _} <- Steps], true),
     {Own, Others} = lists:partition(fun({_, Name, _}) -> is_tuple(Name) orelse is_map_key(Name, Made) end, Uses),
     Inputs = lists:usort([Name || {_, Name, _} <- Others]),
     Outputs = lists:sort([Id || Id <- maps:keys(Made), is_map_key(Id, Later)]),
-    Life = fun(Pairs) -> maps:to_list(maps:from_list([{Name, {Position, Bytes}} || {Position, Name, Bytes} <- Pairs])) end,
-    Events = lists:sort([{Position, born, Name, max(Bytes, 1)} || {Name, {Position, Bytes}} <- Life(lists:reverse(Own))] ++
-                        [{Position, dead, Name, 0} || {Name, {Position, _}} <- Life(Own), not is_map_key(Name, Later)]),
-    {Places, Sizes, _} = lists:foldl(fun(Event, State) -> place(Event, Later, State) end, {#{}, #{}, gb_sets:new()}, Events),
+    Latest = fun(Used) -> maps:to_list(maps:from_list([{Name, {At, Bytes}} || {At, Name, Bytes} <- Used])) end,
+    Births = [{Position, born, Name, max(Bytes, 1)} || {Name, {Position, Bytes}} <- Latest(lists:reverse(Own))],
+    Deaths = [{Position, dead, Name, 0} || {Name, {Position, _}} <- Latest(Own), not is_map_key(Name, Later)],
+    {Places, Sizes, _} = lists:foldl(fun(Event, State) -> place(Event, Later, State) end, {#{}, #{}, gb_sets:new()},
+                                     lists:sort(Births ++ Deaths)),
     OfOutputs = [map_get(Id, Places) || Id <- Outputs],
     Order = OfOutputs ++ lists:sort(maps:keys(maps:without(OfOutputs, Sizes))),
     Numbers = maps:from_list([{Place, Number} || {Number, Place} <- lists:enumerate(length(Inputs), Order)]),

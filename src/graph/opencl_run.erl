@@ -14,7 +14,8 @@ run(#{segments := Segments, inputs := Ids, numbers := Sources, results := Result
     Arguments) ->
     Numbers = numbers(Sources, Inputs, Arguments),
     Given = maps:from_list(lists:zip(Ids, [opencl_storage:memory(Input) || Input <- Inputs])),
-    Buffers = lists:foldl(fun(Segment, Known) -> segment(Segment, Queue, Numbers, Arguments, Known) end, Given, Segments),
+    Buffers = lists:foldl(fun(Segment, Known) -> segment(Segment, Queue, Numbers, Arguments, Known) end, Given,
+                          Segments),
     _ = [Check([opencl_storage:whole(map_get(Id, Buffers), Queue, Type, Shape) || {Id, Type, Shape} <- Arrays])
          || {Arrays, Check} <- Checks],
     find(Results, Buffers).

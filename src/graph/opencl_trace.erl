@@ -75,7 +75,8 @@ mode() -> case get(?MODULE) of #trace{mode = Mode} -> Mode; undefined -> none en
 on(Queue) ->
     case get(?MODULE) of
         #trace{queue = undefined} = Trace -> put(?MODULE, Trace#trace{queue = Queue});
-        #trace{queue = Own} -> opencl_storage:queue_of([{"the graph", #{queue => Own}}, {"an array", #{queue => Queue}}])
+        #trace{queue = Own} ->
+            opencl_storage:queue_of([{"the graph", #{queue => Own}}, {"an array", #{queue => Queue}}])
     end,
     ok.
 
@@ -101,7 +102,8 @@ has_peeked() -> (get(?MODULE))#trace.has_peeked.
 -spec graph([opencl_array:t()]) -> graph().
 graph(Arrays) ->
     {Results, _} = lists:mapfoldl(fun result/2, #{}, Arrays),
-    #trace{nodes = Nodes, inputs = Inputs, numbers = Numbers, effects = Effects, checks = Checks} = Trace = get(?MODULE),
+    #trace{nodes = Nodes, inputs = Inputs, numbers = Numbers, effects = Effects, checks = Checks} = Trace =
+        get(?MODULE),
     put(?MODULE, Trace#trace{effects = [], checks = []}),
     #{nodes => Nodes, inputs => lists:reverse([Id || {Id, _} <- Inputs]), numbers => lists:reverse(Numbers),
       results => Results, effects => Effects, checks => lists:reverse(Checks)}.

@@ -65,7 +65,8 @@ hook(Macro, Parameters, Body, Hooks) ->
                  arity => length(Own) - length(Scope), arguments => Scope ++ [Name || {Name, _} <- Used],
                  parameters => Own ++ Used, body => Statements,
                  returns => if Result =:= void -> void; true -> opencl_ir:type(Result) end},
-    {hd([Split || {_, _} = Split <- Splits] ++ [{[], []}]), Final#hooks{functions = [Function | Final#hooks.functions]}}.
+    {hd([Split || {_, _} = Split <- Splits] ++ [{[], []}]),
+     Final#hooks{functions = [Function | Final#hooks.functions]}}.
 
 -spec given({pos_integer(), parameter()}) -> opencl_index:t() | opencl_ir:expression().
 given({Number, {index, _, Sizes}}) -> opencl_index:over(Number, Sizes);
@@ -82,7 +83,8 @@ declared({Number, {scope, _, Type}}) -> [{<<"total", (integer_to_binary(Number))
 -type group() :: {atom(), [{pos_integer(), [integer()]}]}.
 
 %% Each axis that is left after merging costs the kernel a division.
--spec groups({pos_integer(), parameter()}, [opencl_index:t()]) -> {[group()], {[pos_integer()], [pos_integer()]} | none}.
+-spec groups({pos_integer(), parameter()}, [opencl_index:t()]) ->
+    {[group()], {[pos_integer()], [pos_integer()]} | none}.
 groups({Number, {index, Name, Sizes}}, Indices) ->
     {[{Name, axes(Number, Sizes, Indices)} || Sizes =/= []], none};
 groups({Number, {split, Outer, Inner, Sizes}}, Indices) ->

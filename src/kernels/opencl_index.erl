@@ -81,4 +81,5 @@ divide({Constant, Terms}, Divisor) ->
 
 %% The terms that take a kernel a division.
 -spec divisions(t()) -> [term_()].
-divisions({_, Terms}) -> [Term || {Term, _} <- Terms, element(1, Term) =:= quotient orelse element(1, Term) =:= remainder].
+divisions({_, Terms}) ->
+    [Term || {Term, _} <- Terms, element(1, Term) =:= quotient orelse element(1, Term) =:= remainder].

@@ -24,7 +24,8 @@ loop(Queue, #{nodes := Nodes, root := Root} = Fusion) ->
 -spec over(opencl_queue:t(), opencl_shape:t(), opencl_target:cost(),
            fun((opencl_index:t(), opencl_hooks:t()) -> {void, opencl_hooks:t()})) -> steps().
 over(Queue, Shape, Cost, Body) ->
-    {{Lines, Width}, Hooks} = opencl_hooks:hook("STEP", [{index, plane, []}, {split, line, column, tuple_to_list(Shape)}],
+    {{Lines, Width}, Hooks} = opencl_hooks:hook("STEP",
+                                                [{index, plane, []}, {split, line, column, tuple_to_list(Shape)}],
                                                 fun([_, Index], Inner) -> Body(Index, Inner) end, opencl_hooks:new()),
     opencl_each:steps(Queue, Hooks, [opencl_shape:count(Width), opencl_shape:count(Lines), 1], #{cost => Cost}).
 
@@ -85,7 +86,8 @@ for(Queue, {{for, Function, Sizes}, [First | Inputs], _, Range}, Fusion) ->
 %% `{routine, Callee, Extents, Arguments, Cost}' calls a library's function with each point and the node's buffer. Then
 %% come the arguments: an integer is a size, and `buffer' and `value' each take an input.
 -spec routine(opencl_queue:t(), opencl_lowering:graph_node(), fusion()) -> steps().
-routine(Queue, {{routine, Callee, Extents, Arguments, Cost}, Inputs, Type, _}, #{nodes := Nodes, root := Root} = Fusion) ->
+routine(Queue, {{routine, Callee, Extents, Arguments, Cost}, Inputs, Type, _},
+        #{nodes := Nodes, root := Root} = Fusion) ->
     Address = fun(Access, Id, Own, Hooks) ->
         {Name, After} = opencl_hooks:pointer(Access, opencl_lowering:buffer(Id, Fusion), Own, Hooks),
         {{address, Own, Name, {literal, ?S64, 0}}, After}

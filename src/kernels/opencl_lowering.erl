@@ -62,7 +62,8 @@ value(Id, Index, #{nodes := Nodes, stored := Stored, root := Root, given := Give
         {0, _} ->
             {{literal, Type, 0}, Hooks};
         _ when is_map_key(Id, Stored), Id =/= Root ->
-            opencl_hooks:once({Id, At}, fun(Inner) -> opencl_hooks:load(buffer(Id, Fusion), Type, At, Inner) end, Hooks);
+            opencl_hooks:once({Id, At}, fun(Inner) -> opencl_hooks:load(buffer(Id, Fusion), Type, At, Inner) end,
+                              Hooks);
         {_, {scalar, Argument}} ->
             opencl_hooks:scalar(Id, Type, Argument, Hooks);
         _ ->
@@ -100,7 +101,8 @@ store(Id, Index, {Access, Buffer}, Layout, Fusion, Hooks) ->
     end,
     opencl_hooks:store(Access, Buffer, Place, Value, Located).
 
--spec shift(opencl_index:t(), [id()], pos_integer(), fusion(), opencl_hooks:t()) -> {opencl_index:t(), opencl_hooks:t()}.
+-spec shift(opencl_index:t(), [id()], pos_integer(), fusion(), opencl_hooks:t()) ->
+    {opencl_index:t(), opencl_hooks:t()}.
 shift(Index, [], _, _, Hooks) ->
     {Index, Hooks};
 shift(Index, [Offset], Span, Fusion, Hooks) ->
@@ -236,7 +238,8 @@ fold([Start, End], Element, Operator, [Neutral | Extras], Fusion, Hooks) ->
         {Value, Computed} = Element(Row, Inner),
         combine(Operator, [Total, Value], Extras, Fusion, Computed)
     end, Named),
-    Loop = {for, Row, Start, {infix, bool, <<"<">>, Row, End}, {literal, ?S64, 1}, Statements ++ [{assign, Total, Next}]},
+    Loop = {for, Row, Start, {infix, bool, <<"<">>, Row, End}, {literal, ?S64, 1},
+            Statements ++ [{assign, Total, Next}]},
     {Total, opencl_hooks:emit(Loop, After)}.
 
 -spec combine(operator(), [opencl_ir:expression()], [id()], fusion(), opencl_hooks:t()) -> lowered().
@@ -265,7 +268,8 @@ argument({local, Type, Count}, Body, Ids, _, _, Hooks) ->
     {Name, After} = opencl_hooks:operand({local, Type}, {local, Count * opencl_type:bytes(Type)}, Hooks),
     {pointer(local, {address, Type, Name, {literal, ?S64, 0}}, Body), {Ids, After}};
 argument({Access, Type}, Body, [Id, Offset | Ids], Index, Fusion, Hooks) ->
-    {Name, Named} = opencl_hooks:pointer(if Access =:= read -> read; true -> update end, buffer(Id, Fusion), Type, Hooks),
+    {Name, Named} = opencl_hooks:pointer(if Access =:= read -> read; true -> update end, buffer(Id, Fusion), Type,
+                                         Hooks),
     {First, After} = value(Offset, Index, Fusion, Named),
     {pointer(Access, {address, Type, Name, First}, Body), {Ids, After}}.
 

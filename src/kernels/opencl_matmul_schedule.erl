@@ -31,8 +31,9 @@ dot(Queue, Id, #{nodes := Nodes} = Fusion) ->
             Body(opencl_index:add(opencl_index:scale(Line, Width), Column), Given, Inner)
         end, Hooks))
     end,
-    Hooks = lists:foldl(Add, opencl_hooks:new(), [{"LEFT", Rows, Depth, [], Read(A)}, {"RIGHT", Depth, Columns, [], Read(B)},
-                                                  {"STORE", Rows, Columns, [{value, total, Type}], Store}]),
+    Hooks = lists:foldl(Add, opencl_hooks:new(),
+                        [{"LEFT", Rows, Depth, [], Read(A)}, {"RIGHT", Depth, Columns, [], Read(B)},
+                         {"STORE", Rows, Columns, [{value, total, Type}], Store}]),
     {Kernel, Groups} = case opencl_target:profile(Queue) of
         #{style := runs} when element(1, Type) =/= c -> vectors(Queue, Type, Rows, Columns, Hooks);
         #{group := Group} -> tiles(Queue, Type, Rows, Columns, Group, Hooks)

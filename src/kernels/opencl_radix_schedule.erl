@@ -19,7 +19,8 @@ sort(Queue, {{radix, Bits, Wanted}, [Input | Order], _, Shape}, #{nodes := Nodes
         Common = [{'KEY', opencl_type:c_name(Type)}, {'DIGITS', 1 bsl DigitBits}],
         opencl_template:prepare(Queue, opencl_hooks:program(Template, Common ++ Defines, opencl_hooks:new()))
     end,
-    {Count, Move} = {Prepare(sort_count, []), Prepare(sort_move, [{'EACH', ?EACH} | [{'ORDER', 1} || Wanted =:= order]])},
+    {Count, Move} = {Prepare(sort_count, []),
+                     Prepare(sort_move, [{'EACH', ?EACH} | [{'ORDER', 1} || Wanted =:= order]])},
     Run = case Style of
         runs -> opencl_target:run(Profile, 1, Length, light);
         groups -> ?EACH * map_get(group, Move)

@@ -99,9 +99,11 @@ row_hook(Macro, Known, Outer, Inner, Body, Fusion, Hooks) ->
     opencl_template:prepared().
 prepare_rows(Queue, Reductions, Longest, Sizes, Fusion, Hooks) ->
     Numbered = [{integer_to_list(Number), operator(Id, Fusion)} || {Number, Id} <- lists:enumerate(Reductions)],
-    IsShort = map_get(style, opencl_target:profile(Queue)) =:= groups andalso Longest < ?SHORT_ROW andalso Sizes =:= #{},
+    IsShort = map_get(style, opencl_target:profile(Queue)) =:= groups andalso Longest < ?SHORT_ROW andalso
+        Sizes =:= #{},
     Defines = [{'TOTALS', [[opencl_type:c_name(Type), " of", N, "; "] || {N, {_, Type, _}} <- Numbered]},
-               {'REDUCTIONS', [["REDUCE(", N, ", ", opencl_type:c_name(Type), ") "] || {N, {_, Type, _}} <- Numbered]}] ++
+               {'REDUCTIONS',
+                [["REDUCE(", N, ", ", opencl_type:c_name(Type), ") "] || {N, {_, Type, _}} <- Numbered]}] ++
         [{'RUNS', 1} || IsShort] ++ [{'OWN_CODE', 1} || opencl_lowering:cost(Fusion) =:= light],
     {Program, Operands} = opencl_hooks:program(rows, Defines, Hooks),
     Includes = [{row_totals, []} | [{reduce_row, row_defines(N, Operator)} || {N, Operator} <- Numbered]],
@@ -147,7 +149,8 @@ pass(Queue, #{inner := Inner} = Pass, Fusion) ->
 
 -spec row_pass(opencl_queue:t(), pass(), fusion()) -> steps().
 row_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, element := Element, cost := Cost} = Pass, Fusion) ->
-    {Rows, Length, Sizes} = {opencl_shape:count(Outer), opencl_shape:count(Reduced), maps:with([group_size, groups], Pass)},
+    {Rows, Length, Sizes} = {opencl_shape:count(Outer), opencl_shape:count(Reduced),
+                             maps:with([group_size, groups], Pass)},
     Profile = opencl_target:profile(Queue),
     InRuns = map_get(style, Profile) =:= runs andalso not is_map_key(group_size, Pass),
     Group = maps:get(group_size, Pass, if InRuns -> 1; true -> map_get(group, Profile) end),
@@ -167,10 +170,12 @@ row_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, element := Eleme
     [launch_rows(Kernel, [Rows, Parts, Run, 1, Batch]) | Later].
 
 -spec column_pass(opencl_queue:t(), pass(), fusion()) -> steps().
-column_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, inner := Inner, element := Element} = Pass, Fusion) ->
+column_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, inner := Inner, element := Element} = Pass,
+            Fusion) ->
     {_, Type, _} = Operator = operator(Id, Fusion),
     Value = fun([Kept, Step], Hooks) -> Element(position(Kept, Step, {Outer, Reduced, Inner}), Hooks) end,
-    {{Before, After}, Valued} = opencl_hooks:hook("VALUE", [{split, block, column, Outer ++ Inner}, {index, step, Reduced}],
+    {{Before, After}, Valued} = opencl_hooks:hook("VALUE",
+                                                  [{split, block, column, Outer ++ Inner}, {index, step, Reduced}],
                                                   Value, opencl_hooks:new()),
     [Blocks, Length, Width] = [opencl_shape:count(Sizes) || Sizes <- [Before, Reduced, After]],
     Parts = opencl_shape:ceiling(Length, ?COLUMN_RUN),

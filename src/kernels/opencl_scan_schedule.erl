@@ -78,7 +78,8 @@ compact(Queue, {{compact, Run}, [Flags, Input, Emitting, Totals, Kept, KeptCount
         {opencl_rules:convert(opencl_rules:convert(Value, bool), ?S64), After}
     end,
     Emit = fun([Index, Before, Through], Hooks) ->
-        {[Element, OfKept, OfRest], Loaded} = opencl_lowering:values([Input, KeptCount, RestCount], Index, Fusion, Hooks),
+        {[Element, OfKept, OfRest], Loaded} = opencl_lowering:values([Input, KeptCount, RestCount], Index, Fusion,
+                                                                     Hooks),
         {Own, Indexed} = opencl_hooks:index(Index, Loaded),
         %% The bounds hold even if a kernel changes the input between the two launches.
         Put = fun({Id, At, Count}, Inner) ->

@@ -164,6 +164,13 @@ defmodule Array.ExactnessTest do
            ]
   end
 
+  test "zero times infinity is NaN, though the graph has the zero" do
+    times = &{Array.multiply(Array.like(&1), &1), Array.multiply(Array.sum(&2, axis: 0), &1)}
+
+    assert both(times, [Array.from_list([:infinity], :f32), Array.zeros(0, :f32)]) ==
+             {[:nan], [:nan]}
+  end
+
   # The expected values are NumPy's, where it does not overflow on the way.
   test "complex division by zero, by infinity and at extreme sizes" do
     cases = [

@@ -87,7 +87,7 @@ defmodule Array.NpyTest do
           {npy("[('a', '<i4')]", "(1,)", pattern(4)), "structured"},
           {npy("'<i4'", "(1,)", pattern(4), version: 4), "version is 4.0"},
           {npy("'<i4'", "(-1,)", pattern(4)), "header"},
-          {npy("'<i4'", String.duplicate("(", 4000), pattern(4)), "header"},
+          {npy("'<i4'", String.duplicate("(", 4000), pattern(4)), "structured"},
           {npy("'<i4'", "(1,)" <> String.duplicate(" ", 20_000), pattern(4)), "more than 10000"}
         ],
         do: assert_error(load(bytes), :invalid_file, words)

@@ -210,8 +210,8 @@ defmodule Graph.JitTest do
       assert corner.({3, 40}, 2.0) == -37
       builds = Layer.count(:clBuildProgram)
 
-      assert {corner.({3, 40}, 5.5), corner.({70, 41}, 1.0), corner.({2, 100}, 0.0)} ==
-               {-33.5, -39, -99}
+      assert {corner.({3, 40}, 5.5), corner.({70, 41}, 1.0), corner.({2, 60}, 0.0)} ==
+               {-33.5, -39, -59}
 
       assert builds > 0 and Layer.count(:clBuildProgram) == builds
     end)

@@ -145,6 +145,9 @@ quirks! {
     CacheIgnoresHeaders "cache_ignores_headers", All [RUSTICL],
         "serves a program from its own cache after a header has changed",
         "a digest of the headers is added to the options";
+    ZeroProductsFolded "zero_products_folded", All [RUSTICL],
+        "compiles a constant zero times or over anything to zero, where NaN may be due",
+        "a graph's zeros are passed as arguments";
     NoMapCount "no_map_count", All [RUSTICL],
         "always reports a map count of 0",
         "the binding counts";
