@@ -88,6 +88,9 @@ compact(#{type := Type} = Array, Shape, Flags, WantsRest, Cost) ->
                 Launch(0, Totals, Empty),
                 lists:foreach(fun opencl_storage:free/1, [A, B]),
                 Found = lists:sum(opencl_storage:values(Totals)),
+                %% The next launch trusts it as a bound.
+                Found >= 0 andalso Found =< Count orelse opencl_error:fail(
+                    device_fault, "the device counted ~b of ~b elements; run opencl:check() on it", [Found, Count]),
                 Results = New(Found, if WantsRest -> Count - Found; true -> 0 end),
                 Launch(1, Totals, Results),
                 Results

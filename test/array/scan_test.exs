@@ -76,4 +76,11 @@ defmodule Array.ScanTest do
     assert list(Array.filter(Array.slice(x, [:all, 0]), "i == 1")) == [1]
     assert_refused(fn -> Array.filter(x, Array.zeros(2, :u8)) end, ["{2, 3}", "the mask has {2}"])
   end
+
+  test "a count that the driver corrupts is an error, and bounds no kernel" do
+    Layer.run([commands: ["corrupt"]], fn ->
+      x = Array.iota(5000, :s32)
+      assert_refused(fn -> Array.filter(x, "x > 2") end, ["counted -", "of 5000"], :device_fault)
+    end)
+  end
 end
