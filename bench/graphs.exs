@@ -9,9 +9,9 @@ defmodule Bench.Graphs do
   Usage: mix run bench/graphs.exs [--rounds N] [--no-peer]
 
   Times traced functions beside the same calls made eagerly, and beside XLA if python3, or $PYTHON,
-  has JAX (pip install jax). All take turns, and each figure is the median of 31 rounds (--rounds)
-  after two to warm up. Each round makes a new result and leaves it to the garbage collector. The
-  run fails if the results differ.
+  has JAX (pip install jax). All take turns, 30 ms apart, and each figure is the median of 31 rounds
+  (--rounds) after two to warm up. Each round makes a new result and leaves it to the garbage
+  collector. The run fails if the results differ.
 
   It then times the first call of large graphs whose kernels are already built.
   """
@@ -104,12 +104,15 @@ defmodule Bench.Graphs do
       end
 
     times =
-      for _ <- -1..rounds, do: for({_, _, timers} <- contenders, do: Enum.map(timers, & &1.()))
+      for _ <- -1..rounds, do: for({_, _, timers} <- contenders, do: Enum.map(timers, &rested/1))
 
     Enum.zip_with([contenders | Enum.drop(times, 2)], fn [{name, kernels, _} | own] ->
       {name, kernels, Enum.zip_with(own, &Bench.median/1)}
     end)
   end
+
+  # Idle threads spin for a while, and would take the next contender's cores.
+  defp rested(timer), do: Process.sleep(30) && timer.()
 
   defp milliseconds(fun, arguments) do
     queue = Queue.default(Device.default!())

@@ -1,6 +1,21 @@
 // One reduction of rows.cl: of a row's VALUE, over up to `run` columns from `first`.
 
-#ifdef RUNS
+#if defined(RUNS) && defined(FLIP)
+
+// The extreme of floats, as the greatest of integers in their order, which a compiler may reorder into vectors. FLIP
+// turns that order around for a minimum.
+OCL_INLINE float NAME(const ocl_totals totals, long row, long first, long run OPERANDS) {
+  const long end = min(first + run, LENGTH());
+  int best = INT_MIN;
+  for (long column = first; column < end; column++) {
+    const float value = VALUE(row, column);
+    const int key = value != value ? INT_MAX : FLIP(as_int(value) ^ (as_int(value) >> 31 & INT_MAX));
+    best = best > key ? best : key;
+  }
+  return first >= end ? NEUTRAL() : best == INT_MAX ? NAN : as_float(FLIP(best) ^ (FLIP(best) >> 31 & INT_MAX));
+}
+
+#elif defined(RUNS)
 
 // Sums of floats stay accurate because no chain of operations is longer than this, or than run / CHAIN.
 #define CHAIN 128
@@ -13,6 +28,15 @@ OCL_INLINE T NAME(const ocl_totals totals, long row, long first, long run OPERAN
 #ifdef LANES
   // The compiler may not reorder floats into vectors by itself.
   while (next + LANES <= end) {
+#ifdef STAGED
+    T staged[LANES * CHAIN];
+    const long start = next, count = min((end - start) / LANES, (long) CHAIN) * LANES;
+    OCL_VECTORISE
+    for (long column = 0; column < count; column++) staged[column] = VALUE(row, start + column);
+#define ELEMENT(column) staged[column - start]
+#else
+#define ELEMENT(column) VALUE(row, column)
+#endif
     T lanes[LANES];
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) lanes[lane] = neutral;
@@ -20,7 +44,7 @@ OCL_INLINE T NAME(const ocl_totals totals, long row, long first, long run OPERAN
 #pragma clang loop vectorize(disable) unroll(disable)
     for (const long last = min(next + LANES * (CHAIN - 1), end - LANES); next <= last; next += LANES) {
 #pragma unroll
-      for (int lane = 0; lane < LANES; lane++) lanes[lane] = COMBINE(lanes[lane], VALUE(row, next + lane));
+      for (int lane = 0; lane < LANES; lane++) lanes[lane] = COMBINE(lanes[lane], ELEMENT(next + lane));
     }
 #pragma unroll
     for (int count = LANES / 2; count > 0; count /= 2) {

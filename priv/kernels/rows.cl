@@ -4,6 +4,8 @@
 #ifdef RUNS
 
 #define REDUCE(number, T) totals.of##number = ocl_reduce##number(totals, row, part * run, run ARGUMENTS);
+// Puts the elements of the next reduction where the row's results will be.
+#define KEEP_ROW OCL_VECTORISE for (long column = 0; column < width; column++) KEEP(task, column);
 
 KERNEL ocl_rows(long rows, long parts, long run, long width, long batch OPERANDS) {
   const long first_task = get_global_id(0) * batch, end_task = min(first_task + batch, rows * parts);

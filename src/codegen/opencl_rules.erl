@@ -18,7 +18,7 @@
 -module(opencl_rules).
 
 -export([merge/2, merge_number/2, total/1, floating/1, types/2, is_comparison/1, mirrored/1, check_real/2]).
--export([apply/2, convert/2]).
+-export([is_quick/1, apply/2, convert/2]).
 
 -compile({no_auto_import, [apply/2]}).
 
@@ -65,6 +65,15 @@ floating(Type) -> Type.
 
 -spec is_comparison(atom()) -> boolean().
 is_comparison(Operation) -> is_map_key(Operation, ?COMPARISONS).
+
+%% Whether it takes an instruction or two.
+-spec is_quick(atom() | {split, atom()}) -> boolean().
+is_quick({split, _}) ->
+    true;
+is_quick(Operation) ->
+    is_comparison(Operation) orelse lists:member(Operation, [
+        add, subtract, multiply, negate, abs, minimum, maximum, select, real, imag, conjugate, complex, is_nan,
+        logical_and, logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor, bitwise_not]).
 
 %% The comparison that means the same with its operands swapped.
 -spec mirrored(atom()) -> atom().

@@ -81,11 +81,7 @@ weight({view, _, _, _}) -> 0;
 weight(bitcast) -> 0;
 weight(cast) -> 1;
 weight({gather, _, _, _}) -> 2;
-weight({map, {split, _}}) -> 1;
-weight({map, Name}) ->
-    Quick = [add, subtract, multiply, negate, abs, minimum, maximum, select, real, imag, conjugate, complex, is_nan,
-             logical_and, logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor, bitwise_not],
-    case opencl_rules:is_comparison(Name) orelse lists:member(Name, Quick) of true -> 1; false -> ?COSTLY end;
+weight({map, Name}) -> case opencl_rules:is_quick(Name) of true -> 1; false -> ?COSTLY end;
 weight(Operation) ->
     case has_loops(Operation) of true -> ?ENDLESS; false -> ?COSTLY end.
 

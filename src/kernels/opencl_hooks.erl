@@ -7,7 +7,7 @@
 
 -export([new/0, hook/4, program/3, function/2]).
 -export([emit/2, define/2, variable/2, nested/2, once/3, index/2, size/2, scalar/4, operand/3, pointer/4]).
--export([load/4, store/5]).
+-export([load/4, load/5, store/5]).
 -export_type([t/0, buffer/0, argument/0, parameter/0, step/1]).
 
 -record(hooks, {
@@ -251,8 +251,11 @@ shared(Key, Kind, Argument, #hooks{names = Names} = Hooks) ->
     {Name, After#hooks{names = Names#{Key => Name}}}.
 
 -spec load(buffer(), opencl_type:t(), opencl_index:t(), t()) -> {opencl_ir:expression(), t()}.
-load(Buffer, Type, Index, Hooks) ->
-    {Pointer, Named} = pointer(read, Buffer, Type, Hooks),
+load(Buffer, Type, Index, Hooks) -> load(read, Buffer, Type, Index, Hooks).
+
+-spec load(read | fresh, buffer(), opencl_type:t(), opencl_index:t(), t()) -> {opencl_ir:expression(), t()}.
+load(Access, Buffer, Type, Index, Hooks) ->
+    {Pointer, Named} = pointer(Access, Buffer, Type, Hooks),
     {Position, Indexed} = index(Index, Named),
     define({load, Type, Pointer, Position}, Indexed).
 

@@ -3,7 +3,7 @@
 %% in place from its inputs, which is all that fusing it takes.
 -module(opencl_lowering).
 
--export([value/4, values/4, result/3, store/6, combine/5, call/6, buffer/2, cost/1, padded_axes/3]).
+-export([value/4, values/4, result/3, store/6, combine/5, call/6, buffer/2, cost/1, is_costly/2, padded_axes/3]).
 -export_type([fusion/0, id/0, operation/0, graph_node/0, nodes/0, function_/0, operator/0]).
 
 -type id() :: non_neg_integer().
@@ -34,9 +34,10 @@
                        returns := opencl_ir:type() | void, body := {ir, binary()} | opencl_ir:body()}.
 %% A node that has an operator ends its inputs with the neutral element and the further inputs of a user's function.
 -type operator() :: #{name := atom(), combine := atom() | function_(), commutative := boolean(), atom() => term()}.
-%% One kernel's view of the graph. What it has `given' is computed by its template.
+%% One kernel's view of the graph. What it has `given' is computed by its template. One element may be `kept' in the
+%% root's buffer, until the root's own takes its place.
 -type fusion() :: #{nodes := nodes(), stored := #{id() => term()}, root := id(),
-                    given := #{id() => opencl_ir:expression()}, atom() => term()}.
+                    given := #{id() => opencl_ir:expression()}, kept => {id(), opencl_index:t()}, atom() => term()}.
 
 -type lowered() :: {opencl_ir:expression(), opencl_hooks:t()}.
 
@@ -52,6 +53,23 @@ buffer(Id, #{nodes := Nodes}) ->
 -spec cost(fusion()) -> opencl_target:cost().
 cost(Fusion) -> maps:get(cost, Fusion, light).
 
+%% Whether the kernel does more than quick operations for each element of a node.
+-spec is_costly(id(), fusion()) -> boolean().
+is_costly(Id, #{nodes := Nodes} = Fusion) ->
+    is_costly([Id], opencl_shape:count(element(4, map_get(Id, Nodes))), #{}, Fusion).
+
+-spec is_costly([id()], pos_integer(), #{id() => true}, fusion()) -> boolean().
+is_costly([], _, _, _) ->
+    false;
+is_costly([Id | Rest], Count, Seen, #{nodes := Nodes, stored := Stored} = Fusion) ->
+    {Operation, Inputs, _, Shape} = map_get(Id, Nodes),
+    case is_map_key(Id, Seen) orelse is_map_key(Id, Stored) orelse opencl_shape:count(Shape) < Count of
+        true -> is_costly(Rest, Count, Seen, Fusion);
+        false ->
+            case Operation of {map, Name} -> not opencl_rules:is_quick(Name); _ -> false end orelse
+                is_costly(Inputs ++ Rest, Count, Seen#{Id => true}, Fusion)
+    end.
+
 -spec value(id(), opencl_index:t(), fusion(), opencl_hooks:t()) -> lowered().
 value(Id, Index, #{nodes := Nodes, stored := Stored, root := Root, given := Given} = Fusion, Hooks) ->
     {Operation, _, Type, Shape} = Node = map_get(Id, Nodes),
@@ -59,6 +77,8 @@ value(Id, Index, #{nodes := Nodes, stored := Stored, root := Root, given := Give
     case {opencl_shape:count(Shape), Operation} of
         _ when is_map_key(Id, Given) ->
             {map_get(Id, Given), Hooks};
+        _ when map_get(kept, Fusion) =:= {Id, At} ->
+            opencl_hooks:load(fresh, buffer(Root, Fusion), Type, At, Hooks);
         {0, _} ->
             {{literal, Type, 0}, Hooks};
         _ when is_map_key(Id, Stored), Id =/= Root ->

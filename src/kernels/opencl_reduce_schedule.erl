@@ -58,20 +58,53 @@ rows(Queue, Rows, Reductions, #{nodes := Nodes, root := Root} = Fusion) ->
         {[Only], {_, []}} ->
             reduce(Queue, Only, Fusion);
         {_, {Outer, Inner}} ->
+            Profile = opencl_target:profile(Queue),
+            Costly = costly(Profile, Reductions, Fusion),
+            Keeper = lists:last([none | [Id || Id <- Costly, fits_root(input(Id, Fusion), Fusion)]]),
+            Kept = fun(Body) -> fun(Index, Own, Hooks) -> Body(Index, kept(Keeper, Index, Own), Hooks) end end,
             Add = fun(Id, {Earlier, Hooks}) ->
                 {{reduce, _, _, Reduced, _}, [Input | _], _, _} = map_get(Id, Nodes),
-                Element = fun(Index, Given, Inside) -> opencl_lowering:value(Input, Index, Given, Inside) end,
-                {Earlier ++ [Id], row_hooks(Id, Earlier, Outer, Reduced, Element, Fusion, Hooks)}
+                Element = fun(Index, Own, Inside) -> opencl_lowering:value(Input, Index, Own, Inside) end,
+                Keep = fun(Index, Own, Inside) ->
+                    opencl_lowering:store(Input, Index, {fresh, opencl_lowering:buffer(Root, Own)}, whole, Own, Inside)
+                end,
+                {Earlier ++ [Id], case Id of
+                    Keeper -> row_hooks(Id, Earlier, Outer, Reduced, Kept(Element), Fusion,
+                                        row_hook("KEEP", Earlier, Outer, Reduced, Keep, Fusion, Hooks));
+                    _ -> row_hooks(Id, Earlier, Outer, Reduced, Element, Fusion, Hooks)
+                end}
             end,
             {_, Reducing} = lists:foldl(Add, {[], opencl_hooks:new()}, Reductions),
-            Hooks = row_hook("STORE", Reductions, Outer, Inner, fun opencl_lowering:result/3, Fusion, Reducing),
-            Lengths = [opencl_shape:count(element(4, element(1, map_get(Id, Nodes)))) || Id <- Reductions],
+            Hooks = row_hook("STORE", Reductions, Outer, Inner, Kept(fun opencl_lowering:result/3), Fusion, Reducing),
+            Lengths = [count(input(Id, Fusion), Fusion) div Rows || Id <- Reductions],
             Longest = lists:max([opencl_shape:count(Inner) | Lengths]),
-            Profile = opencl_target:profile(Queue),
-            Kernel = prepare_rows(Queue, Reductions, Longest, #{}, Fusion, Hooks),
+            Ways = maps:merge(maps:from_keys(Costly, staged), #{Keeper => kept}),
+            Kernel = prepare_rows(Queue, Reductions, Ways, Longest, #{}, Fusion, Hooks),
             Batch = batch(Profile, Rows * Longest, Longest, opencl_lowering:cost(Fusion)),
             [launch_rows(Kernel, [Rows, 1, Longest, opencl_shape:count(Inner), Batch])]
     end.
+
+%% A CPU's compiler makes vectors of costly elements only in a loop that does nothing else. So these reductions have
+%% theirs computed first: `staged' in private memory, or `kept' in the root's buffer, where the root can use them again.
+-spec costly(opencl_target:profile(), [opencl_lowering:id()], fusion()) -> [opencl_lowering:id()].
+costly(#{style := Style}, Reductions, Fusion) ->
+    [Id || Style =:= runs, Id <- Reductions, opencl_lowering:is_costly(input(Id, Fusion), Fusion)].
+
+-spec fits_root(opencl_lowering:id(), fusion()) -> boolean().
+fits_root(Id, #{nodes := Nodes, root := Root} = Fusion) ->
+    {{Operation, _, Type, _}, {_, _, Own, _}} = {map_get(Root, Nodes), map_get(Id, Nodes)},
+    Own =:= Type andalso count(Id, Fusion) =:= count(Root, Fusion) andalso
+        not (is_tuple(Operation) andalso element(1, Operation) =:= store).
+
+-spec kept(opencl_lowering:id() | none, opencl_index:t(), fusion()) -> fusion().
+kept(none, _, Fusion) -> Fusion;
+kept(Reduction, Index, Fusion) -> Fusion#{kept => {input(Reduction, Fusion), Index}}.
+
+-spec input(opencl_lowering:id(), fusion()) -> opencl_lowering:id().
+input(Reduction, #{nodes := Nodes}) -> hd(element(2, map_get(Reduction, Nodes))).
+
+-spec count(opencl_lowering:id(), fusion()) -> non_neg_integer().
+count(Id, #{nodes := Nodes}) -> opencl_shape:count(element(4, map_get(Id, Nodes))).
 
 -spec row_hooks(opencl_lowering:id(), [opencl_lowering:id()], [pos_integer()], [pos_integer()], function(), fusion(),
                 opencl_hooks:t()) -> opencl_hooks:t().
@@ -95,18 +128,21 @@ row_hook(Macro, Known, Outer, Inner, Body, Fusion, Hooks) ->
     end, Hooks)).
 
 %% Where a group would have too little to do, each work-item takes a row by itself, as on a CPU.
--spec prepare_rows(opencl_queue:t(), [opencl_lowering:id()], pos_integer(), map(), fusion(), opencl_hooks:t()) ->
-    opencl_template:prepared().
-prepare_rows(Queue, Reductions, Longest, Sizes, Fusion, Hooks) ->
-    Numbered = [{integer_to_list(Number), operator(Id, Fusion)} || {Number, Id} <- lists:enumerate(Reductions)],
+-spec prepare_rows(opencl_queue:t(), [opencl_lowering:id()], #{term() => staged | kept}, pos_integer(), map(),
+                   fusion(), opencl_hooks:t()) -> opencl_template:prepared().
+prepare_rows(Queue, Reductions, Ways, Longest, Sizes, Fusion, Hooks) ->
+    Numbered = [{integer_to_list(Number), operator(Id, Fusion), maps:get(Id, Ways, plain)}
+                || {Number, Id} <- lists:enumerate(Reductions)],
     IsShort = map_get(style, opencl_target:profile(Queue)) =:= groups andalso Longest < ?SHORT_ROW andalso
         Sizes =:= #{},
-    Defines = [{'TOTALS', [[opencl_type:c_name(Type), " of", N, "; "] || {N, {_, Type, _}} <- Numbered]},
-               {'REDUCTIONS',
-                [["REDUCE(", N, ", ", opencl_type:c_name(Type), ") "] || {N, {_, Type, _}} <- Numbered]}] ++
+    Steps = [[["KEEP_ROW " || Way =:= kept], "REDUCE(", N, ", ", opencl_type:c_name(Type), ") "]
+             || {N, {_, Type, _}, Way} <- Numbered],
+    Defines = [{'TOTALS', [[opencl_type:c_name(Type), " of", N, "; "] || {N, {_, Type, _}, _} <- Numbered]},
+               {'REDUCTIONS', Steps}] ++
         [{'RUNS', 1} || IsShort] ++ [{'OWN_CODE', 1} || opencl_lowering:cost(Fusion) =:= light],
     {Program, Operands} = opencl_hooks:program(rows, Defines, Hooks),
-    Includes = [{row_totals, []} | [{reduce_row, row_defines(N, Operator)} || {N, Operator} <- Numbered]],
+    Includes = [{row_totals, []} | [{reduce_row, row_defines(N, Operator) ++ [{'STAGED', 1} || Way =:= staged]}
+                                    || {N, Operator, Way} <- Numbered]],
     Code = {Program#{includes := Includes}, Operands},
     case Sizes of
         #{group_size := Wanted} -> opencl_template:prepare_exactly(Queue, Code, Wanted);
@@ -114,10 +150,11 @@ prepare_rows(Queue, Reductions, Longest, Sizes, Fusion, Hooks) ->
     end.
 
 -spec row_defines(string(), {opencl_lowering:operator(), opencl_type:t(), term()}) -> opencl_source:defines().
-row_defines(Suffix, {#{commutative := Commutative}, Type, _}) ->
+row_defines(Suffix, {#{name := Name, commutative := Commutative}, Type, _}) ->
     [{'T', opencl_type:c_name(Type)}, {'NAME', ["ocl_reduce", Suffix]}] ++
         [{Hook, [Hook, Suffix]} || Hook <- ["LENGTH", "VALUE", "NEUTRAL", "COMBINE"]] ++
         [{'COMMUTATIVE', 1} || Commutative] ++
+        [{'FLIP', Flip} || Type =:= {f, 32}, {Own, Flip} <- [{max, ""}, {min, "~"}], Own =:= Name] ++
         [{'LANES', ?LANE_BYTES div opencl_type:bytes(Type)} || Commutative, not opencl_type:is_integral(Type)].
 
 %% How many tasks of `Each' elements a work-item takes.
@@ -165,7 +202,8 @@ row_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, element := Eleme
     Reducing = row_hooks(Id, [], Outer, Reduced, fun(Index, _, Hooks) -> Element(Index, Hooks) end, Fusion,
                          opencl_hooks:new()),
     Hooks = row_hook("STORE", [Id], Outer ++ [Parts], [], Store, Fusion, Reducing),
-    Kernel = prepare_rows(Queue, [Id], if Rows > 1 -> Length; true -> ?SHORT_ROW end, Sizes, Fusion, Hooks),
+    Ways = maps:from_keys(costly(Profile, [Id || map_get(number, Pass) =:= 1], Fusion), staged),
+    Kernel = prepare_rows(Queue, [Id], Ways, if Rows > 1 -> Length; true -> ?SHORT_ROW end, Sizes, Fusion, Hooks),
     Batch = if InRuns, Sizes =:= #{} -> batch(Profile, Rows * Length, min(Run, Length), Cost); true -> 1 end,
     [launch_rows(Kernel, [Rows, Parts, Run, 1, Batch]) | Later].
 

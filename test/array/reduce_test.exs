@@ -94,6 +94,27 @@ defmodule Array.ReduceTest do
       assert_in_delta Array.sum(tenths), 1.0e6, 5
       assert_in_delta Array.at(Array.cumulative_sum(tenths), -1), 1.0e6, 20
     end
+
+    test "extremes follow the order of floats, and a NaN of either sign wins", %{queue: queue} do
+      # Minus infinity, -2, -1, -1/2, 1/2, 1, 2 and infinity.
+      order = [0xFF80, 0xC000, 0xBF80, 0xBF00, 0x3F00, 0x3F80, 0x4000, 0x7F80]
+      pairs = for {low, i} <- Enum.with_index(order), high <- Enum.drop(order, i), do: {low, high}
+      {nans, width} = {[0x7FC00000, 0xFFC00000, 0x7FFFFFFF, 0xFFFFFFFF], 37}
+
+      rows =
+        for({low, high} <- pairs, do: [high * 65_536 | List.duplicate(low * 65_536, width - 1)]) ++
+          for nan <- nans, do: [nan | List.duplicate(0x3F800000, width - 1)]
+
+      bytes = for row <- rows, bits <- Enum.shuffle(row), into: <<>>, do: <<bits::32-native>>
+      x = bytes |> Array.from_binary(:f32, queue: queue) |> Array.reshape({length(rows), width})
+      value = Map.new(Enum.zip(order, [:neg_infinity, -2, -1, -0.5, 0.5, 1, 2, :infinity]))
+
+      expected =
+        for({low, high} <- pairs, do: [value[low], value[high]]) ++
+          for _ <- nans, do: [:nan, :nan]
+
+      assert columns([list(Array.min(x, axis: 1)), list(Array.max(x, axis: 1))]) == expected
+    end
   end
 
   test "NaN wins, and the first of equals is found" do

@@ -67,6 +67,48 @@ defmodule Graph.FusionTest do
       end
     end
 
+    test "a row's costly elements serve its reductions and its results, in any order", %{
+      queue: queue
+    } do
+      total = &Array.sum(&1, axis: -1, keep_axes: true)
+
+      uses = fn x ->
+        {powers, sines} = {Array.exp(x), Array.add(Array.sin(x), 2)}
+
+        [
+          Array.sum(powers, axis: -1),
+          Array.subtract(x, Array.log(total.(powers))),
+          Array.divide(Array.add(powers, Array.reverse(powers, axis: -1)), total.(powers)),
+          Array.divide(Array.add(powers, sines), Array.add(total.(powers), total.(sines))),
+          Array.greater(powers, Array.divide(total.(powers), elem(Array.shape(x), 1)))
+        ]
+      end
+
+      for width <- if(simulated?(), do: [70], else: [15, 2049, 20_011]) do
+        rows = random_rows(3, width, -3..3)
+
+        expected =
+          for row <- rows do
+            {powers, sines} = {Enum.map(row, &:math.exp/1), Enum.map(row, &(:math.sin(&1) + 2))}
+            sum = Enum.sum(powers)
+
+            [
+              sum,
+              Enum.map(row, &(&1 - :math.log(sum))),
+              Enum.zip_with(powers, Enum.reverse(powers), &((&1 + &2) / sum)),
+              Enum.zip_with(powers, sines, &((&1 + &2) / (sum + Enum.sum(sines)))),
+              Enum.map(powers, &if(&1 > sum / width, do: 1, else: 0))
+            ]
+          end
+
+        # One at a time, so that nothing is stored for another's sake.
+        for {values, index} <- Enum.with_index(columns(expected)) do
+          traced = Array.jit(&Enum.at(uses.(&1), index))
+          assert_close(list(traced.(array(rows, :f32, queue))), values, 2.0e-5)
+        end
+      end
+    end
+
     test "a product computes what follows it", %{queue: queue} do
       dense = fn x, weights, bias ->
         x |> Array.matmul(Array.transpose(weights)) |> Array.add(bias) |> Array.maximum(0)
