@@ -9,6 +9,11 @@
 #define ALONG(name, axis, size) for (long name = get_global_id(axis); name < size; name += get_global_size(axis))
 #endif
 
+#ifdef OCL_CPU
+// Work-items become vectors without it, and with it Intel's runtime takes twice as long to write the result.
+#define restrict
+#endif
+
 kernel void ocl_each_item(long planes, long lines, long width OPERANDS) {
   ALONG(plane, 2, planes) {
     ALONG(line, 1, lines) {
