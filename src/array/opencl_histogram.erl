@@ -10,6 +10,8 @@
 
 -define(U64, {u, 64}).
 -define(S64, {s, 64}).
+%% The bits of a fraction that shares one word with its bin, which halves the time for ranges of up to four million.
+-define(SHORT, 44).
 
 -spec histogram(term(), term(), term()) -> array().
 histogram(Term, Bins, Options) ->
@@ -52,9 +54,14 @@ not_a_range(Range) ->
     opencl_error:invalid(range, "{Low, High} with Low below High; only integers can do without", Range).
 
 -spec within(array(), array(), array(), array(), pos_integer()) -> array().
-within(Array, Low, High, Bin, Bins) ->
+within(Array, Low, High, #{type := Type} = Bin, Bins) ->
     Inside = map(bitwise_and, [map(greater_equal, [Array, Low]), map(less_equal, [Array, High])]),
-    map(select, [Inside, map(minimum, [cast(Bin, ?S64), opencl_node:size(Bins - 1)]), opencl_node:constant(?S64, -1)]).
+    Chosen = map(select, [Inside, Bin, opencl_node:constant(Type, -1)]),
+    Whole = case Type of
+        ?S64 -> Chosen;
+        _ -> opencl_node:map({call, {float, small_to_long, Type}}, [Chosen], ?S64)
+    end,
+    map(minimum, [Whole, opencl_node:size(Bins - 1)]).
 
 -spec of_floats(array(), pos_integer(), number(), number()) -> array().
 of_floats(#{type := Type} = Array, Bins, From, To) ->
@@ -69,7 +76,7 @@ of_floats(#{type := Type} = Array, Bins, From, To) ->
     within(X, Low, High, Bin, Bins).
 
 %% The bin is (d * Slope + Start) / Width, rounded down, where d is the distance from the first integer in range. It is
-%% computed in fixed point. Both fractions are rounded up, with so many words that the error stays below 1 / Width.
+%% computed in fixed point. Both fractions are rounded up, with so many bits that the error stays below 1 / Width.
 -spec of_integers(array(), pos_integer(), number(), number()) -> array().
 of_integers(#{type := Type, shape := Shape} = Array, Bins, From, To) ->
     {Least, Most} = opencl_type:range(Type),
@@ -79,17 +86,34 @@ of_integers(#{type := Type, shape := Shape} = Array, Bins, From, To) ->
         {First, Last} ->
             Unit = max(denominator(From), denominator(To)),
             [Low, High] = [scaled(End, Unit) || End <- [From, To]],
-            Words = opencl_shape:ceiling(length(integer_to_list((Last - First + 1) * (High - Low), 2)), 64),
-            [Slope, Start] = [opencl_shape:ceiling(N bsl (64 * Words), High - Low)
+            Needed = bits((Last - First + 1) * (High - Low)),
+            Bits = case Needed =< ?SHORT andalso ?SHORT + bits(Bins) < 64 of
+                true -> ?SHORT;
+                false -> 64 * opencl_shape:ceiling(Needed, 64)
+            end,
+            [Slope, Start] = [opencl_shape:ceiling(N bsl Bits, High - Low)
                               || N <- [Unit * Bins, (First * Unit - Low) * Bins]],
-            Word = fun(N, Index) -> scalar(?U64, (N bsr (64 * Index)) band ((1 bsl 64) - 1)) end,
             Distance = map(subtract, [cast(Own, ?U64) || Own <- [Array, scalar(Type, First)]]),
-            Carry = lists:foldl(fun(Index, Lower) ->
-                opencl_node:call({integer, carry}, [Distance, Word(Slope, Index), Word(Start, Index), Lower], ?U64)
-            end, opencl_node:constant(?U64, 0), lists:seq(0, Words - 1)),
-            Bin = map(add, [map(add, [map(multiply, [Distance, Word(Slope, Words)]), Word(Start, Words)]), Carry]),
+            Bin = cast(whole_part(Distance, Slope, Start, Bits), ?S64),
             within(Array, scalar(Type, First), scalar(Type, Last), Bin, Bins)
     end.
+
+%% (Distance * Slope + Start) bsr Bits. With fewer than 64 bits, that sum fits one word.
+-spec whole_part(array(), non_neg_integer(), non_neg_integer(), pos_integer()) -> array().
+whole_part(Distance, Slope, Start, Bits) ->
+    Word = fun(N, Index) -> scalar(?U64, (N bsr (64 * Index)) band ((1 bsl 64) - 1)) end,
+    Words = Bits div 64,
+    Top = map(add, [map(multiply, [Distance, Word(Slope, Words)]), Word(Start, Words)]),
+    Carry = fun(Index, Lower) ->
+        opencl_node:call({integer, carry}, [Distance, Word(Slope, Index), Word(Start, Index), Lower], ?U64)
+    end,
+    case Words of
+        0 -> map(right_shift, [Top, opencl_node:constant(?U64, Bits)]);
+        _ -> map(add, [Top, lists:foldl(Carry, opencl_node:constant(?U64, 0), lists:seq(0, Words - 1))])
+    end.
+
+-spec bits(pos_integer()) -> pos_integer().
+bits(N) -> length(integer_to_list(N, 2)).
 
 %% The least power of two that makes it whole.
 -spec denominator(number()) -> pos_integer().

@@ -202,7 +202,10 @@ defmodule Array.ExactnessTest do
             {:s64, -(2 ** 63), 2 ** 63 - 1, 7},
             {:s64, 2 ** 62, 2 ** 62 + 10, 3},
             {:u64, 2 ** 63 - 5, 2 ** 64 - 1, 1000},
-            {:s64, -10.5, 20.25, 9}
+            {:s64, -10.5, 20.25, 9},
+            # The widest range whose fractions fit one word, and the next.
+            {:s64, 0, 2 ** 22 - 1, 1021},
+            {:s64, 0, 2 ** 22, 1021}
           ] do
         [from, to] =
           for bound <- [low, high], do: if(is_float(bound), do: trunc(4 * bound), else: 4 * bound)

@@ -6,6 +6,8 @@ OCL_INLINE T F(maximum)(T a, T b) { return (a > b) | (a != a) ? a : b; }
 OCL_INLINE T F(sign)(T a) { return a > 0 ? 1 : a < 0 ? -1 : a; }
 // A conversion to an integer should make NaN 0 by itself, and not every driver's does.
 OCL_INLINE T F(zero_for_nan)(T a) { return a != a ? 0 : a; }
+// For a number that a long holds. A conversion that saturates takes Intel's runtime ten times as long.
+OCL_INLINE long F(small_to_long)(T a) { return (long) a; }
 OCL_INLINE bool F(is_nan)(T a) { return a != a; }
 OCL_INLINE bool F(is_infinity)(T a) { return fabs(a) == INFINITY; }
 
