@@ -45,9 +45,17 @@ operate(Operation, Named) ->
         true ->
             compare(Operation, Named);
         false ->
-            {Work, Type} = opencl_rules:types(Operation, common_type(Named)),
+            {Work, Type} = types(Operation, Named),
             opencl_target:check_type(opencl_trace:queue(), Work),
             opencl_node:map({map, Operation}, [opencl_inputs:as(Name, Value, Work) || {Name, Value} <- Named], Type)
+    end.
+
+%% A fraction of integers that are all bare numbers is as wide as any other number's.
+-spec types(atom(), opencl_inputs:named()) -> {opencl_type:t(), opencl_type:t()}.
+types(Operation, Named) ->
+    case {opencl_rules:types(Operation, common_type(Named)), opencl_inputs:types(Named)} of
+        {{{f, _} = Work, _}, []} -> opencl_rules:types(Operation, opencl_rules:merge(Work, {f, opencl_trace:width()}));
+        {Types, _} -> Types
     end.
 
 %% Each operand keeps a type that holds it, so that the comparison is exact.
@@ -72,6 +80,8 @@ type_of({_, Type, _}) -> Type.
 
 %% Beside floats, a bare float is rounded as their elements are, so that it can equal one.
 -spec exact_type(opencl_inputs:value(), opencl_type:t()) -> opencl_type:t() | split.
+exact_type({number, {device, #{type := {Kind, _} = Type}}}, _) when Kind =:= s; Kind =:= u ->
+    Type;
 exact_type({number, Number}, Other) ->
     case {opencl_number:example(Number), opencl_type:is_integral(Other)} of
         {N, true} when is_integer(N), N >= -(1 bsl 63), N < 1 bsl 63 -> opencl_number:meet(Number, Other);

@@ -56,6 +56,7 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
     Call = fun(Fun, Arrays) ->
         opencl_scope:tracing(fun() -> Fun(opencl_tree:rebuild(Skeleton, lists:zipwith(fun shown/2, Arrays, Kinds))) end)
     end,
+    GoesOn = fun(Arrays) -> loop_flag(Call(Condition, Arrays)) end,
     Round = opencl_trace:nested(fun() ->
         Old = [opencl_trace:input(#{type => Type, shape => Shape}, whole) || {_, Type, Shape} <- Kinds],
         {Own, Next} = opencl_tree:flatten(Call(Body, Old)),
@@ -66,7 +67,7 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
                 New = lists:zipwith(fun as/2, Next, Kinds),
                 Changed = [Position || {Position, {Before, After}} <- lists:enumerate(lists:zip(Old, New)),
                                        opencl_trace:id(Before) =/= opencl_trace:id(After)],
-                {Changed, close([flag(Call(Condition, New)) | [lists:nth(Position, New) || Position <- Changed]])};
+                {Changed, close([GoesOn(New) | [lists:nth(Position, New) || Position <- Changed]])};
             Wider ->
                 {wider, Wider}
         end
@@ -76,17 +77,28 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
             traced_while(Skeleton, Leaves, Wider, Condition, Body);
         {Changed, {Graph, Captured}} ->
             First = lists:zipwith(fun as/2, Leaves, Kinds),
-            Inputs = [flag(Call(Condition, First)) | First ++ Captured],
+            Inputs = [GoesOn(First) | First ++ Captured],
             Node = opencl_trace:add({while, Graph, Changed}, Inputs, {u, 8}, {}),
             Numbers = maps:from_list([{Position, Number} || {Number, Position} <- lists:enumerate(Changed)]),
-            Last = [case Numbers of #{Position := Number} -> result(Node, Number, Kind); _ -> shown(Array, Kind) end
-                    || {Position, {Array, Kind}} <- lists:enumerate(lists:zip(First, Kinds))],
+            Last = [case {Numbers, kind(Leaf)} of
+                        {#{Position := Number}, _} -> result(Node, Number, Kind);
+                        {_, Kind} -> Leaf;
+                        _ -> shown(Array, Kind)
+                    end || {Position, {Leaf, Array, Kind}} <- lists:enumerate(lists:zip3(Leaves, First, Kinds))],
             opencl_tree:rebuild(Skeleton, Last)
     end.
 
 %% The nested trace's graph, and what it takes from the outer one.
 -spec close([array()]) -> {opencl_trace:graph(), [array()]}.
 close(Results) -> Graph = opencl_trace:graph(Results), {Graph, opencl_trace:inputs()}.
+
+%% A constant would mean no round or no end, and comes from comparing a placeholder as a term.
+-spec loop_flag(term()) -> array().
+loop_flag(Boolean) when is_boolean(Boolean) ->
+    opencl_error:fail(untraceable, "the loop's condition is ~ts whatever its state, whose numbers are placeholders "
+                      "that < and == do not see into: use less, greater or equal", [Boolean]);
+loop_flag(Term) ->
+    flag(Term).
 
 -spec flag(term()) -> array().
 flag(Boolean) when is_boolean(Boolean) ->
@@ -101,12 +113,13 @@ flag(Term) ->
 -spec kind(term()) -> kind().
 kind(Term) ->
     case opencl_inputs:value("a value", Term) of
+        {number, {device, #{type := {u, 64} = Type}}} -> {number, Type, {}};
         {number, Number} -> {number, opencl_number:own_type(Number), {}};
         {array, #{type := Type, shape := Shape}} -> {array, Type, Shape};
         _ -> opencl_error:invalid("a value", "an array or a number", Term)
     end.
 
-%% A number yields to an array's type, if that is of its kind.
+%% A float yields to an array of floats. An integer yields to u64, since no type holds both and a number is checked.
 -spec meet(kind(), kind(), string()) -> kind().
 meet({KindA, A, Shape}, {KindB, B, Shape}, _) ->
     Merged = opencl_rules:merge(A, B),
@@ -114,6 +127,8 @@ meet({KindA, A, Shape}, {KindB, B, Shape}, _) ->
     case {KindA, KindB} of
         {number, array} when IsAlike -> {array, B, Shape};
         {array, number} when IsAlike -> {array, A, Shape};
+        {number, _} when A =:= {s, 64}, B =:= {u, 64} -> {KindB, B, Shape};
+        {_, number} when A =:= {u, 64}, B =:= {s, 64} -> {KindA, A, Shape};
         {number, number} -> {number, Merged, Shape};
         _ -> {array, Merged, Shape}
     end;

@@ -29,15 +29,18 @@ complex(_, _) ->
 
 %% A number of its kind. Only a recording's is also its value.
 -spec example(t()) -> opencl_values:value().
-example({device, #{type := {Kind, _} = Type}}) ->
-    case Kind of c -> {0.0, 0.0}; u -> element(2, opencl_type:range(Type)); s -> 0; _ -> 0.0 end;
+example({device, #{type := {Kind, _}}}) ->
+    case Kind of c -> {0.0, 0.0}; u -> 0; s -> -1; _ -> 0.0 end;
 example({_, _, Value}) -> Value;
 example(Value) -> Value.
 
 %% The type that it has among numbers alone.
 -spec own_type(t()) -> opencl_type:t().
 own_type({device, #{type := Type}}) ->
-    Type;
+    case opencl_type:is_integral(Type) of
+        true -> {s, 64};
+        false -> opencl_rules:merge({f, opencl_trace:width()}, Type)
+    end;
 own_type(Number) ->
     case example(Number) of
         N when is_integer(N), N >= 1 bsl 63 -> {u, 64};
@@ -49,6 +52,8 @@ own_type(Number) ->
 -spec meet(t(), opencl_type:t()) -> opencl_type:t().
 meet(Number, Type) ->
     case {Number, opencl_type:is_integral(Type) andalso is_integer(example(Number))} of
+        %% No type holds u64 and negative numbers, and a number is easier to check than an array.
+        {{device, _}, true} when Type =:= {u, 64} -> Type;
         {{device, #{type := Own}}, true} -> opencl_rules:merge(Type, Own);
         {{argument, _, Example}, true} -> opencl_trace:peek(), opencl_rules:merge_number(Type, Example);
         _ -> opencl_rules:merge_number(Type, example(Number))
@@ -78,6 +83,9 @@ scalar(Name, Type, {device, #{type := Own} = Array}) ->
     opencl_type:is_integral(Own) orelse not opencl_type:is_integral(Type) orelse
         opencl_error:fail(invalid_argument, "~ts must be an integer for ~ts, but is ~ts",
                           [Name, opencl_type:name(Type), opencl_type:name(Own)]),
+    always_fits(Own, Type) orelse opencl_trace:verify([opencl_node:stored(Array, [])], fun([Computed]) ->
+        opencl_values:scalar(Name, Type, hd(opencl_storage:values(Computed)))
+    end),
     opencl_node:cast(Array, Type);
 scalar(Name, Encoding, Number) ->
     Source = case Number of
@@ -86,3 +94,13 @@ scalar(Name, Encoding, Number) ->
     end,
     Scalar = opencl_trace:scalar(Source, opencl_values:scalar_type(Encoding)),
     case opencl_type:is_narrow(Encoding) of true -> opencl_node:cast(Scalar, Encoding); false -> Scalar end.
+
+%% Rounding is no misfit, and bf16 reaches as far as f32.
+-spec always_fits(opencl_type:t(), opencl_type:t()) -> boolean().
+always_fits(Own, Type) ->
+    case opencl_type:real(Type) of
+        {f, 64} -> true;
+        {f, 16} -> lists:member(Own, [{f, 16}, {u, 8}, {s, 8}, {s, 16}]);
+        {Kind, _} when Kind =:= f; Kind =:= bf -> not opencl_type:is_double(Own);
+        _ -> opencl_type:holds(Type, Own)
+    end.

@@ -52,7 +52,16 @@ reduce(Term, Name, Options) ->
     {Type, Axes} = {opencl_result:type(Given, opencl_operator:natural_type(Name, Own)), axes(Given, Shape)},
     Operator = opencl_operator:new(Name, Type, Extras, Given),
     check_filled(Name, Shape, Axes),
-    finish(opencl_node:cast(opencl_operator:reduce(Array, Axes, Operator), Type), Shape, Axes, Given).
+    Totals = opencl_node:cast(opencl_operator:reduce(Array, Axes, Operator), Type),
+    case Name =:= sum andalso is_number_wanted(Given) andalso Type =:= {u, 64} andalso fits_signed(Array) of
+        true -> finish(opencl_node:cast(Totals, {s, 64}), Shape, Axes, Given);
+        false -> finish(Totals, Shape, Axes, Given)
+    end.
+
+%% A traced count is then signed from the start, and no call waits to check that it fits.
+-spec fits_signed(opencl_array:t()) -> boolean().
+fits_signed(#{type := {Kind, Bits}, shape := Shape}) ->
+    opencl_trace:mode() =:= traced andalso Kind =:= u andalso opencl_shape:count(Shape) bsl Bits =< 1 bsl 63.
 
 -spec map_reduce(term(), term(), term(), term()) -> result().
 map_reduce(Inputs, Code, Name, Options) ->

@@ -87,10 +87,13 @@ launch(Where, Arguments, Waits, Launch) ->
 replace([], Done, _, Launch) ->
     Launch(lists:reverse(Done));
 replace([Argument | Rest], Done, {Where, Waits, Shared} = Context, Launch) ->
-    Next = fun(Whole) -> replace(Rest, [Whole | Done], Context, Launch) end,
+    %% A slice that is given twice is one memory to the kernel.
+    Next = fun(Whole) ->
+        replace([if Other =:= Argument -> Whole; true -> Other end || Other <- Rest], [Whole | Done], Context, Launch)
+    end,
     case is_slice(Argument) andalso opencl_storage:check("an argument", Argument) of
         false ->
-            Next(Argument);
+            replace(Rest, [Argument | Done], Context, Launch);
         #{queue := Home} = Slice ->
             %% OpenCL leaves it undefined what a kernel sees of memory that it has both whole and in part.
             case not lists:member(opencl_storage:storage(Slice), Shared) andalso sub_buffer(Slice) of

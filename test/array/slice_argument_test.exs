@@ -26,6 +26,16 @@ defmodule Array.SliceArgumentTest do
     assert list(x) == [[8, 1, 6], [5, 4, 3], [2, 7, 0]]
   end
 
+  test "a slice that is given twice is one memory", %{queue: queue} do
+    source =
+      "kernel void both(global int *a, global int *b) { int i = get_global_id(0); a[i] += 10; b[i] *= 2; }"
+
+    x = Array.iota(4, :s32, queue: queue)
+    slices = [Array.slice(x, 1..2), Array.slice(x, 1..2)]
+    OpenCL.launch!(queue, kernel(queue, source), slices, global_size: 2)
+    assert list(x) == [0, 22, 24, 3]
+  end
+
   test "its event comes after the slice has the results", %{queue: queue, add: add} do
     {x, other} = {Array.iota(4, :s32, queue: queue), new_queue()}
     gate = Event.new!(queue)
