@@ -8,6 +8,8 @@ OCL_INLINE T F(sign)(T a) { return a > 0 ? 1 : a < 0 ? -1 : a; }
 OCL_INLINE T F(zero_for_nan)(T a) { return a != a ? 0 : a; }
 // For a number that a long holds. A conversion that saturates takes Intel's runtime ten times as long.
 OCL_INLINE long F(small_to_long)(T a) { return (long) a; }
+// PoCL 3's stays below 1 however large its argument is.
+OCL_INLINE T F(tanh)(T a) { return fabs(a) > (BITS == 32 ? 10 : 20) ? copysign((T) 1, a) : tanh(a); }
 OCL_INLINE bool F(is_nan)(T a) { return a != a; }
 OCL_INLINE bool F(is_infinity)(T a) { return fabs(a) == INFINITY; }
 
