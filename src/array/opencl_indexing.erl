@@ -101,14 +101,10 @@ replace(#{shape := {Size, _}} = Old, #{shape := Shape} = Indices, New) ->
 %% The values, in the shape of `Like'. An operator also takes those of a type that the input's holds.
 -spec values(term(), array(), term()) -> array().
 values(Term, #{type := Type, shape := Shape} = Like, Operator) ->
-    Refuse = fun() ->
-        opencl_error:invalid(values,
-                             ["a number, or an array of ", atom_to_list(opencl_type:name(Type)), " like the input"],
-                             Term)
-    end,
     case opencl_inputs:value(values, Term) of
         {array, #{type := Own, shape := Given} = Values} ->
-            Own =:= Type orelse Operator =/= undefined andalso opencl_rules:merge(Own, Type) =:= Type orelse Refuse(),
+            Own =:= Type orelse Operator =/= undefined andalso opencl_rules:merge(Own, Type) =:= Type orelse
+                not_values(Term, Type),
             opencl_inputs:frame([{"the indexed part", {array, Like}}, {values, {array, Values}}], []) =:= Shape orelse
                 opencl_error:fail(invalid_argument, "values has the shape ~ts, but the indexed part has ~ts",
                                   [opencl_shape:format(Given), opencl_shape:format(Shape)]),
@@ -116,5 +112,10 @@ values(Term, #{type := Type, shape := Shape} = Like, Operator) ->
         Number when element(1, Number) =:= number; element(1, Number) =:= typed, element(2, Number) =:= Type ->
             opencl_node:broadcast(opencl_inputs:as("the value", Number, Type), Shape);
         _ ->
-            Refuse()
+            not_values(Term, Type)
     end.
+
+-spec not_values(term(), opencl_type:t()) -> no_return().
+not_values(Term, Type) ->
+    Name = atom_to_list(opencl_type:name(Type)),
+    opencl_error:invalid(values, ["a number, or an array of ", Name, " like the input"], Term).

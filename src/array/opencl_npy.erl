@@ -109,13 +109,16 @@ bytes(_, _, 0) ->
 bytes(File, From, Count) ->
     case file:pread(File, From, Count) of
         {ok, <<Bytes:Count/binary>>} -> Bytes;
-        {error, _} = Error -> value(Error);
+        {error, Why} -> failed(Why);
         _ -> refuse("it was cut short while it was being read", [])
     end.
 
 -spec value(ok | {ok, Value} | {error, term()}) -> ok | Value.
-value({error, Why}) -> opencl_error:fail(Why, "~ts", [file:format_error(Why)]);
+value({error, Why}) -> failed(Why);
 value(Result) -> opencl_error:value(Result).
+
+-spec failed(atom()) -> no_return().
+failed(Why) -> opencl_error:fail(Why, "~ts", [file:format_error(Why)]).
 
 -spec refuse(io:format(), [term()]) -> no_return().
 refuse(Format, Arguments) -> opencl_error:fail(invalid_file, Format, Arguments).

@@ -5,7 +5,7 @@
 -export([type/2, check/2, finish/2]).
 
 %% The `type' option, or else the type of `into', or else `Default'.
--spec type(map(), opencl_type:t()) -> opencl_type:t().
+-spec type(map(), Default) -> opencl_type:t() | Default.
 type(#{type := undefined, into := undefined}, Default) -> Default;
 type(#{type := undefined, into := Into}, _) -> map_get(type, target(Into));
 type(#{type := Type}, _) -> opencl_type:parse(Type).

@@ -148,7 +148,7 @@ position(Start, {Least, Most}, Cut, Axis, Shape) ->
                 outside(with_start(Cut, N), Axis, Shape),
             from_end(N, Size);
         (Other) ->
-            opencl_error:invalid("a start", "an integer, or an array of integers with no axes", Other)
+            not_a_start(Other)
     end,
     case opencl_trace:number(Start) of
         {argument, Index, _} ->
@@ -157,7 +157,7 @@ position(Start, {Least, Most}, Cut, Axis, Shape) ->
             Check(Start);
         Kind ->
             #{type := Type, shape := Own} = Array = opencl_inputs:array("a start", Start),
-            opencl_type:is_integral(Type) andalso Own =:= {} orelse Check(Array),
+            opencl_type:is_integral(Type) andalso Own =:= {} orelse not_a_start(Array),
             Least =< Most orelse outside(with_start(Cut, 0), Axis, Shape),
             Counted = case Kind of
                 none -> Array;
@@ -169,6 +169,9 @@ position(Start, {Least, Most}, Cut, Axis, Shape) ->
             opencl_node:cast(map(maximum, [map(minimum, [Counted, opencl_node:size(Most)]), opencl_node:size(Least)]),
                              ?S64)
     end.
+
+-spec not_a_start(term()) -> no_return().
+not_a_start(Term) -> opencl_error:invalid("a start", "an integer, or an array of integers with no axes", Term).
 
 -spec with_start(term(), integer()) -> term().
 with_start(#{'__struct__' := 'Elixir.Range'} = Range, _) -> Range;

@@ -15,6 +15,7 @@
 -type name() :: binary() | non_neg_integer().
 %% One of C's or the program's by its name, or one of a file in priv/kernels/library for a type.
 -type callee() :: binary() | {Library :: atom(), Name :: atom(), opencl_type:t()}.
+%% An `index' holds a place until opencl_hooks has seen all of a hook's indices, and is never printed.
 -type expression() ::
     {variable, type(), name()}
     | {literal, type(), opencl_values:value() | boolean()}
@@ -25,7 +26,8 @@
     | {select, type(), Condition :: expression(), expression(), expression()}
     | {load | address, type(), Pointer :: name(), Index :: expression()}
     | {part, type(), x | y, expression()}
-    | {complex, type(), expression(), expression()}.
+    | {complex, type(), expression(), expression()}
+    | {index, type(), pos_integer()}.
 %% `carried' defines a copy that a loop hands from one variable to another. An `array' is private, and starts with
 %% the given elements and then zeros.
 -type statement() ::

@@ -6,6 +6,10 @@
 
 -export([unit/1, has_doubles/1, has_barrier/1, check_names/1, preamble/2, definition/2, is_expression/1, tokens/2]).
 
+%% A definition, or what a graph holds of one before it has a name.
+-type function_() :: #{returns := opencl_ir:type() | void, parameters := [{opencl_ir:name(), tuple()}],
+                       body := opencl_ir:body(), atom() => term()}.
+
 -define(WIDTHS, [<<>>, <<"2">>, <<"3">>, <<"4">>, <<"8">>, <<"16">>]).
 -define(SCALARS, "char uchar short ushort int uint long ulong half float double bool").
 -define(KEYWORDS,
@@ -19,7 +23,7 @@
 words(Text) -> binary:split(list_to_binary(Text), <<" ">>, [global]).
 
 %% Two functions can be in one program only if this is the same, since macros reach whatever follows them.
--spec unit(opencl_ir:definition()) -> term().
+-spec unit(function_()) -> term().
 unit(#{body := {c, _, Text, Preamble}} = Function) ->
     case lists:member({symbol, <<"#">>}, opencl_tokens:code(Text)) of
         true -> {alone, Text, Preamble};
@@ -28,14 +32,14 @@ unit(#{body := {c, _, Text, Preamble}} = Function) ->
     end.
 
 %% Whether a double is among its parameters, is its result, or is named in its code. Its literals are then doubles.
--spec has_doubles(opencl_ir:definition()) -> boolean().
+-spec has_doubles(function_()) -> boolean().
 has_doubles(#{returns := Returns, parameters := Parameters, body := {c, _, Text, Preamble}}) ->
     Types = [<<"double", Width/binary>> || Width <- ?WIDTHS],
     Functions = [<<"c128_", Name/binary>> || Name <- words("mul div conj abs exp")] ++
         [<<"as_", Type/binary>> || Type <- Types] ++
         [<<"convert_", Type/binary, Mode/binary>> || Type <- Types, Mode <- [<<>> | words("_rte _rtz _rtp _rtn")]],
     Tokens = opencl_tokens:code(Preamble) ++ opencl_tokens:code(Text),
-    lists:any(fun opencl_type:is_double/1, [Returns | [Type || {_, {_, Type}} <- Parameters]]) orelse
+    lists:any(fun opencl_type:is_double/1, [Returns | [element(2, Kind) || {_, Kind} <- Parameters]]) orelse
         lists:any(fun({_, Word}) -> lists:member(Word, Types) end, Tokens) orelse
         lists:any(fun(Name) -> lists:member(Name, Functions) end, called(Tokens)).
 

@@ -223,7 +223,7 @@ slice([#{type := Type} | _] = Pointer, Strides, Shape) ->
     id(add({view, 0, Strides, 1 bsl 48}, Pointer, Type, Shape)).
 
 %% An input that each run is given, laid out as this array is.
--spec input(opencl_array:t(), whole | as_is) -> opencl_array:t().
+-spec input(#{type := opencl_type:t(), shape := opencl_shape:t(), atom() => term()}, whole | as_is) -> opencl_array:t().
 input(#{ref := {slice, _, _, Strides}, type := Type, shape := Shape}, as_is) ->
     traced(slice(with_offset(argument, Type), Strides, Shape), Type, Shape);
 input(#{type := Type, shape := Shape}, _) ->

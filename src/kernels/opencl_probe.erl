@@ -18,7 +18,7 @@ result_type(Queue, Function) ->
 -spec ask(opencl_queue:t(), opencl_lowering:function_()) -> opencl_type:t() | unknown.
 ask(Queue, #{parameters := Parameters, body := {c, Word, Text, Preamble}} = Function) ->
     opencl_user_code:check_names([Name || {Name, _} <- Parameters]),
-    Tokens = opencl_user_code:tokens(Text, opencl_user_code:has_doubles(Function#{name => <<>>})),
+    Tokens = opencl_user_code:tokens(Text, opencl_user_code:has_doubles(Function)),
     {Body, Count} = case opencl_user_code:is_expression(Tokens) of
         true -> notes([{word, <<"return">>} | Tokens] ++ [{symbol, <<"\n;">>}], 0);
         false -> notes(Tokens ++ [{symbol, <<"\n;">>}], 0)

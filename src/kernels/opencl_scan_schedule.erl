@@ -12,7 +12,7 @@
 -define(S64, {s, 64}).
 
 %% How many elements are in each part.
--spec run(opencl_queue:t(), pos_integer(), opencl_target:cost()) -> pos_integer().
+-spec run(opencl_queue:t(), non_neg_integer(), opencl_target:cost()) -> pos_integer().
 run(Queue, Count, Cost) ->
     Profile = opencl_target:profile(Queue),
     opencl_target:run(Profile, case Profile of #{style := runs} -> 1; #{group := Group} -> Group end, Count, Cost).

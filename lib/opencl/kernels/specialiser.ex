@@ -32,8 +32,9 @@ defmodule OpenCL.Kernels.Specialiser do
           | {:size, non_neg_integer(), axis :: non_neg_integer()}
           | {:local, :opencl_elixir.type(), count :: pos_integer() | :group}
           | :fault
+  @typedoc "The array functions take `body` in place of C, though their public types leave it out."
   @type t :: %{
-          body: {:opencl_ir, binary()},
+          body: term(),
           parameters: [{String.t(), source()}],
           type: :opencl_elixir.type() | nil,
           groups?: boolean(),
