@@ -7,8 +7,9 @@ defmodule CollectorTest do
   defp allocate(queue, mib \\ 16),
     do: Event.await!(Buffer.fill!(Buffer.new!(queue, mib * @mib), <<1>>))
 
+  # They call no module: loading one makes garbage, which the VM collects unasked.
   defp idle_processes(count) do
-    for _ <- 1..count, do: Process.spawn(fn -> Process.sleep(:infinity) end, [])
+    for _ <- 1..count, do: spawn(fn -> receive do: (:stop -> :ok) end)
   end
 
   # It never calls the binding, and has room for every message, so the VM never collects it.
