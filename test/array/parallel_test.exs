@@ -91,6 +91,14 @@ defmodule Array.ParallelTest do
     assert_refused(fn -> OpenCL.parallel_for(12, body, arguments) end, "barrier")
   end
 
+  @tag needs: :f64
+  test "local doubles make a body's literals doubles" do
+    x = Array.zeros(1, :s32)
+    body = "t[0] = 16777217.0; x[i] = t[0];"
+    OpenCL.parallel_for(1, body, [x: x, t: {:local, :f64, 1}], group_size: 1)
+    assert list(x) == [16_777_217]
+  end
+
   test "a body writes through slices, with or without gaps" do
     x = Array.iota({3, 3}, :s32)
 
