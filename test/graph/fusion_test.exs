@@ -149,8 +149,11 @@ defmodule Graph.FusionTest do
     assert list(Array.jit(power).(x)) == [[1, 10], [0, 1]]
   end
 
-  # In reductions of the VM, which do not depend on the machine's speed.
+  # In reductions of the VM. Those of garbage collection grow with the machine's load, so the heap
+  # is large enough to need little.
   test "the work of tracing and planning grows as the graph does" do
+    Process.flag(:min_heap_size, 10_000_000)
+    :erlang.garbage_collect()
     x = Array.from_list([[1, 1], [0, 1]], :s32)
 
     work = fn steps ->
