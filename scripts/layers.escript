@@ -17,6 +17,7 @@
     "src",          % the public modules, and nothing else
     "src/worker",   % runs functions on other nodes
     "src/flow",     % tasks, recordings, and arrays that join or leave a flow
+    "src/tensor",   % Nx's types and operations, and the one private module that nx/ calls
     "src/array",    % each array function: checks its inputs, and makes nodes of a graph
     "src/graph",    % tracing, fusion, the plan of buffers, and running it
     "src/kernels",  % schedules: how fused nodes are laid over a device

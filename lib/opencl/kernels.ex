@@ -42,6 +42,10 @@ defmodule OpenCL.Kernels do
     quote bind_quoted: [defined: define(:kernel, head, blocks)] do
       with {name, true} <- defined do
         def unquote(name)(), do: __opencl__({:kernel, unquote(name)})
+
+        # Inside defn, Nx calls another module's function by this name.
+        @doc false
+        def unquote(:"__defn:#{name}__")(), do: unquote(name)()
       end
     end
   end

@@ -1,9 +1,9 @@
 %% @private
 %% Branches and loops on values that the device holds. Their functions are traced, each into a graph of its own.
-%% Outside a traced function, the whole call is traced and run.
+%% Outside a traced function, the whole call is traced and run. A graph can also stop for a function of the host.
 -module(opencl_control).
 
--export([branch/3, while/3]).
+-export([branch/3, while/3, host/3]).
 
 -type array() :: opencl_array:t().
 %% What a leaf of a state or a result is.
@@ -30,7 +30,7 @@ traced_branch(Flag, Yes, No, Wanted) ->
     Skeleton =:= Other orelse differ("both branches must give the same tuples, maps and atoms"),
     case lists:zipwith(fun(A, B) -> meet(A, B, "one branch gives ~ts, and the other ~ts") end, OfYes, OfNo) of
         Kinds when Wanted =/= none; Kinds =:= OfYes, Kinds =:= OfNo ->
-            Node = opencl_trace:add({branch, YesGraph, NoGraph}, [Flag | YesInputs ++ NoInputs], {u, 8}, {}),
+            Node = control({branch, YesGraph, NoGraph}, [Flag | YesInputs ++ NoInputs], [YesGraph, NoGraph]),
             opencl_tree:rebuild(Skeleton, [result(Node, Number, Kind) || {Number, Kind} <- lists:enumerate(Kinds)]);
         Kinds ->
             traced_branch(Flag, Yes, No, Kinds)
@@ -78,7 +78,7 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
         {Changed, {Graph, Captured}} ->
             First = lists:zipwith(fun as/2, Leaves, Kinds),
             Inputs = [GoesOn(First) | First ++ Captured],
-            Node = opencl_trace:add({while, Graph, Changed}, Inputs, {u, 8}, {}),
+            Node = control({while, Graph, Changed}, Inputs, [Graph]),
             Numbers = maps:from_list([{Position, Number} || {Number, Position} <- lists:enumerate(Changed)]),
             Last = [case {Numbers, kind(Leaf)} of
                         {#{Position := Number}, _} -> result(Node, Number, Kind);
@@ -86,6 +86,23 @@ traced_while(Skeleton, Leaves, Kinds, Condition, Body) ->
                         _ -> shown(Array, Kind)
                     end || {Position, {Leaf, Array, Kind}} <- lists:enumerate(lists:zip3(Leaves, First, Kinds))],
             opencl_tree:rebuild(Skeleton, Last)
+    end.
+
+%% While tracing, has each run call `Call' with these arrays, its queue and its numbers, in its turn. That gives whole
+%% arrays of these types and shapes.
+-spec host(opencl_plan:call(), [array()], [{opencl_type:t(), opencl_shape:t()}]) -> [array()].
+host(Call, Arrays, Outputs) ->
+    Described = [{Type, Shape} || #{type := Type, shape := Shape} <- Arrays],
+    Node = opencl_trace:add_anew({host, {Call, Described}, length(Outputs)}, Arrays, {u, 8}, {}),
+    opencl_trace:effect(Node),
+    [result(Node, Number, {array, Type, Shape}) || {Number, {Type, Shape}} <- lists:enumerate(Outputs)].
+
+%% One that has an effect inside runs even if nothing uses its results.
+-spec control(opencl_lowering:operation(), [array()], [opencl_trace:graph()]) -> array().
+control(Operation, Inputs, Graphs) ->
+    case lists:all(fun(#{effects := Effects}) -> Effects =:= [] end, Graphs) of
+        true -> opencl_trace:add(Operation, Inputs, {u, 8}, {});
+        false -> Node = opencl_trace:add_anew(Operation, Inputs, {u, 8}, {}), opencl_trace:effect(Node), Node
     end.
 
 %% The nested trace's graph, and what it takes from the outer one.

@@ -10,6 +10,9 @@
 -type array() :: opencl_array:t().
 
 -define(RUN, 256).
+%% Up to either of these, each group looks at every row, which is one kernel where sorting is a dozen.
+-define(FEW_ROWS, 4).
+-define(FEW_PAIRS, 65536).
 -define(S64, {s, 64}).
 
 %% For `Rows' of `{Count, Width}' and a vector with each one's group, a row for each of `Groups'. A row whose group is
@@ -17,6 +20,12 @@
 -spec combine(array(), array(), non_neg_integer(), opencl_operator:t()) -> array().
 combine(#{shape := {Count, Width}}, _, Groups, Operator) when Count * Width * Groups =:= 0 ->
     opencl_node:broadcast(opencl_operator:neutral(Operator), {Groups, Width});
+combine(#{shape := {Count, Width}} = Rows, Indices, Groups, Operator)
+  when Count =< ?FEW_ROWS; Count * Groups * Width =< ?FEW_PAIRS ->
+    IsOwn = map(equal, [opencl_node:reshape(Indices, {Count, 1, 1}), iota({Groups, 1})]),
+    Shares = map(select, [IsOwn, opencl_node:reshape(cast(Rows, opencl_operator:type(Operator)), {Count, 1, Width}),
+                          opencl_operator:neutral(Operator)]),
+    opencl_operator:reduce(Shares, [0], Operator);
 combine(#{shape := {Count, _}} = Rows, Indices, Groups, Operator) ->
     Groups < 1 bsl 32 orelse
         opencl_error:fail(invalid_argument, "there must be fewer than 2^32 groups, not ~b", [Groups]),

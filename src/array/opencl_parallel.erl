@@ -2,7 +2,7 @@
 %% Loops and reductions over a range of indices, with a user's body.
 -module(opencl_parallel).
 
--export([for/4, reduce/4, body_type/4, range/1]).
+-export([for/4, traced_for/4, reduce/4, body_type/4, range/1]).
 
 -define(INDICES, [<<"i">>, <<"j">>, <<"k">>]).
 %% As for any launch.
@@ -13,23 +13,37 @@
 -spec for(term(), term(), term(), term()) -> ok.
 for(Extents, Code, Arguments, Options) ->
     {Queue, Range, Named, Given} = parse(Extents, Arguments, Options, #{}),
-    Sizes = maps:map(fun(Name, Stated) -> opencl_each:fastest_first(sizes(Name, Stated, tuple_size(Range))) end,
-                     overrides(Given)),
-    Leading = [{Index, {s, 64}} || Index <- lists:sublist(?INDICES, tuple_size(Range))],
-    {Body, Shares} = {body(Code, Given), opencl_split:shares(Queue, Range, Given)},
+    {Sizes, Body, Shares} = {group_sizes(Range, Given), body(Code, Given), opencl_split:shares(Queue, Range, Given)},
     with_pointers(Named, fun(Contiguous) ->
         _ = opencl_split:run(Shares, Range, Contiguous, Given, fun({Place, First, Own}) ->
             on(Place, fun() ->
-                Parameters = opencl_function:parameters(Contiguous, group, []),
-                {Function, _} = opencl_function:new(Leading, Parameters, void, Body),
-                Inputs = [if First =:= 0 -> opencl_node:constant({s, 64}, 0); true -> opencl_node:size(First) end
-                          | lists:append([Arrays || {_, _, Arrays} <- Parameters])],
-                opencl_shape:count(Own) =:= 0 orelse
-                    opencl_trace:effect(opencl_node:new({for, Function, Sizes}, Inputs, {u, 8}, Own))
+                Node = loop(Body, Contiguous, First, Own, Sizes),
+                opencl_shape:count(Own) =:= 0 orelse opencl_trace:effect(Node)
             end)
         end),
         ok
     end).
+
+%% The same as a node of the trace, whose caller sees to it that nothing else reads what the body writes.
+-spec traced_for(term(), term(), term(), term()) -> opencl_array:t().
+traced_for(Extents, Code, Arguments, Options) ->
+    {Range, Given} = {range(Extents), opencl_options:parse(Options, #{group_size => undefined, groups => undefined})},
+    loop(body(Code, #{preamble => <<>>}), opencl_inputs:parse("the arguments", Arguments), 0, Range,
+         group_sizes(Range, Given)).
+
+-spec loop(term(), opencl_inputs:named(), non_neg_integer(), opencl_shape:t(), map()) -> opencl_array:t().
+loop(Body, Named, First, Range, Sizes) ->
+    Leading = [{Index, {s, 64}} || Index <- lists:sublist(?INDICES, tuple_size(Range))],
+    Parameters = opencl_function:parameters(Named, group, []),
+    {Function, _} = opencl_function:new(Leading, Parameters, void, Body),
+    Inputs = [if First =:= 0 -> opencl_node:constant({s, 64}, 0); true -> opencl_node:size(First) end
+              | lists:append([Arrays || {_, _, Arrays} <- Parameters])],
+    opencl_node:new({for, Function, Sizes}, Inputs, {u, 8}, Range).
+
+-spec group_sizes(opencl_shape:t(), map()) -> map().
+group_sizes(Range, Given) ->
+    maps:map(fun(Name, Stated) -> opencl_each:fastest_first(sizes(Name, Stated, tuple_size(Range))) end,
+             overrides(Given)).
 
 -spec on(opencl_flow:where(), fun(() -> term())) -> term().
 on(Place, Fun) -> opencl_eager:apart(fun() -> opencl_trace:on(Place), Fun() end).

@@ -3,7 +3,7 @@
 %% the window beside each axis for the window's own place.
 -module(opencl_windows).
 
--export([window_reduce/4, window_scatter/5, geometry/4, windows/3]).
+-export([window_reduce/4, window_scatter/5, window_scatter/6, geometry/4, windows/3]).
 -export_type([axis/0]).
 
 -import(opencl_node, [cast/2, map/2]).
@@ -41,7 +41,11 @@ per_element(#{type := Type} = Array, Axes) ->
 
 %% Each element sums what it gets from the windows that cover it, so nothing races.
 -spec window_scatter(term(), term(), term(), term(), term()) -> array().
-window_scatter(Term, SourceTerm, Window, Name, Options) ->
+window_scatter(Term, Source, Window, Name, Options) -> window_scatter(Term, Source, Window, Name, first, Options).
+
+%% `Ties' says which of a window's equal extremes gets its share.
+-spec window_scatter(term(), term(), term(), term(), first | last, term()) -> array().
+window_scatter(Term, SourceTerm, Window, Name, Ties, Options) ->
     {#{shape := Shape} = Array, #{type := Own, shape := Stated} = Source} =
         {opencl_inputs:array("the input", Term), opencl_trace:check(source, SourceTerm)},
     _ = opencl_storage:queue_of([{"the input", Array}, {source, Source}]),
@@ -57,21 +61,23 @@ window_scatter(Term, SourceTerm, Window, Name, Options) ->
     Shares = case Name of
         sum -> Values;
         mean -> per_element(Values, Axes);
-        _ when Name =:= min; Name =:= max -> map(select, [winners(Array, Name, Axes), Values, Zero]);
+        _ when Name =:= min; Name =:= max -> map(select, [winners(Array, Name, Ties, Axes), Values, Zero]);
         _ -> opencl_error:invalid("the operator", "max, min, sum or mean", Name)
     end,
     opencl_result:finish(cast(reduce(covering(Shares, Axes, Zero), Axes, sum), Type), Given).
 
-%% For each place in each window, whether it has the window's first extreme. Padding never has.
--spec winners(array(), min | max, [axis()]) -> array().
-winners(#{type := Type, shape := Shape} = Array, Name, Axes) ->
+%% For each place in each window, whether it has the window's chosen extreme. Padding never has.
+-spec winners(array(), min | max, first | last, [axis()]) -> array().
+winners(#{type := Type, shape := Shape} = Array, Name, Ties, Axes) ->
     Operator = opencl_operator:new(Name, Type),
     Elements = windows(cast(Array, opencl_operator:type(Operator)), Axes, opencl_operator:neutral(Operator)),
     Flag = fun(Value) -> opencl_node:constant({u, 8}, Value) end,
     IsInside = windows(opencl_node:broadcast(Flag(1), Shape), Axes, Flag(0)),
     IsBest = map(bitwise_or, [map(equal, [Elements, reduce(Elements, Axes, Operator)]), map(is_nan, [Elements])]),
-    First = opencl_reduce:first_where(map(bitwise_and, [IsInside, IsBest]), lists:seq(0, length(Axes) - 1)),
-    map(equal, [opencl_node:iota(list_to_tuple(all(length, Axes) ++ [1 || _ <- Axes])), First]).
+    Places = opencl_node:iota(list_to_tuple(all(length, Axes) ++ [1 || _ <- Axes])),
+    Choice = opencl_operator:new(case Ties of first -> min; last -> max end, {s, 64}),
+    Candidates = map(select, [map(bitwise_and, [IsInside, IsBest]), Places, opencl_operator:neutral(Choice)]),
+    map(equal, [Places, reduce(Candidates, Axes, Choice)]).
 
 %% For each place in a window and each element, the share of the window that has the element at that place.
 -spec covering(array(), [axis()], array()) -> array().

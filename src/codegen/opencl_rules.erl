@@ -229,7 +229,8 @@ on_floats(Operation, {f, Bits} = Type, [A | Others] = Operands) ->
         _ when Operation =:= real; Operation =:= conjugate -> A;
         _ when Operation =:= is_nan; Operation =:= is_infinity -> {call, bool, {float, Operation, Type}, Operands};
         _ when Operation =:= minimum; Operation =:= maximum; Operation =:= sign; Operation =:= exp;
-               Operation =:= sigmoid; Operation =:= tanh -> {call, Type, {float, Operation, Type}, Operands};
+               Operation =:= log; Operation =:= sigmoid; Operation =:= tanh; Operation =:= erf ->
+            {call, Type, {float, Operation, Type}, Operands};
         _ -> {call, Type, atom_to_binary(Operation), Operands}
     end.
 

@@ -3,7 +3,7 @@
 -module(opencl_shape).
 
 -export([parse/1, parse/2, is_shape/1, count/1, format/1, strides/1, axes/1, axis/2, stated_axis/2, around/2, along/2]).
--export([broadcast/1, stretch/3, is_dense/2, split/2, axes/2, ceiling/2]).
+-export([broadcast/1, stretch/3, is_dense/2, split/2, axes/2, inverse/1, ceiling/2]).
 -export_type([t/0, strides/0]).
 
 -type t() :: tuple().
@@ -71,6 +71,10 @@ axes(Terms, Shape) when length(Terms) =< ?MAX_RANK ->
     Axes;
 axes(Term, Shape) ->
     [axis(Term, Shape)].
+
+%% The order of axes that undoes this one.
+-spec inverse([non_neg_integer()]) -> [non_neg_integer()].
+inverse(Axes) -> [Position || {Position, _} <- lists:keysort(2, lists:enumerate(0, Axes))].
 
 %% The longest first part of the sizes that has `Count' elements and the rest, or `none'.
 -spec split([pos_integer()], pos_integer()) -> {[pos_integer()], [pos_integer()]} | none.

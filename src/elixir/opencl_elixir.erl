@@ -15,7 +15,7 @@
 -export([check_array/2, range/1, sizes/2, number_example/1, common_type/1, operator_type/2, body_type/4, body_type/5,
          labelled/2]).
 %% Compiled kernels.
--export([cached/2, generated_name/1, fault_array/2, verify/3, with_arity/2]).
+-export([cached/2, generated_name/1, fault_array/2, verify/3, with_arity/2, private_copy/1, traced_for/4, copy_after/2]).
 %% Inspect, messages and workers.
 -export([first_values/3, notify/3, remember_code/2, pool_new/3, pool_push/2, pool_drain/1, pool_close/1]).
 -export_type([type/0, generated_name/0, expression/0, statement/0]).
@@ -163,8 +163,7 @@ generated_name(Text) -> opencl_inputs:generated_name(Text).
 fault_array(Size, Place) ->
     Zeros = opencl_creation:zeros(Size, s64, Place),
     case opencl_trace:mode() of
-        %% The number keeps it apart from every other such array.
-        traced -> opencl_node:stored(Zeros, [opencl_trace:scalar({random, make_ref()}, {u, 64})]);
+        traced -> private_copy(Zeros);
         _ -> Zeros
     end.
 
@@ -179,6 +178,18 @@ verify(Faults, Result, Check) ->
             _ = Check(opencl_storage:using(Faults, fun opencl_storage:read/1)),
             ok
     end.
+
+%% While tracing, a copy that one kernel may write in place.
+-spec private_copy(opencl_array:t()) -> opencl_array:t().
+private_copy(#{type := Type, shape := Shape} = Array) -> opencl_trace:add_anew(stored, [Array], Type, Shape).
+
+%% {@link opencl:parallel_for/4} while tracing, for a body that writes only such copies. It gives its node.
+-spec traced_for(term(), term(), term(), term()) -> opencl_array:t().
+traced_for(Range, Body, Arguments, Options) -> opencl_parallel:traced_for(Range, Body, Arguments, Options).
+
+%% What such a copy holds once that node has run.
+-spec copy_after(opencl_array:t(), opencl_array:t()) -> opencl_array:t().
+copy_after(Copy, Node) -> opencl_node:stored(Copy, [Node]).
 
 %% A function with the arity of `Like', which gives `Call' its arguments as a list.
 -spec with_arity(function(), fun(([term()]) -> term())) -> function().

@@ -5,7 +5,7 @@
 
 -export([call/1, apart/1, evaluate/1, verify/2, require/1]).
 
-%% A plan is for one set of shapes, so plans have a table of their own, where they cannot evict kernels.
+%% A plan is for one set of shapes, so plans have a table of their own.
 -define(PLANS, 1024).
 
 %% `Fun' gives an array, a number or a pair of arrays, traced or not. Inside another trace, it only adds to that.
@@ -34,10 +34,7 @@ evaluate(Terms) ->
             Terms;
         #{nodes := Nodes, results := Results, effects := Effects, numbers := Numbers} = Graph ->
             Queue = opencl_trace:queue(),
-            {_, Id, _} = Table = opencl_target:memo(Queue, plans, fun() ->
-                opencl_error:value(opencl_nif:create_table(?PLANS))
-            end),
-            Plan = opencl_target:memo(Table, Id, {Nodes, Results, Effects}, fun() ->
+            Plan = opencl_target:memo(Queue, plans, ?PLANS, {Nodes, Results, Effects}, fun() ->
                 opencl_plan:load(Queue, opencl_plan:new(Queue, Graph#{numbers := []}))
             end),
             Buffers = opencl_run:run(Plan#{numbers := Numbers}, Queue, opencl_trace:inputs(), {}),

@@ -40,7 +40,8 @@ stretches(#{segments := Segments}) ->
 
 -spec inner(opencl_plan:segment()) -> [{string(), opencl_plan:t()}].
 inner({while, Body, _, _, _}) -> [{"while", Body}];
-inner({branch, Yes, No, _, _}) -> [{"if", Yes}, {"else", No}].
+inner({branch, Yes, No, _, _}) -> [{"if", Yes}, {"else", No}];
+inner({host, _, _, _, _}) -> [].
 
 -spec lines(opencl_plan:t(), map(), string()) -> unicode:chardata().
 lines(#{segments := Segments} = Plan, Programs, Indent) ->

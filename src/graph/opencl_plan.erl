@@ -1,10 +1,10 @@
 %% @private
-%% Plans a graph: its kernels' launches in order, cut into stretches by its loops and branches, and the buffers that
-%% each stretch needs.
+%% Plans a graph: its kernels' launches in order, cut into stretches by its loops, branches and calls of the host, and
+%% the buffers that each stretch needs.
 -module(opencl_plan).
 
 -export([new/2, load/2]).
--export_type([t/0, segment/0, stretch/0]).
+-export_type([t/0, segment/0, stretch/0, call/0]).
 
 -type id() :: opencl_lowering:id().
 %% The buffers of a stretch are numbered through its inputs, its outputs and then its temporaries. `sizes' has the bytes
@@ -14,7 +14,10 @@
 %% A loop or a branch takes its condition and then its plans' inputs. Where nothing uses a result, it is `none'.
 -type segment() :: {stretch, stretch()} | {native, opencl_handle:native(), Inputs :: [id()], Outputs :: [id()]}
                    | {while, t(), Changed :: [pos_integer()], [id()], [id() | none]}
-                   | {branch, t(), t(), [id()], [id() | none]}.
+                   | {branch, t(), t(), [id()], [id() | none]}
+                   | {host, call(), [{opencl_type:t(), opencl_shape:t()}], [id()], [id() | none]}.
+%% A function of the host, with the run's queue and numbers. The arrays are lent to it, and it gives whole ones.
+-type call() :: fun(([opencl_array:t()], opencl_queue:t(), tuple()) -> [opencl_array:t()]).
 -type t() :: #{segments := [segment()], inputs := [id()], results := [id()], numbers := [opencl_trace:source()],
                checks := [tuple()], nodes => opencl_lowering:nodes(), kernels => #{id() => opencl_fusion:kernel()}}.
 
@@ -41,6 +44,7 @@ items(Queue, Id, Taken, #{nodes := Nodes, stored := Kernels} = Fusion) ->
         {{while, Body, Changed}, _} -> [{while, new(Queue, Body), Changed, Inputs, Outputs(length(Changed))}];
         {{branch, #{results := Own} = Yes, No}, _} ->
             [{branch, new(Queue, Yes), new(Queue, No), Inputs, Outputs(length(Own))}];
+        {{host, {Call, Described}, Count}, _} -> [{host, Call, Described, Inputs, Outputs(Count)}];
         {_, 0} -> [{Id, {zero, {Id, 0}}}];
         _ -> [{Id, Step} || Step <- opencl_schedule:steps(Queue, Kind, Fusion#{root := Id, cost => Cost})]
     end.
@@ -120,7 +124,9 @@ load_segment(#{context := Context}, {stretch, #{inputs := Inputs, outputs := Out
 load_segment(Queue, {while, Body, Changed, Inputs, Outputs}) ->
     {while, load(Queue, Body), Changed, Inputs, Outputs};
 load_segment(Queue, {branch, Yes, No, Inputs, Outputs}) ->
-    {branch, load(Queue, Yes), load(Queue, No), Inputs, Outputs}.
+    {branch, load(Queue, Yes), load(Queue, No), Inputs, Outputs};
+load_segment(_, {host, _, _, _, _} = Host) ->
+    Host.
 
 -spec native_step(opencl_template:step(), map()) -> tuple().
 native_step({zero, {Name, _}}, Slots) ->

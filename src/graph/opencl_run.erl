@@ -46,6 +46,10 @@ segment({branch, #{inputs := Own} = Yes, No, [Condition | Inputs], Outputs}, Que
         true -> inner(Yes, Queue, OfYes, Arguments);
         false -> inner(No, Queue, OfNo, Arguments)
     end, Buffers);
+segment({host, Call, Described, Inputs, Outputs}, Queue, _, Arguments, Buffers) ->
+    Arrays = [opencl_storage:whole(Buffer, Queue, Type, Shape)
+              || {Buffer, {Type, Shape}} <- lists:zip(find(Inputs, Buffers), Described)],
+    keep(Outputs, lists:map(fun opencl_storage:memory/1, Call(Arrays, Queue, Arguments)), Buffers);
 segment({while, Body, Changed, [Condition | Inputs], Outputs}, Queue, _, Arguments, Buffers) ->
     Round = fun Round(GoesOn, State, Made) ->
         case holds(GoesOn, Queue) of

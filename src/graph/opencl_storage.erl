@@ -5,7 +5,7 @@
 
 -export([new/3, whole/4, check/2, refuse_stray/1, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1,
          layout/1, is_whole/1, is_contiguous/1]).
--export([count/1, bytes/1, view/4, reshape/2, read/1, values/1, using/2, free/1]).
+-export([count/1, bytes/1, view/4, reshape/2, read/1, values/1, using/2, share/1, free/1]).
 
 -define(TAG, 'Elixir.OpenCL.Array').
 
@@ -155,6 +155,12 @@ values(#{type := Type} = Array) -> opencl_values:decode(Type, read(Array)).
 -spec using(opencl_array:t(), fun((opencl_array:t()) -> Result)) -> Result.
 using(Array, Fun) ->
     try Fun(Array) after free(Array) end.
+
+%% The same memory through a handle of its own, which can be released by itself.
+-spec share(opencl_array:t()) -> opencl_array:t().
+share(#{ref := Ref} = Array) ->
+    Buffer = opencl_error:value(opencl_nif:duplicate(memory(Array))),
+    Array#{ref := case Ref of {slice, _, _, _} -> setelement(2, Ref, Buffer); _ -> Buffer end}.
 
 -spec free(opencl_array:t()) -> ok.
 free(Array) -> ok = opencl_nif:release(memory(Array)).

@@ -7,8 +7,8 @@
 -module(opencl_trace).
 
 -export([run/2, nested/1, mode/0, on/1, queue/0, width/0, graph/1, inputs/0, peek/0, has_peeked/0]).
--export([check/2, is_traced/1, add/4, id/1, import/1, input/2, pointer/1, buffer/1, scalar/2, effect/1,
-         verify/2, so_far/0]).
+-export([check/2, is_traced/1, add/4, add_anew/4, id/1, import/1, input/2, pointer/1, buffer/1, scalar/2,
+         effect/1, verify/2, so_far/0]).
 -export([as_number/1, argument/2, number/1]).
 -export_type([graph/0, source/0]).
 
@@ -162,6 +162,11 @@ add(Operation, Inputs, Type, Shape) ->
     Key = {Operation, [case map_get(Id, Nodes) of {{scalar, <<_/binary>>}, _, _, _} = Own -> Own; _ -> Id end
                        || Id <- Ids], Type, Shape},
     traced(once(Key, fun() -> append({Operation, Ids, Type, Shape}) end), Type, Shape).
+
+%% A node that is never taken for another, because it has an effect or is written in place.
+-spec add_anew(opencl_lowering:operation(), [opencl_array:t()], opencl_type:t(), opencl_shape:t()) -> opencl_array:t().
+add_anew(Operation, Inputs, Type, Shape) ->
+    traced(append({Operation, [id(Input) || Input <- Inputs], Type, Shape}), Type, Shape).
 
 -spec once(term(), fun(() -> id())) -> id().
 once(Key, Make) ->

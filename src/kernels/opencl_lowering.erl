@@ -3,7 +3,8 @@
 %% in place from its inputs, which is all that fusing it takes.
 -module(opencl_lowering).
 
--export([value/4, values/4, result/3, store/6, combine/5, call/6, buffer/2, cost/1, is_costly/2, padded_axes/3]).
+-export([value/4, values/4, operate/2, result/3, store/6, combine/5, call/6]).
+-export([buffer/2, cost/1, is_costly/2, padded_axes/3]).
 -export_type([fusion/0, id/0, operation/0, graph_node/0, nodes/0, function_/0, operator/0]).
 
 -type id() :: non_neg_integer().
@@ -167,15 +168,20 @@ compute({{segments, Operator}, [Input, Starts, Ends | Rest], _, {Count, Width}},
         value(Input, From, Fusion, Inner)
     end,
     fold(Bounds, Element, Operator, Rest, Fusion, Bounded);
-compute({Operation, Inputs, Type, _}, Index, Fusion, Hooks) ->
-    {[First | _] = Operands, After} = values(Inputs, Index, Fusion, Hooks),
+compute({_, Inputs, _, _} = Node, Index, Fusion, Hooks) ->
+    {Operands, After} = values(Inputs, Index, Fusion, Hooks),
+    {operate(Node, Operands), After}.
+
+%% A node that needs nothing but the values of its inputs.
+-spec operate(graph_node(), [opencl_ir:expression(), ...]) -> opencl_ir:expression().
+operate({Operation, _, Type, _}, [First | _] = Operands) ->
     Code = case Operation of
         {map, Name} -> opencl_rules:apply(Name, Operands);
         {call, Callee} -> {call, opencl_type:value(Type), Callee, Operands};
         bitcast -> {call, Type, <<"as_", (opencl_type:c_name(Type))/binary>>, Operands};
         _ -> First
     end,
-    {opencl_rules:convert(Code, Type), After}.
+    opencl_rules:convert(Code, Type).
 
 %% As unsigned, a negative position is too large.
 -spec below(opencl_ir:expression(), non_neg_integer(), opencl_hooks:t()) -> lowered().

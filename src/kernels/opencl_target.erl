@@ -2,7 +2,8 @@
 %% What array kernels need to know about a queue's device, and how work is divided for it.
 -module(opencl_target).
 
--export([profile/1, override/2, options/1, check_type/2, check_feature/2, run/4, memo/3, memo/4, describe/1]).
+-export([profile/1, override/2, options/1, check_type/2, check_feature/2, run/4, memo/3, memo/4, memo/5,
+         describe/1]).
 -export_type([profile/0, cost/0]).
 
 %% In the style `runs' a group is one work-item with a long contiguous run, as CPUs want. In the style
@@ -100,6 +101,12 @@ run(#{units := Units}, Group, Count, Cost) ->
 memo(Where, Term, Compute) ->
     Queue = opencl_handle:base(Where),
     memo(Queue, opencl_handle:identity(Queue), Term, Compute).
+
+%% The same in a table of the queue's that has this name and so many entries, where they cannot evict kernels.
+-spec memo(opencl_queue:t(), atom(), pos_integer(), term(), fun(() -> Value)) -> Value.
+memo(Queue, Name, Capacity, Term, Compute) ->
+    {_, Id, _} = Table = memo(Queue, Name, fun() -> opencl_error:value(opencl_nif:create_table(Capacity)) end),
+    memo(Table, Id, Term, Compute).
 
 %% The same in any table of the NIF, which has this id.
 -spec memo(term(), term(), term(), fun(() -> Value)) -> Value.

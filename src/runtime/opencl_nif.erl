@@ -13,7 +13,7 @@
     create_context/3, create_queue/5, create_buffer/3, create_buffer_from/5, create_svm/3,
     create_sub_buffer/4, create_image/6, create_pipe/4, create_sampler/4, finish_user_event/2,
     build_cached/6, create_program/3, build/4, compile/5, link/5, create_kernels/3,
-    unload_compiler/2, program_info/5, buffer_facts/1, recall/2, remember/3,
+    unload_compiler/2, program_info/5, buffer_facts/1, duplicate/1, recall/2, remember/3,
     create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, begin_task/2, end_task/3,
     users/1, misread_arrays/2, find_pointees/2,
     export_flow/2, create_recording/2, seal_recording/1, replay/6, quirks/1, quirk_table/0, poll_queues/0,
@@ -71,6 +71,8 @@ attach(_, _) -> ?STUB.
 detach(_) -> ?STUB.
 -spec buffer_facts(_) -> term().
 buffer_facts(_) -> ?STUB.
+-spec duplicate(_) -> term().
+duplicate(_) -> ?STUB.
 -spec recall(_, _) -> term().
 recall(_, _) -> ?STUB.
 -spec remember(_, _, _) -> term().

@@ -12,19 +12,51 @@ defmodule OpenCL.Kernels.Launch do
       options,
       fn -> :opencl.parallel_for(range, body, arguments, options) end,
       fn options ->
-        call = Call.new(body, {:for, bounds(range)}, arguments, options)
-
-        if call.code.groups? and options[:group_size] == nil,
-          do:
-            :opencl_elixir.fail(
-              :invalid_argument,
-              "kernel ~ts uses work-groups, so it needs the option group_size",
-              [body.name]
-            )
-
+        call = for_call(body, range, arguments, options)
         {[call], :opencl.parallel_for(range, call.code.body, call.arguments, plain(options))}
       end
     )
+  end
+
+  @doc "While tracing, the arguments as the kernel leaves them. It writes copies, not the arrays."
+  @spec traced_for(term(), Kernels.t(), [term()], keyword()) :: [term()]
+  def traced_for(range, kernel, arguments, options) do
+    Result.throwing(fn ->
+      {code, _} =
+        Call.specialise(kernel, {:for, bounds(range)}, arguments, Call.checked?(options))
+
+      written =
+        for {_, {access, leaf}} when access in [:write, :read_write] <- code.parameters, do: leaf
+
+      if Enum.any?(arguments, &is_tuple/1) or Enum.any?(written, &(&1 >= length(arguments))),
+        do:
+          :opencl_elixir.fail(
+            :untraceable,
+            "kernel ~ts must be given what it writes, and no tuples",
+            [kernel.name]
+          )
+
+      change = fn all, fun -> Enum.reduce(written, all, &List.update_at(&2, &1, fun)) end
+      copies = change.(arguments, &:opencl_elixir.private_copy/1)
+      call = for_call(kernel, range, copies, options)
+      node = :opencl_elixir.traced_for(range, call.code.body, call.arguments, plain(options))
+      Call.verify!(call, node)
+      change.(copies, &:opencl_elixir.copy_after(&1, node))
+    end)
+  end
+
+  defp for_call(kernel, range, arguments, options) do
+    call = Call.new(kernel, {:for, bounds(range)}, arguments, options)
+
+    if call.code.groups? and options[:group_size] == nil,
+      do:
+        :opencl_elixir.fail(
+          :invalid_argument,
+          "kernel ~ts uses work-groups, so it needs the option group_size",
+          [kernel.name]
+        )
+
+    call
   end
 
   @spec parallel_reduce(term(), term(), term(), term()) :: Array.value() | Array.t()

@@ -8,14 +8,14 @@ OCL_INLINE T F(sign)(T a) { return a > 0 ? 1 : a < 0 ? -1 : a; }
 OCL_INLINE T F(zero_for_nan)(T a) { return a != a ? 0 : a; }
 // For a number that a long holds. A conversion that saturates takes Intel's runtime ten times as long.
 OCL_INLINE long F(small_to_long)(T a) { return (long) a; }
-// PoCL 3's stays below 1 however large its argument is.
-OCL_INLINE T F(tanh)(T a) { return fabs(a) > (BITS == 32 ? 10 : 20) ? copysign((T) 1, a) : tanh(a); }
 OCL_INLINE bool F(is_nan)(T a) { return a != a; }
 OCL_INLINE bool F(is_infinity)(T a) { return fabs(a) == INFINITY; }
 
 #if BITS == 32 && defined(OCL_CPU)
 
-// A CPU driver's exp is a call that keeps a loop from using vectors. This is 2^k * e^r with a small r, within 1 ulp.
+// A CPU driver's own functions are calls that keep a loop from using vectors.
+
+// 2^k * e^r with a small r, within 1 ulp.
 OCL_INLINE float F(exp)(float x) {
   const float bounded = x > 89.0f ? 89.0f : x < -104.0f ? -104.0f : x;
   // Adding 1.5 * 2^23 rounds to a whole number, which is then in the last bits.
@@ -27,10 +27,41 @@ OCL_INLINE float F(exp)(float x) {
   return power * as_float(((k >> 1) + 127u) << 23) * as_float((k - (k >> 1) + 127u) << 23);
 }
 
+// With x = m * 2^k and m near 1, this is k * ln 2 + 2 * atanh((m - 1) / (m + 1)), within 1 ulp.
+OCL_INLINE float F(log)(float x) {
+  const uint bits = as_uint(x < FLT_MIN ? x * 0x1p24f : x);
+  const int shift = as_int(bits - 0x3F3504F3u) >> 23;
+  const float k = shift - (x < FLT_MIN ? 24 : 0), f = as_float(bits - ((uint) shift << 23)) - 1, s = f / (2 + f);
+  const float z = s * s, series = z * (2 / 3.0f + z * (2 / 5.0f + z * (2 / 7.0f + z * (2 / 9.0f))));
+  const float finite = k * 0.693359375f + (f - (s * (f - series) + k * 2.12194440e-4f));
+  return x == 0 ? -INFINITY : x < 0 ? NAN : x < INFINITY ? finite : x;
+}
+
+// Near zero a fitted polynomial, and otherwise from e^2x, within 2 ulp.
+OCL_INLINE float F(tanh)(float x) {
+  const float size = as_float(as_int(x) & INT_MAX), z = x * x;
+  const float series = -0.333332837f + z * (0.133314908f + z * (-0.0537434965f +
+                       z * (0.020650588f + z * -5.71704563e-3f)));
+  const float result = size < 0.625f ? size + size * z * series : 1 - 2 / (F(exp)(2 * size) + 1);
+  return as_float(as_int(result) | (as_int(x) & INT_MIN));
+}
+
+// A fitted ratio of polynomials, within 6 ulp. From 3.92 on, the nearest float is 1.
+OCL_INLINE float F(erf)(float x) {
+  const float size = as_float(as_int(x) & INT_MAX), z = x * x;
+  const float above = 1.12837911f + z * (0.190405279f + z * (0.0527485572f + z * (3.76556441e-3f +
+                      z * (2.84881273e-4f + z * 2.05009223e-6f))));
+  const float below = 1 + z * (0.502075016f + z * (0.114108615f + z * (0.0149691105f +
+                      z * (1.16252236e-3f + z * 3.80916899e-5f))));
+  const float result = size * above / below;
+  return as_float(as_int((size > 3.92f) | (result > 1) ? 1 : result) | (as_int(x) & INT_MIN));
+}
 #else
-
 OCL_INLINE T F(exp)(T x) { return exp(x); }
-
+OCL_INLINE T F(log)(T x) { return log(x); }
+OCL_INLINE T F(erf)(T x) { return erf(x); }
+// PoCL 3's stays below 1 however large its argument is.
+OCL_INLINE T F(tanh)(T a) { return fabs(a) > (BITS == 32 ? 10 : 20) ? copysign((T) 1, a) : tanh(a); }
 #endif
 
 // The exponent is never positive, so that a tiny result keeps its digits.

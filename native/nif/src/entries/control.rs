@@ -73,6 +73,11 @@ pub fn release<'a>(call: &Call<'a>, [term]: [Term<'a>; 1]) -> Reply<'a> {
     call.done()
 }
 
+pub fn duplicate<'a>(call: &Call<'a>, [term]: [Term<'a>; 1]) -> Reply<'a> {
+    let memory = object::<Memory>("the memory", term)?;
+    call.ok(any("the memory", term)?.duplicate(memory).share())
+}
+
 /// Keeps a classic mapping with its memory, since the classic unmap names only the memory.
 pub fn attach<'a>(call: &Call<'a>, [memory, mapping]: [Term<'a>; 2]) -> Reply<'a> {
     let mapping = open::<opencl_core::queue::mapping::Mapping>("mapping", mapping)?;

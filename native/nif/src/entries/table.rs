@@ -57,7 +57,7 @@ macro_rules! table {
 table! {
     Inline:
         control::policy/0, control::set_policy/1, control::stats/0, control::reset_stats/0,
-        control::untagged/2, control::code_name/1, control::release/1,
+        control::untagged/2, control::code_name/1, control::release/1, control::duplicate/1,
         control::guard_exit/0, control::attach/2, control::detach/1,
         usage::memory_stats/0, usage::accept_growth/0, usage::pool_stats/1, usage::trim/1,
         allocation::pooled_buffer/3, launches::set_argument/3, events::cancel/1,

@@ -101,7 +101,9 @@ pub struct Handle {
 
 struct Held {
     object: Object,
-    _charge: Option<Charge>,
+    charge: Option<Charge>,
+    /// Where the charge moves once the object has several handles, so that it counts once.
+    joint_charge: Option<Arc<Charge>>,
     /// A device's default queue, or a buffer's classic mappings.
     attached: Vec<Shared>,
     memo: Option<Box<Memo>>,
@@ -128,9 +130,8 @@ impl Resource for Handle {
 
 impl Handle {
     pub fn new<T: Target>(object: Arc<T>, parent: Option<Shared>) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let object = T::wrap(object);
-        let (tag, noun) = object.tag_and_noun();
+        let (_, noun) = object.tag_and_noun();
         let (noun, charge) = match &object {
             Object::Memory(memory) => (memory.describe(), Some(ledger::HELD.charge(memory.own_bytes()))),
             Object::Event(event) if event.result_size() > 0 => {
@@ -138,7 +139,32 @@ impl Handle {
             }
             _ => (noun, None),
         };
-        let held = SpinMutex::new(Some(Held { object, _charge: charge, attached: Vec::new(), memo: None }));
+        Self::holding(
+            Held { object, charge, joint_charge: None, attached: Vec::new(), memo: None },
+            noun,
+            parent,
+        )
+    }
+
+    /// Another handle for this one's memory. Either can be released while the other goes on.
+    pub fn duplicate(&self, memory: Arc<Memory>) -> Self {
+        let joint_charge = self.held.lock().as_mut().and_then(|held| {
+            held.joint_charge = held.joint_charge.take().or_else(|| held.charge.take().map(Arc::new));
+            held.joint_charge.clone()
+        });
+        let held = Held {
+            object: Object::Memory(memory),
+            charge: None,
+            joint_charge,
+            attached: Vec::new(),
+            memo: None,
+        };
+        Self::holding(held, self.noun, self.parent.clone())
+    }
+
+    fn holding(held: Held, noun: &'static str, parent: Option<Shared>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let (tag, held) = (held.object.tag_and_noun().0, SpinMutex::new(Some(held)));
         Self {
             tag,
             noun,

@@ -1,0 +1,146 @@
+defmodule OpenCL.Nx.Backend do
+  @moduledoc """
+  Keeps Nx's tensors on an OpenCL device, and runs each operation there. See docs/nx.md.
+
+      iex> x = Nx.tensor([1, 2, 3], backend: OpenCL.Nx.Backend)
+      iex> x |> Nx.multiply(10) |> Nx.to_list()
+      [10, 20, 30]
+
+  Its options are `:device`, `:queue` and `:f64_as_f32`, as for the compiler `OpenCL.Nx`. An
+  operation runs where its largest tensor is, and returns before the device has finished.
+  """
+
+  @behaviour Nx.Backend
+
+  alias OpenCL.Nx.{Compiler, Operation, Tensor}
+
+  @derive {Inspect, only: []}
+  defstruct [:data, :place]
+
+  @type t :: %__MODULE__{}
+
+  @impl true
+  def init(options), do: Keyword.validate!(options, [:device, :queue, :f64_as_f32])
+
+  @impl true
+  def from_binary(out, bits, options), do: transfer(Tensor.on_host(out, bits), out, options)
+
+  @impl true
+  def constant(%{shape: {}} = out, number, options),
+    do: from_binary(out, Tensor.encode(number, out.type), options)
+
+  def constant(out, number, options),
+    do: run({{:constant, Tensor.encode(number, out.type)}, []}, out, Tensor.place(options))
+
+  @impl true
+  def eye(out, options), do: run(Operation.rename(:eye, []), out, Tensor.place(options))
+
+  @impl true
+  def iota(out, axis, options), do: run(Operation.rename(:iota, [axis]), out, Tensor.place(options))
+
+  @impl true
+  def to_binary(tensor, limit),
+    do: Tensor.call(fn -> :opencl_tensor.to_binary(Tensor.unwrap(tensor), limit) end)
+
+  @impl true
+  def backend_deallocate(tensor), do: :opencl_tensor.release(Tensor.unwrap(tensor))
+
+  @impl true
+  def backend_copy(tensor, __MODULE__, options) do
+    copy = Tensor.call(fn -> :opencl_tensor.copy(Tensor.unwrap(tensor), Tensor.place(options)) end)
+    Tensor.wrap(copy, tensor)
+  end
+
+  def backend_copy(tensor, Nx.Tensor, options), do: backend_copy(tensor, Nx.BinaryBackend, options)
+  def backend_copy(tensor, backend, options), do: backend.from_binary(tensor, Tensor.bits(tensor), options)
+
+  @impl true
+  def backend_transfer(tensor, __MODULE__, options), do: transfer(Tensor.unwrap(tensor), tensor, options)
+
+  def backend_transfer(tensor, backend, options) do
+    copy = backend_copy(tensor, backend, options)
+    backend_deallocate(tensor)
+    copy
+  end
+
+  defp transfer(source, out, options),
+    do: Tensor.wrap(Tensor.call(fn -> :opencl_tensor.transfer(source, Tensor.place(options)) end), out)
+
+  @impl true
+  def to_batched(%{shape: shape} = out, tensor, options) do
+    {size, total} = {elem(shape, 0), elem(tensor.shape, 0)}
+    count = div(if(options[:leftover] == :repeat, do: total + size - 1, else: total), size)
+    rows = &Nx.slice_along_axis(tensor, &1, &2, axis: 0)
+
+    Stream.map(0..((count - 1) * size)//size, fn
+      first when first + size <= total -> %{out | data: rows.(first, size).data}
+      first -> %{out | data: Nx.concatenate([rows.(first, total - first), rows.(0, first + size - total)]).data}
+    end)
+  end
+
+  @impl true
+  def inspect(%{data: %{place: %{queue: %{device: device}}}} = tensor, %{limit: limit} = options) do
+    bits = to_binary(tensor, if(limit == :infinity, do: limit, else: limit + 1))
+    elements = Nx.Backend.inspect(tensor, bits, options)
+
+    if Application.get_env(:cl_nx, :add_backend_on_inspect, true) do
+      header = "OpenCL.Nx.Backend<#{device.filter || device.name}>"
+      Inspect.Algebra.concat([header, Inspect.Algebra.line(), elements])
+    else
+      elements
+    end
+  end
+
+  @impl true
+  @spec from_pointer(term(), term(), term(), term(), term()) :: no_return()
+  def from_pointer(_, _, _, _, _),
+    do: raise(ArgumentError, "an OpenCL buffer has no address; use OpenCL.Nx.from_array/1")
+
+  @impl true
+  @spec to_pointer(term(), term()) :: no_return()
+  def to_pointer(_, _),
+    do: raise(ArgumentError, "an OpenCL buffer has no address; use OpenCL.Nx.to_array/1")
+
+  # Nx's own blocks, such as those of Nx.LinAlg, are compiled whole. A user's may do anything.
+  @impl true
+  def block(%name{} = block, _output, arguments, fun) do
+    if match?(["Nx", "Block" | _], Module.split(name)) do
+      {tensors, options} = Enum.split_while(arguments, &(not is_list(&1)))
+      Compiler.call({block, options, fun}, tensors, &Nx.Defn.Expr.block(block, nil, &1 ++ options, fun))
+    else
+      apply(fun, [block | arguments])
+    end
+  end
+
+  @impl true
+  def reduce(out, tensor, start, options, fun), do: fold(:reduce, out, tensor, start, [options, fun])
+
+  @impl true
+  def window_reduce(out, tensor, start, window, options, fun),
+    do: fold(:window_reduce, out, tensor, start, [window, options, fun])
+
+  # Its function is the user's, so it is compiled as theirs are.
+  defp fold(name, out, tensor, start, rest) do
+    out = Tensor.templates(out)
+    fun = &apply(Nx.Defn.Expr, name, [out, &1, &2 | rest])
+    Nx.Defn.jit_apply(fun, [tensor, start], [compiler: OpenCL.Nx, on_conflict: :force] ++ options_of([tensor, start]))
+  end
+
+  defp options_of(tensors), do: Map.to_list(Tensor.place_of(tensors))
+
+  for {name, arity} <- Nx.Backend.behaviour_info(:callbacks),
+      not Module.defines?(__MODULE__, {name, arity}) do
+    arguments = Macro.generate_arguments(arity - 1, __MODULE__)
+
+    @impl true
+    def unquote(name)(out, unquote_splicing(arguments)) do
+      {_, operands} = operation = Operation.rename(unquote(name), unquote(arguments))
+      run(operation, out, Tensor.place_of(operands) || Tensor.place([]))
+    end
+  end
+
+  defp run({operation, operands}, out, place) do
+    inputs = Enum.map(operands, &Tensor.unwrap/1)
+    Tensor.wrap(Tensor.call(fn -> :opencl_tensor.apply(operation, inputs, Tensor.output(out), place) end), out)
+  end
+end

@@ -1,0 +1,31 @@
+%% @private
+%% Users' functions inside a program: those that the host calls in each run, and those on arrays, which are traced.
+-module(opencl_tensor_callback).
+
+-export([host/4, arrays/2]).
+
+-type value() :: opencl_tensor_value:t().
+-type template() :: opencl_tensor_value:template().
+
+%% The function may keep its tensors, since each has a handle of its own.
+-spec host(function(), [value()], [template()], opencl_tensor:place()) -> [value()].
+host(Fun, Operands, Templates, #{f64_as_f32 := AsSingle}) ->
+    Types = [Type || #{type := Type} <- Operands],
+    %% It is kept on the queue, so it must not hold that.
+    Call = fun(Arrays, Queue, {Context}) ->
+        Place = #{queue => Queue, f64_as_f32 => AsSingle},
+        Results = Fun([opencl_tensor_memory:share(Array, Type, Place) || {Array, Type} <- lists:zip(Arrays, Types)],
+                      Context),
+        [opencl_tensor_memory:whole(Result, Template, Place) || {Result, Template} <- lists:zip(Results, Templates)]
+    end,
+    Arrays = opencl_control:host(Call, [opencl_tensor_value:stored(Operand) || Operand <- Operands],
+                                 [{Storage, Shape} || #{storage := Storage, shape := Shape} <- Templates]),
+    lists:zipwith(fun opencl_tensor_value:new/2, Arrays, Templates).
+
+-spec arrays(function(), [value()]) -> [opencl_array:t()].
+arrays(Fun, Operands) ->
+    Arguments = [case opencl_trace:import(opencl_tensor_value:numbers(Operand)) of
+                     #{shape := {}} = Scalar -> opencl_trace:as_number(Scalar);
+                     Array -> Array
+                 end || Operand <- Operands],
+    [opencl_trace:check("a result", Result) || Result <- opencl_scope:tracing(fun() -> Fun(Arguments) end)].
