@@ -32,6 +32,8 @@ compute(clip, [Value, Low, High], Result) ->
     compute_as(minimum, [compute_as(maximum, [as(Value, Result), as(Low, Result)]), as(High, Result)]);
 compute(pow, [Base, Exponent], Result) ->
     power(as(Base, Result), Exponent, Result);
+compute(atan2, Operands, #{storage := {c, _} = Type} = Result) ->
+    opencl_node:call({special, atan2}, [as(Operand, Result) || Operand <- Operands], Type);
 compute(erf_inv, [Value], Result) ->
     special(erf_inv, as(Value, Result));
 compute(Name, Operands, _) when Name =:= logical_and; Name =:= logical_or; Name =:= logical_xor ->

@@ -38,7 +38,14 @@ OCL_INLINE T F(log1p)(T a) {
 }
 
 OCL_INLINE T F(rsqrt)(T a) { return F(divide)((T)(1, 0), F(sqrt)(a)); }
-OCL_INLINE T F(cbrt)(T a) { return cbrt(F(abs)(a)) * (T)(cos(F(phase)(a) / 3), sin(F(phase)(a) / 3)); }
+
+OCL_INLINE T F(cbrt)(T a) {
+  const REAL size = cbrt(F(abs)(a)), angle = F(phase)(a) / 3;
+  return (T)(size * cos(angle), F(times)(size, sin(angle)));
+}
+
+// It has a value only for real numbers.
+OCL_INLINE T F(atan2)(T a, T b) { return a.y == 0 && b.y == 0 ? (T)(atan2(a.x, b.x), 0) : (T)(NAN, NAN); }
 
 OCL_INLINE T F(asin)(T a) {
   const T less = F(sqrt)((T)(1 - a.x, -a.y)), more = F(sqrt)((T)(1 + a.x, a.y));
