@@ -107,7 +107,7 @@ control(Operation, Inputs, Graphs) ->
 
 %% The nested trace's graph, and what it takes from the outer one.
 -spec close([array()]) -> {opencl_trace:graph(), [array()]}.
-close(Results) -> Graph = opencl_trace:graph(Results), {Graph, opencl_trace:inputs()}.
+close(Results) -> Graph = opencl_trace:graph(Results, shared), {Graph, opencl_trace:inputs()}.
 
 %% A constant would mean no round or no end, and comes from comparing a placeholder as a term.
 -spec loop_flag(term()) -> array().

@@ -92,12 +92,32 @@ product(#{shape := OfA} = A, #{shape := OfB} = B, Type) ->
     Shape = list_to_tuple(Batch ++ [Rows, Columns]),
     case Rows =:= 1 orelse Columns =:= 1 orelse Depth =< 1 of
         true ->
-            Lifted = {reshape(A, Batch ++ [Rows, Depth, 1]), reshape(B, Batch ++ [1, Depth, Columns])},
-            sum_of_products(element(1, Lifted), element(2, Lifted), [length(Batch) + 1], Type);
+            reshape(with_vector(A, B, length(Batch), Type), Shape);
         false ->
             Work = opencl_type:wrapping(Type),
             Operands = [cast(cast(Array, opencl_type:value(Type)), Work) || Array <- [A, B]],
             cast(opencl_node:new({dot, Depth}, Operands, Work, Shape), Type)
+    end.
+
+%% The matrix is read in the order of its memory, though it may be transposed. `Axis' is the first after the batch.
+-spec with_vector(array(), array(), non_neg_integer(), opencl_type:t()) -> array().
+with_vector(#{shape := OfA} = A, #{shape := OfB} = B, Axis, Type) ->
+    {Batch, [Rows, Depth]} = lists:split(Axis, tuple_to_list(OfA)),
+    Turned = fun(Array) -> opencl_node:move(Array, Axis, last) end,
+    case {Rows, element(Axis + 2, OfB), Depth > 1} of
+        {1, Columns, true} when Columns > 1 ->
+            case opencl_node:step(B, Axis) of
+                1 -> sum_of_products(A, Turned(B), [Axis + 1], Type);
+                _ -> sum_of_products(Turned(A), B, [Axis], Type)
+            end;
+        {_, 1, true} when Rows > 1 ->
+            case opencl_node:step(A, Axis) of
+                1 -> sum_of_products(Turned(A), B, [Axis], Type);
+                _ -> sum_of_products(A, Turned(B), [Axis + 1], Type)
+            end;
+        {_, Columns, _} ->
+            sum_of_products(reshape(A, Batch ++ [Rows, Depth, 1]), reshape(B, Batch ++ [1, Depth, Columns]), [Axis + 1],
+                            Type)
     end.
 
 %% Of two arrays that broadcast, over these axes.

@@ -3,7 +3,7 @@
 %% the window beside each axis for the window's own place.
 -module(opencl_windows).
 
--export([window_reduce/4, window_scatter/5, window_scatter/6, geometry/4, windows/3]).
+-export([window_reduce/4, window_scatter/5, window_scatter/6, geometry/4, whole/1, windows/3]).
 -export_type([axis/0]).
 
 -import(opencl_node, [cast/2, map/2]).
@@ -12,6 +12,8 @@
 %% Along one axis of `size' elements, `count' windows of `length' lie `stride' apart. `gap' and the two ends are
 %% padding.
 -type axis() :: #{size | length | count | stride | dilation | gap | low | high := integer()}.
+
+-define(FEW_PLACES, 9).
 
 -spec defaults() -> map().
 defaults() -> #{strides => 1, padding => valid, dilations => 1, into => undefined}.
@@ -64,7 +66,23 @@ window_scatter(Term, SourceTerm, Window, Name, Ties, Options) ->
         _ when Name =:= min; Name =:= max -> map(select, [winners(Array, Name, Ties, Axes), Values, Zero]);
         _ -> opencl_error:invalid("the operator", "max, min, sum or mean", Name)
     end,
-    opencl_result:finish(cast(reduce(covering(Shares, Axes, Zero), Axes, sum), Type), Given).
+    Spread = case lists:all(fun is_tiled/1, Axes) of
+        true -> tiled(Shares, Axes, Zero);
+        false -> opencl_operator:reduce(covering(Shares, Axes, Zero), lists:seq(0, length(Axes) - 1), sum)
+    end,
+    opencl_result:finish(cast(Spread, Type), Given).
+
+-spec is_tiled(axis()) -> boolean().
+is_tiled(#{length := Length, stride := Stride} = Axis) -> Length =:= Stride andalso reach(Axis) =:= Length.
+
+%% Windows that lie side by side give each element one share.
+-spec tiled(array(), [axis()], array()) -> array().
+tiled(Shares, Axes, Zero) ->
+    Everywhere = opencl_node:broadcast(Shares, list_to_tuple(all(length, Axes) ++ all(count, Axes))),
+    Paired = opencl_node:permute(Everywhere, [N + Axis || Axis <- lists:seq(0, length(Axes) - 1), N <- [length(Axes), 0]]),
+    Joined = opencl_node:reshape(Paired, [Count * Length || #{count := Count, length := Length} <- Axes]),
+    opencl_node:pad(Joined, [{-Low, Size + Low - Count * Length, 0}
+                             || #{size := Size, count := Count, length := Length, low := Low} <- Axes], Zero).
 
 %% For each place in each window, whether it has the window's chosen extreme. Padding never has.
 -spec winners(array(), min | max, first | last, [axis()]) -> array().
@@ -93,8 +111,19 @@ covering(Shares, Axes, Zero) ->
                      lists:sum(lists:zipwith(fun(Length, Step) -> (Length - 1) * Step end, Lengths, Steps)),
                      lists:zipwith(fun erlang:'-'/2, OfPlaces, Steps) ++ OfElements).
 
--spec reduce(array(), [axis()], opencl_operator:t() | atom()) -> array().
-reduce(Windows, Axes, Operator) -> opencl_operator:reduce(Windows, lists:seq(0, length(Axes) - 1), Operator).
+%% A small window is written out place by place, which makes it elementwise and fuses it with what follows.
+-spec reduce(array(), [axis()], opencl_operator:t()) -> array().
+reduce(#{shape := Shape} = Windows, Axes, Operator) ->
+    case opencl_shape:count(all(length, Axes)) of
+        Places when Places =< ?FEW_PLACES ->
+            Counts = lists:nthtail(length(Axes), tuple_to_list(Shape)),
+            Rows = opencl_node:reshape(Windows, {Places, opencl_shape:count(Counts)}),
+            [First | Others] = [opencl_node:reshape(opencl_node:cut(Rows, 0, Place, 1), Counts)
+                                || Place <- lists:seq(0, Places - 1)],
+            lists:foldl(fun(Next, Total) -> opencl_operator:combine(Total, Next, Operator) end, First, Others);
+        _ ->
+            opencl_operator:reduce(Windows, lists:seq(0, length(Axes) - 1), Operator)
+    end.
 
 -spec all(atom(), [axis()]) -> [integer()].
 all(Key, Axes) -> [map_get(Key, Axis) || Axis <- Axes].
@@ -125,6 +154,10 @@ geometry(Sizes, Lengths, Spacing, #{strides := Strides, padding := Padding, dila
                                                  || #{size := Size, low := Low, high := High, gap := Gap} <- Axes]),
          opencl_shape:parse("the windows", [opencl_shape:count(Lengths) | all(count, Axes)])],
     Axes.
+
+%% An axis that windows do not span.
+-spec whole(pos_integer()) -> axis().
+whole(Size) -> axis(#{size => Size, length => 1, stride => 1, dilation => 1, gap => 0}, valid).
 
 -spec steps(atom(), term(), non_neg_integer()) -> [pos_integer()].
 steps(Name, Term, Rank) ->

@@ -13,7 +13,9 @@
 -type graph_node() :: opencl_lowering:graph_node().
 %% `members' are the nodes that it computes. The rest serves the limits on what may join it.
 -type kernel() :: #{kind := opencl_schedule:kind(), cost := opencl_target:cost(), members := [id()],
-                    shape := [pos_integer()], operands := integer(), unit := term()}.
+                    shape := [pos_integer()], operands := operands(), unit := term()}.
+%% What its members read and it does not compute, with the room that each takes as an argument, in 8 bytes.
+-type operands() :: #{id() => pos_integer()}.
 -type state() :: #{nodes := opencl_lowering:nodes(), traits := #{id() => traits()}, kernels := #{term() => kernel()},
                    reads := #{id() => [read() | buffer]}}.
 %% The work of computing an element in place, and whether that starts from the result of a reduction.
@@ -32,7 +34,7 @@
 %% A row is in the cache, so a kernel may compute it in this many of its loops.
 -define(MOST_LOOPS, 4).
 -define(MOST_REDUCTIONS, 6).
-%% With the sizes, these fit the 1,024 bytes of arguments that every device takes.
+%% With the result and the sizes, these fit the 1,024 bytes of arguments that every device takes.
 -define(MOST_OPERANDS, 56).
 -define(MOST_MEMBERS, 256).
 
@@ -45,7 +47,7 @@ kernels(Nodes, Wanted) ->
     #{kernels := Kernels} = lists:foldr(fun visit/2, Start, Ids),
     maps:fold(fun gather_part/3, maps:filter(fun(Key, _) -> is_integer(Key) end, Kernels), Kernels).
 
-%% Each part of an assembly is fused by itself.
+%% Each launch of an assembly is fused by itself.
 -spec gather_part(term(), kernel(), #{id() => kernel()}) -> #{id() => kernel()}.
 gather_part({Id, _}, #{cost := Cost, members := Members}, Kernels) ->
     maps:update_with(Id, fun(#{cost := Own, members := Others} = Kernel) ->
@@ -114,7 +116,7 @@ visit(Id, #{nodes := Nodes, reads := AllReads} = State) ->
             State;
         {_, Class} ->
             case Class =/= own andalso Operation =/= stored andalso opencl_shape:count(Shape) > 0 andalso
-                fits(Class, Id, Node, Reads, State) andalso has_room(Node, Reads, State) of
+                fits(Class, Id, Node, Reads, State) andalso has_room(Id, Node, Reads, State) of
                 true -> lists:foldl(fun(Read, Inner) -> join(Id, Node, Read, Inner) end, State, Reads);
                 false -> store(Id, Node, State)
             end
@@ -134,7 +136,7 @@ store(Id, {Operation, _, _, Shape} = Node, #{kernels := Kernels} = State) ->
     join(Id, Node, everywhere(Id, Id, Sizes), State#{kernels := Kernels#{Id => kernel(Kind, Sizes)}}).
 
 -spec kernel(opencl_schedule:kind(), [pos_integer()]) -> kernel().
-kernel(Kind, Shape) -> #{kind => Kind, cost => light, members => [], shape => Shape, operands => 1, unit => none}.
+kernel(Kind, Shape) -> #{kind => Kind, cost => light, members => [], shape => Shape, operands => #{}, unit => none}.
 
 %% A read of every element in turn.
 -spec everywhere(term(), term(), [pos_integer()]) -> read().
@@ -200,19 +202,24 @@ are_in_one_row_kernel(Reads, #{kernels := Kernels}) ->
         _ -> false
     end.
 
--spec has_room(graph_node(), [read()], state()) -> boolean().
-has_room({Operation, _, _, _} = Node, Reads, #{kernels := Kernels}) ->
+-spec has_room(id(), graph_node(), [read()], state()) -> boolean().
+has_room(Id, {Operation, Inputs, _, _}, Reads, #{nodes := Nodes, kernels := Kernels}) ->
     Unit = unit(Operation),
-    lists:all(fun({Key, Own}) ->
+    Room = fun(Operands) -> lists:sum(maps:values(Operands)) end,
+    lists:all(fun(Key) ->
         #{operands := Operands, members := Members, unit := Other} = map_get(Key, Kernels),
-        More = length(Own) * more_operands(Node),
-        (More =< 0 orelse Operands + More =< ?MOST_OPERANDS) andalso length(Members) < ?MOST_MEMBERS andalso
-            (Unit =:= none orelse Other =:= none orelse Unit =:= Other)
-    end, maps:to_list(maps:groups_from_list(fun(Read) -> Read#read.kernel end, Reads))).
+        Room(with_operands(Inputs, maps:remove(Id, Operands), Nodes)) =< max(?MOST_OPERANDS, Room(Operands)) andalso
+            length(Members) < ?MOST_MEMBERS andalso (Unit =:= none orelse Other =:= none orelse Unit =:= Other)
+    end, lists:usort([Read#read.kernel || Read <- Reads])).
 
-%% The most that the kernel gains when a node is replaced by its inputs, in operands of 8 bytes.
--spec more_operands(graph_node()) -> integer().
-more_operands({_, Inputs, Type, _}) -> (length(Inputs) - 1) * opencl_shape:ceiling(opencl_type:bytes(Type), 8).
+-spec with_operands([id()], operands(), opencl_lowering:nodes()) -> operands().
+with_operands(Ids, Operands, Nodes) ->
+    lists:foldl(fun(Id, All) ->
+        case map_get(Id, Nodes) of
+            {{constant, _}, _, _, _} -> All;
+            {_, _, Type, _} -> All#{Id => opencl_shape:ceiling(opencl_type:bytes(Type), 8)}
+        end
+    end, Operands, Ids).
 
 -spec unit(opencl_lowering:operation()) -> term().
 unit(Operation) ->
@@ -220,7 +227,7 @@ unit(Operation) ->
 
 %% Makes the node part of the reading kernel, which then reads its inputs.
 -spec join(id(), graph_node(), read(), state()) -> state().
-join(Id, {Operation, _, _, Shape} = Node, #read{kernel = Key} = Read, #{kernels := Kernels} = State) ->
+join(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key} = Read, #{nodes := Nodes, kernels := Kernels} = State) ->
     Kernel = map_get(Key, Kernels),
     #{kind := Kind, cost := Cost, members := Members, operands := Operands, unit := Unit} = Kernel,
     Joined = Kernel#{
@@ -234,7 +241,7 @@ join(Id, {Operation, _, _, Shape} = Node, #read{kernel = Key} = Read, #{kernels 
             _ -> Kind
         end,
         cost := case has_loops(Operation) orelse function(Operation) =/= none of true -> unknown; false -> Cost end,
-        members := [Id | Members], operands := Operands + more_operands(Node),
+        members := [Id | Members], operands := with_operands(Inputs, maps:remove(Id, Operands), Nodes),
         unit := if Unit =:= none -> unit(Operation); true -> Unit end},
     lists:foldl(fun note/2, State#{kernels := Kernels#{Key := Joined}}, reads(Id, Node, Read, State)).
 
@@ -245,7 +252,9 @@ note({Id, Read}, #{nodes := Nodes, reads := Reads, kernels := Kernels} = State) 
         _ -> Read
     end,
     Parts = case Read of
-        #read{kernel = Key} when not is_map_key(Key, Kernels) -> Kernels#{Key => kernel(own, [])};
+        #read{kernel = {_, _} = Key} ->
+            #{operands := Operands} = Part = maps:get(Key, Kernels, kernel(own, [])),
+            Kernels#{Key => Part#{operands := with_operands([Id], Operands, Nodes)}};
         _ -> Kernels
     end,
     State#{reads := Reads#{Id => [Own | maps:get(Id, Reads, [])]}, kernels := Parts}.
@@ -311,7 +320,8 @@ reads(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key, index = Inde
             [{Input, (everywhere(Key, {Id, Number}, Sizes))#read{plain = true}}
              || {Number, {Input, Sizes}} <- lists:enumerate(lists:zip(Inputs, opencl_matmul_schedule:operands(Node)))];
         {{assemble, Shapes}, _} ->
-            Reads = [everywhere({Id, Number}, Id, tuple_to_list(Own)) || {Number, Own} <- lists:enumerate(Shapes)],
+            Reads = [everywhere({Id, Launch}, Id, tuple_to_list(Own))
+                     || {Launch, Own} <- lists:zip(opencl_loop_schedule:launches(Shapes), Shapes)],
             lists:zip(Inputs, lists:append([[Own, Own] || Own <- Reads]));
         {{Counting, Own}, [Input]} when Counting =:= histogram; Counting =:= owners ->
             [{Input, everywhere(Key, Id, tuple_to_list(Own))}];

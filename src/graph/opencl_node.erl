@@ -5,6 +5,7 @@
 -export([new/4, constant/2, scalar/2, zeros/2, size/1, iota/1, iota/2]).
 -export([cast/2, bitcast/2, map/2, map/3, call/3, stored/2]).
 -export([reshape/2, flatten/1, view/4, broadcast/2, permute/2, move/3, cut/4, reverse/2, pad/3, assemble/3]).
+-export([step/2]).
 -export([take/3, take_along/3, reduce/4]).
 
 -compile({no_auto_import, [size/1]}).
@@ -131,6 +132,23 @@ reverse(#{shape := Shape} = Array, Axes) ->
     view(Array, Shape, lists:sum([(element(Axis + 1, Shape) - 1) * Stride || {Axis, Stride} <- Strides,
                                                                             lists:member(Axis, Axes)]),
          [case lists:member(Axis, Axes) of true -> -Stride; false -> Stride end || {Axis, Stride} <- Strides]).
+
+%% How far apart the elements along an axis lie, in whatever the array is a view of. It is 0 if that varies.
+-spec step(array(), axis()) -> integer().
+step(#{shape := Shape} = Array, Axis) ->
+    Id = opencl_trace:id(Array),
+    Sizes = [max(Size, 1) || Size <- tuple_to_list(Shape)],
+    {_, Terms} = source(Id, opencl_index:over(step, Sizes), element(1, opencl_trace:so_far())),
+    lists:sum([Factor || {{axis, _, {step, Own}}, Factor} <- Terms, Own =:= Axis + 1]).
+
+-spec source(opencl_lowering:id(), opencl_index:t(), opencl_lowering:nodes()) -> opencl_index:t().
+source(Id, Index, Nodes) ->
+    case {opencl_index:divisions(Index), map_get(Id, Nodes)} of
+        {[], {{view, Offset, Strides, _}, [Input | _], _, Shape}} ->
+            source(Input, opencl_index:view(Index, tuple_to_list(Shape), Offset, Strides), Nodes);
+        {[], {cast, [Input], _, _}} -> source(Input, Index, Nodes);
+        _ -> Index
+    end.
 
 %% Each axis gets `Low' elements before it, `High' after it and `Gap' between its own. Negative ends cut.
 -spec pad(array(), [{Low :: integer(), High :: integer(), Gap :: non_neg_integer()}], array()) -> array().

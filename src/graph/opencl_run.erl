@@ -51,6 +51,7 @@ segment({host, Call, Described, Inputs, Outputs}, Queue, _, Arguments, Buffers) 
               || {Buffer, {Type, Shape}} <- lists:zip(find(Inputs, Buffers), Described)],
     keep(Outputs, lists:map(fun opencl_storage:memory/1, Call(Arrays, Queue, Arguments)), Buffers);
 segment({while, Body, Changed, [Condition | Inputs], Outputs}, Queue, _, Arguments, Buffers) ->
+    First = find(Inputs, Buffers),
     Round = fun Round(GoesOn, State, Made) ->
         case holds(GoesOn, Queue) of
             false ->
@@ -58,12 +59,12 @@ segment({while, Body, Changed, [Condition | Inputs], Outputs}, Queue, _, Argumen
             true ->
                 [Next | New] = Own = inner(Body, Queue, tuple_to_list(State), Arguments),
                 %% So that a long loop reuses its memory without waiting for the garbage collector.
-                lists:foreach(fun opencl_nif:release/1, Made),
+                lists:foreach(fun opencl_nif:release/1, Made -- Own),
                 Round(Next, lists:foldl(fun({Position, Buffer}, Old) -> setelement(Position, Old, Buffer) end, State,
-                                        lists:zip(Changed, New)), Own)
+                                        lists:zip(Changed, New)), lists:usort(Own) -- First)
         end
     end,
-    keep(Outputs, Round(map_get(Condition, Buffers), list_to_tuple(find(Inputs, Buffers)), []), Buffers).
+    keep(Outputs, Round(map_get(Condition, Buffers), list_to_tuple(First), []), Buffers).
 
 -spec inner(opencl_plan:t(), opencl_queue:t(), [buffer()], tuple()) -> [buffer()].
 inner(Plan, Queue, Buffers, Arguments) -> run(Plan, Queue, [#{ref => Buffer} || Buffer <- Buffers], Arguments).

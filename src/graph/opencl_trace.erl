@@ -6,7 +6,7 @@
 %% changes only the array.
 -module(opencl_trace).
 
--export([run/2, nested/1, mode/0, on/1, queue/0, width/0, graph/1, inputs/0, peek/0, has_peeked/0]).
+-export([run/2, nested/1, mode/0, on/1, queue/0, width/0, graph/1, graph/2, inputs/0, peek/0, has_peeked/0]).
 -export([check/2, is_traced/1, add/4, add_anew/4, id/1, import/1, input/2, pointer/1, buffer/1, scalar/2,
          effect/1, verify/2, so_far/0]).
 -export([as_number/1, argument/2, number/1]).
@@ -100,8 +100,15 @@ has_peeked() -> (get(?MODULE))#trace.has_peeked.
 
 %% The graph that computes these arrays, each into memory of its own. It takes over the effects and the checks.
 -spec graph([opencl_array:t()]) -> graph().
-graph(Arrays) ->
-    {Results, _} = lists:mapfoldl(fun result/2, #{}, Arrays),
+graph(Arrays) -> graph(Arrays, own).
+
+%% `shared' results may be the buffers of its inputs, or of each other.
+-spec graph([opencl_array:t()], own | shared) -> graph().
+graph(Arrays, Memory) ->
+    Results = case Memory of
+        own -> element(1, lists:mapfoldl(fun result/2, #{}, Arrays));
+        shared -> [id(Array) || Array <- Arrays]
+    end,
     #trace{nodes = Nodes, inputs = Inputs, numbers = Numbers, effects = Effects, checks = Checks} = Trace =
         get(?MODULE),
     put(?MODULE, Trace#trace{effects = [], checks = []}),

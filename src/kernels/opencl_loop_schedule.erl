@@ -2,12 +2,13 @@
 %% Kernels that do something at each point of a range by itself.
 -module(opencl_loop_schedule).
 
--export([loop/2, over/4, assemble/3, for/3, routine/3]).
+-export([loop/2, over/4, assemble/3, launches/1, for/3, routine/3]).
 
 -type steps() :: [opencl_template:step()].
 -type fusion() :: opencl_lowering:fusion().
 
 -define(SIDE, 32).
+-define(MOST_PARTS, 8).
 -define(S64, {s, 64}).
 
 -spec loop(opencl_queue:t(), fusion()) -> steps().
@@ -60,14 +61,26 @@ transpose(Queue, Source, Rows, Columns, #{nodes := Nodes, root := Root} = Fusion
 %% offset of its first element.
 -spec assemble(opencl_queue:t(), opencl_lowering:graph_node(), fusion()) -> steps().
 assemble(Queue, {{assemble, Shapes}, Inputs, _, Shape}, #{root := Root} = Fusion) ->
-    Part = fun(Own, {[Value, Offset | Rest], Access}) ->
-        Body = fun(Index, Hooks) ->
-            opencl_lowering:store(Value, Index, {Access, opencl_lowering:buffer(Root, Fusion)},
-                                  {Own, Offset, opencl_shape:strides(Shape)}, Fusion, Hooks)
-        end,
-        {over(Queue, Own, opencl_lowering:cost(Fusion), Body), {Rest, update}}
+    {Parts, []} = lists:mapfoldl(fun(Own, [Value, Offset | Rest]) -> {{Own, Value, Offset}, Rest} end, Inputs, Shapes),
+    Launch = fun({Number, [{Own, _, _} | _] = Together}) ->
+        Target = {if Number =:= 1 -> overwrite; true -> update end, opencl_lowering:buffer(Root, Fusion)},
+        over(Queue, Own, opencl_lowering:cost(Fusion), fun(Index, Hooks) ->
+            lists:foldl(fun({_, Value, Offset}, {void, Inner}) ->
+                opencl_lowering:store(Value, Index, Target, {Own, Offset, opencl_shape:strides(Shape)}, Fusion, Inner)
+            end, {void, Hooks}, Together)
+        end)
     end,
-    lists:append(element(1, lists:mapfoldl(Part, {Inputs, overwrite}, Shapes))).
+    ByLaunch = maps:groups_from_list(fun({Number, _}) -> Number end, fun({_, Part}) -> Part end,
+                                     lists:zip(launches(Shapes), Parts)),
+    lists:flatmap(Launch, lists:keysort(1, maps:to_list(ByLaunch))).
+
+%% The launch that writes each part. Neighbours of one shape share a launch, and so the work that they have in common.
+-spec launches([opencl_shape:t()]) -> [pos_integer()].
+launches(Shapes) ->
+    element(1, lists:mapfoldl(fun
+        (Shape, {Shape, Launch, Count}) when Count < ?MOST_PARTS -> {Launch, {Shape, Launch, Count + 1}};
+        (Shape, {_, Launch, _}) -> {Launch + 1, {Shape, Launch + 1, 1}}
+    end, {none, 0, 0}, Shapes)).
 
 %% `{for, Function, Sizes}' calls a user's body with each index of its shape. Its first input is added to the first of
 %% those, and the rest are the body's.

@@ -5,8 +5,10 @@
 
 -export([dot/3, operands/1]).
 
-%% A multiple of the kernel's HEIGHT, and few enough rows of `a' to stay in a core's cache.
--define(ROWS_PER_ITEM, 192).
+%% As in matmul_vectors.cl.
+-define(HEIGHT, 6).
+%% A multiple of that, and few enough rows of `a' to stay in a core's cache.
+-define(MOST_ROWS, 192).
 -define(VECTOR_BYTES, 64).
 -define(ACROSS, 16).
 -define(EACH, 4).
@@ -34,23 +36,33 @@ dot(Queue, Id, #{nodes := Nodes} = Fusion) ->
     Hooks = lists:foldl(Add, opencl_hooks:new(),
                         [{"LEFT", Rows, Depth, [], Read(A)}, {"RIGHT", Depth, Columns, [], Read(B)},
                          {"STORE", Rows, Columns, [{value, total, Type}], Store}]),
-    {Kernel, Groups} = case opencl_target:profile(Queue) of
-        #{style := runs} when element(1, Type) =/= c -> vectors(Queue, Type, Rows, Columns, Hooks);
-        #{group := Group} -> tiles(Queue, Type, Rows, Columns, Group, Hooks)
+    {Kernel, Own, Groups} = case opencl_target:profile(Queue) of
+        #{style := runs} when element(1, Type) =/= c ->
+            vectors(Queue, Type, opencl_shape:count(Batch), Rows, Columns, Hooks);
+        #{group := Group} ->
+            tiles(Queue, Type, Rows, Columns, Group, Hooks)
     end,
-    [opencl_template:launch(Kernel, [Rows, Depth, Columns], opencl_shape:count(Batch) * Groups)].
+    [opencl_template:launch(Kernel, [Rows, Depth, Columns | Own], opencl_shape:count(Batch) * Groups)].
 
-%% These give the kernel, and its groups for each matrix.
--spec vectors(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer(), opencl_hooks:t()) ->
-    {opencl_template:prepared(), pos_integer()}.
-vectors(Queue, Type, Rows, Columns, Hooks) ->
+%% These give the kernel, its further arguments, and its groups for each matrix.
+-spec vectors(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer(), pos_integer(), opencl_hooks:t()) ->
+    {opencl_template:prepared(), [pos_integer()], pos_integer()}.
+vectors(Queue, Type, Matrices, Rows, Columns, Hooks) ->
+    #{units := Units, vector_bytes := Native} = opencl_target:profile(Queue),
     Width = ?VECTOR_BYTES div opencl_type:bytes(Type),
-    Defines = [{'T', opencl_type:c_name(Type)}, {'WIDTH', Width}, {'RUN', ?ROWS_PER_ITEM}],
-    {opencl_template:prepare(Queue, opencl_hooks:program(matmul_vectors, Defines, Hooks)),
-     opencl_shape:ceiling(Rows, ?ROWS_PER_ITEM) * opencl_shape:ceiling(Columns, Width)}.
+    %% A CPU with such vectors has 32 of them. Of the strips that those hold, this pads the columns least.
+    {_, Across} = lists:min([{opencl_shape:ceiling(Columns, N * Width) * (4 * N + 1), N}
+                             || N <- [1 | [Wide || Native >= ?VECTOR_BYTES, Wide <- [2, 4]]]]),
+    Strips = opencl_shape:ceiling(Columns, Across * Width),
+    %% Each band packs the strip again, so there are no more than it takes to keep every core busy.
+    Bands = max(opencl_shape:ceiling(Rows, ?MOST_ROWS), opencl_shape:ceiling(2 * Units, Matrices * Strips)),
+    Run = ?HEIGHT * max(4, opencl_shape:ceiling(Rows, ?HEIGHT * Bands)),
+    Defines = [{'T', opencl_type:c_name(Type)}, {'WIDTH', Width}, {'ACROSS', Across}, {'MOST_ROWS', ?MOST_ROWS}],
+    {opencl_template:prepare(Queue, opencl_hooks:program(matmul_vectors, Defines, Hooks)), [Run],
+     opencl_shape:ceiling(Rows, Run) * Strips}.
 
 -spec tiles(opencl_queue:t(), opencl_type:t(), pos_integer(), pos_integer(), pos_integer(), opencl_hooks:t()) ->
-    {opencl_template:prepared(), pos_integer()}.
+    {opencl_template:prepared(), [], pos_integer()}.
 tiles(Queue, Type, Rows, Columns, Most, Hooks) ->
     Times = fun(Operands, Inner) -> {opencl_rules:apply(multiply, Operands), Inner} end,
     All = case Type of
@@ -60,4 +72,5 @@ tiles(Queue, Type, Rows, Columns, Most, Hooks) ->
     Defines = [{'T', opencl_type:c_name(Type)}, {'EACH', ?EACH}, {'MOST_ACROSS', ?ACROSS}],
     #{group := Group} = Kernel = opencl_template:prepare(Queue, opencl_hooks:program(matmul_tiles, Defines, All), Most),
     Across = min(Group, ?ACROSS),
-    {Kernel, opencl_shape:ceiling(Rows, ?EACH * (Group div Across)) * opencl_shape:ceiling(Columns, ?EACH * Across)}.
+    {Kernel, [],
+     opencl_shape:ceiling(Rows, ?EACH * (Group div Across)) * opencl_shape:ceiling(Columns, ?EACH * Across)}.

@@ -11,7 +11,7 @@
 %% `loops' is the style of kernels whose work-items do not cooperate, and `options' are for the compiler.
 -type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
                      max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(),
-                     f64 := boolean(), atomics64 := boolean(), options := [binary()]}.
+                     vector_bytes := pos_integer(), f64 := boolean(), atomics64 := boolean(), options := [binary()]}.
 %% Of one element: a user's code may be worth a core for each.
 -type cost() :: light | unknown.
 
@@ -37,7 +37,8 @@ measure(#{device := Device} = Queue) ->
                           "lacks; buffers and your own kernels work there", [describe(Queue)]),
     #{style => Style, loops => Loops, units => Info(max_compute_units), max_sizes => Sizes,
       group => power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
-      local_memory => Info(local_mem_size), f64 => lists:member(<<"cl_khr_fp64">>, Extensions),
+      local_memory => Info(local_mem_size), vector_bytes => 4 * max(1, Info(native_vector_width_float)),
+      f64 => lists:member(<<"cl_khr_fp64">>, Extensions),
       atomics64 => [<<"cl_khr_int64_base_atomics">>, <<"cl_khr_int64_extended_atomics">>] -- Extensions =:= [],
       options => common_options(opencl_info:value(opencl_info:value(Queue, context), devices))}.
 

@@ -6,27 +6,18 @@
 -export_type([compiled/0]).
 
 -type output() :: opencl_tensor_program:output().
-%% It holds no queue, so that it can be kept on one. Each result is a buffer among the inputs and then the plan's
-%% results, which are numbered together.
+%% It holds no queue, so that it can be kept on one.
 -type compiled() :: #{plan := opencl_plan:t(), parameters := [opencl_tensor_value:template()],
-                      constants := [#{ref := opencl_handle:native()}],
-                      results := [{pos_integer(), opencl_tensor_value:template()}]}.
+                      constants := [opencl_handle:native()], results := [opencl_tensor_value:template()]}.
 
 -spec compile(opencl_tensor_program:t(), [output()], opencl_tensor:place()) -> compiled().
 compile(Program, Parameters, #{queue := Queue} = Place) ->
     {Graph, Compiled} = with_parameters(Parameters, Place, fun(Inputs) ->
         Values = opencl_tensor_program:trace(Program, Inputs, Place),
-        Arrays = [opencl_tensor_value:stored(Value) || Value <- Values],
-        Ids = lists:map(fun opencl_trace:id/1, Arrays),
-        Given = [opencl_trace:id(Array) || #{data := Array} <- Inputs],
-        %% A result that is an input, or that is there twice, is shared and not copied.
-        Made = maps:without(Given, maps:from_list(lists:zip(Ids, Arrays))),
-        {Own, Wanted} = lists:unzip(lists:keysort(1, maps:to_list(Made))),
-        Numbers = maps:from_list([{Id, Number} || {Number, Id} <- lists:enumerate(Given ++ Own)]),
-        {opencl_trace:graph(Wanted),
-         #{parameters => [maps:remove(data, Input) || Input <- Inputs],
-           constants => [maps:with([ref], Array) || Array <- opencl_trace:inputs()],
-           results => [{map_get(Id, Numbers), maps:remove(data, Value)} || {Id, Value} <- lists:zip(Ids, Values)]}}
+        Own = opencl_trace:graph([opencl_tensor_value:stored(Value) || Value <- Values], shared),
+        {Own, #{parameters => [maps:remove(data, Input) || Input <- Inputs],
+                constants => [opencl_storage:memory(Array) || Array <- opencl_trace:inputs()],
+                results => [maps:with([type, storage, shape], Value) || Value <- Values]}}
     end),
     Compiled#{plan => opencl_plan:load(Queue, opencl_plan:new(Queue, Graph))}.
 
@@ -45,14 +36,15 @@ run(#{plan := Plan, parameters := Parameters, constants := Constants, results :=
         invalid_argument, "the function takes ~b tensors, and was given ~b", [length(Parameters), length(Tensors)]),
     Inputs = [opencl_tensor_memory:whole(Tensor, Template, Place)
               || {Tensor, Template} <- lists:zip(Tensors, Parameters)],
-    Made = opencl_run:run(Plan, Queue, Inputs ++ Constants, {Context}),
-    Buffers = [Buffer || #{ref := Buffer} <- Inputs] ++ Made,
-    Numbered = list_to_tuple(Buffers),
-    Shared = [opencl_tensor_memory:share(opencl_storage:whole(element(Number, Numbered), Queue, Storage, Shape), Type,
-                                         Place)
-              || {Number, #{type := Type, storage := Storage, shape := Shape}} <- Results],
-    lists:foreach(fun opencl_nif:release/1, Buffers),
-    Shared.
+    Buffers = opencl_run:run(Plan, Queue, Inputs ++ [#{ref => Constant} || Constant <- Constants], {Context}),
+    %% A result may be an input or another result. A constant is copied, since its array could be written.
+    Outputs = [case lists:member(Buffer, Constants) of
+                   true -> opencl_tensor_memory:new(opencl_slices:copy(Array), Type, Place);
+                   false -> opencl_tensor_memory:share(Array, Type, Place)
+               end || {Buffer, #{type := Type, storage := Storage, shape := Shape}} <- lists:zip(Buffers, Results),
+                      Array <- [opencl_storage:whole(Buffer, Queue, Storage, Shape)]],
+    lists:foreach(fun opencl_nif:release/1, lists:usort([Buffer || #{ref := Buffer} <- Inputs] ++ Buffers) -- Constants),
+    Outputs.
 
 %% The types and shapes that a function on arrays gives for such tensors. Nothing is built or run.
 -spec outputs(function(), [output()]) -> [output()].

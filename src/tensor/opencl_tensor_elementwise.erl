@@ -40,7 +40,14 @@ compute(Name, Operands, _) when Name =:= logical_and; Name =:= logical_or; Name 
     map(Name, lists:map(fun truth/1, Operands));
 compute(Shift, [Value, Count], Result) when Shift =:= left_shift; Shift =:= right_shift ->
     #{type := Type} = Shifted = as(Value, Result),
-    opencl_node:map({map, Shift}, [Shifted, numbers(Count)], Type);
+    %% A kernel has room for few arguments, and a hash has many shifts.
+    By = case {opencl_trace:mode(), opencl_tensor_value:number(Count)} of
+        {traced, N} when is_integer(N), abs(N) < 64 ->
+            opencl_node:broadcast(opencl_node:constant({s, 64}, N), map_get(shape, Count));
+        _ ->
+            numbers(Count)
+    end,
+    opencl_node:map({map, Shift}, [Shifted, By], Type);
 compute(Name, [#{type := {_, Bits}} = Value], _) when Bits < 8, Name =:= population_count;
                                                       Bits < 8, Name =:= count_leading_zeros ->
     Byte = fun(N) -> opencl_node:constant({u, 8}, N) end,

@@ -23,6 +23,12 @@ apply(eye, [], #{shape := Shape} = Result) ->
 apply(Operation, [#{data := Bits, type := Type}], #{type := Type} = Result)
   when is_bitstring(Bits), Operation =:= reshape orelse element(1, Operation) =:= broadcast ->
     Result#{data => Bits};
+apply({slice, [1], _} = Slice, [#{elements := Bits, type := {_, Size} = Type, shape := {Length}}, Start] = Operands,
+      #{type := Type} = Result) ->
+    case start(Start, Length - 1) of
+        At when is_integer(At) -> <<_:(At * Size), Element:Size/bits, _/bits>> = Bits, Result#{data => Element};
+        _ -> opencl_tensor_value:new(move(Slice, Operands, Result), Result)
+    end;
 apply(Operation, Operands, Result) ->
     opencl_tensor_value:new(move(Operation, Operands, Result), Result).
 

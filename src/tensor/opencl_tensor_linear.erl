@@ -17,11 +17,22 @@ apply(Operation, Operands, Result) ->
 -spec compute(term(), [array()]) -> array().
 compute({dot, Contracted, Batch}, [A, B]) ->
     opencl_matmul:matmul(A, B, #{contract => Contracted, batch => Batch});
+compute({dot, {SummedA, SummedB} = Contracted, {BatchA, BatchB} = Batch, Later}, [#{shape := OfA} = A, B]) ->
+    {Shared, Free} = lists:split(length(BatchA), lists:sort(Later)),
+    {FreeA, FreeB} = lists:split(tuple_size(OfA) - length(BatchA ++ SummedA), Free),
+    case Shared ++ FreeB ++ FreeA of
+        %% With its operands swapped it is made in that order, and the two transpositions cancel.
+        Later -> opencl_node:permute(compute({dot, {SummedB, SummedA}, {BatchB, BatchA}}, [B, A]),
+                                     opencl_shape:inverse(Later));
+        _ -> compute({dot, Contracted, Batch}, [A, B])
+    end;
 compute({conv, #{input_order := OfInput, kernel_order := OfKernel, output_order := OfOutput, groups := Groups,
                  batch_groups := BatchGroups} = Options}, [Input, Kernel]) ->
     Order = fun(Array, Axes) -> opencl_view:transpose(Array, #{axes => Axes}) end,
     Own = (maps:with([strides, padding, dilations, input_dilations], Options))#{groups => Groups * BatchGroups},
-    Output = opencl_convolution:conv(as_channels(Order(Input, OfInput), BatchGroups), Order(Kernel, OfKernel), Own),
+    Innermost = case lists:last(opencl_shape:inverse(OfInput)) of 0 -> batch; 1 -> channels; _ -> space end,
+    Output = opencl_convolution:conv(as_channels(Order(Input, OfInput), BatchGroups), Order(Kernel, OfKernel), Innermost,
+                                     Own),
     Order(Output, opencl_shape:inverse(OfOutput));
 compute({triangular_solve, #{transform := Transform} = Options}, [A, B]) ->
     Own = (maps:remove(transform, Options))#{transpose => Transform =:= transpose},

@@ -23,7 +23,8 @@
     | {cumulative, operator(), axis(), IsReversed :: boolean()}
     | {window | window_scatter, operator(), opencl_shape:t(), window_options()}
     | {sort | argsort, axis(), asc | desc} | {top_k, pos_integer(), values | indices}
-    | {dot, Contracted :: {axes(), axes()}, Batch :: {axes(), axes()}} | {conv | triangular_solve, map()}
+    | {dot, Contracted :: {axes(), axes()}, Batch :: {axes(), axes()}}
+    | {dot, {axes(), axes()}, {axes(), axes()}, ThenTransposed :: axes()} | {conv | triangular_solve, map()}
     | {fft, forward | inverse, axis(), Length :: pos_integer(), Negligible :: number()}
     | as_type | bitcast | select | clip | erf_inv | atom().
 
@@ -33,7 +34,7 @@ apply({constant, Bits}, [], #{type := {_, Size}} = Result, _) when bit_size(Bits
     Result#{data => Bits};
 apply({constant, Bits}, [], #{type := Type, storage := Storage, shape := Shape} = Result, Queue) ->
     Bytes = opencl_tensor_type:to_storage(Bits, Type, Storage),
-    Result#{data => opencl_creation:from_binary(Bytes, Storage, #{shape => Shape, queue => Queue})};
+    Result#{data => opencl_creation:from_binary(Bytes, Storage, #{shape => Shape, queue => Queue}), elements => Bits};
 apply(Operation, Operands, Result, _) ->
     case module(Operation) of
         elementwise -> opencl_tensor_elementwise:apply(Operation, Operands, Result);

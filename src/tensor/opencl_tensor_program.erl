@@ -35,7 +35,7 @@
 
 -spec trace(t(), [value()], opencl_tensor:place()) -> [value()].
 trace(#{results := Results} = Program, Parameters, Place) ->
-    find(Results, scope([], keep(0, Parameters, #{}), #{scopes => scopes(Program), place => Place})).
+    find(Results, scope([], keep(0, Parameters, #{}), #{scopes => scopes(turn_products(Program)), place => Place})).
 
 -spec find([name()], known()) -> [value()].
 find(Names, Known) -> [map_get(Name, Known) || Name <- Names].
@@ -43,6 +43,19 @@ find(Names, Known) -> [map_get(Name, Known) || Name <- Names].
 -spec keep(non_neg_integer(), [value()], known()) -> known().
 keep(Step, Values, Known) ->
     lists:foldl(fun({Number, Value}, All) -> All#{{Step, Number} => Value} end, Known, lists:enumerate(Values)).
+
+%% Tells each product that is only ever transposed, as the gradient of a layer's weights is, what its order will be.
+-spec turn_products(t()) -> t().
+turn_products(#{steps := Steps, results := Results} = Program) ->
+    Users = maps:groups_from_list(fun({{Step, _}, _}) -> Step end, fun({_, User}) -> User end,
+                                  [{Name, result} || Name <- Results] ++
+                                      [{Name, Operation} || {Operation, Operands, _} <- Steps, Name <- Operands]),
+    Program#{steps := [case {Operation, Users} of
+                           {{dot, _, _}, #{Number := [{transpose, Axes}]}} ->
+                               {erlang:append_element(Operation, Axes), Operands, Outputs};
+                           _ ->
+                               Step
+                       end || {Number, {Operation, Operands, Outputs} = Step} <- lists:enumerate(Steps)]}.
 
 %% The steps of each scope. A step is in the innermost that holds all of its uses.
 -spec scopes(t()) -> #{scope() => [{pos_integer(), step()}]}.

@@ -7,10 +7,10 @@
 
 -type array() :: opencl_array:t().
 -type template() :: #{type := opencl_tensor_type:t(), storage := opencl_type:t(), shape := opencl_shape:t(),
-                      data => term()}.
-%% The bits of a known element are Nx's.
+                      atom() => term()}.
+%% The bits of a known element are Nx's, as are the `elements' of a constant.
 -type t() :: #{type := opencl_tensor_type:t(), storage := opencl_type:t(), shape := opencl_shape:t(),
-               data := array() | bitstring()}.
+               data := array() | bitstring(), elements => bitstring()}.
 
 -spec template(opencl_tensor_type:t(), opencl_shape:t(), opencl_tensor:place()) -> template().
 template(Type, Shape, Place) -> #{type => Type, shape => Shape, storage => opencl_tensor_type:storage(Type, Place)}.
@@ -36,7 +36,13 @@ numbers(#{type := Type} = Value) -> opencl_tensor_type:widen(stored(Value), Type
 
 %% Its numbers, in the type in which such a result is computed.
 -spec as(t(), template()) -> array().
-as(Value, Result) -> Work = opencl_tensor_type:work(Result), opencl_tensor_type:narrow(numbers(Value), Work, Work).
+as(#{shape := Shape} = Value, Result) ->
+    case {opencl_tensor_type:work(Result), number(Value)} of
+        {{f, _} = Work, N} when is_integer(N), abs(N) =< 1 bsl 24 ->
+            opencl_node:broadcast(opencl_node:scalar(Work, N), Shape);
+        {Work, _} ->
+            opencl_tensor_type:narrow(numbers(Value), Work, Work)
+    end.
 
 %% The array that would hold it in the template's type.
 -spec convert(t(), template()) -> array().

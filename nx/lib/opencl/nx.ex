@@ -36,8 +36,15 @@ defmodule OpenCL.Nx do
   @spec from_array(Array.t()) :: Nx.Tensor.t()
   def from_array(array) do
     as_single = Application.get_env(:cl_nx, :f64_as_f32, false)
-    %{type: type, shape: shape} = tensor = Tensor.call(fn -> :opencl_tensor.from_array(array, as_single) end)
-    Tensor.wrap(tensor, %Nx.Tensor{type: type, shape: shape, names: List.duplicate(nil, tuple_size(shape))})
+
+    %{type: type, shape: shape} =
+      tensor = Tensor.call(fn -> :opencl_tensor.from_array(array, as_single) end)
+
+    Tensor.wrap(tensor, %Nx.Tensor{
+      type: type,
+      shape: shape,
+      names: List.duplicate(nil, tuple_size(shape))
+    })
   end
 
   @doc """
@@ -60,7 +67,8 @@ defmodule OpenCL.Nx do
       iex> [Nx.iota({4}), 2] |> OpenCL.Nx.map(kernel(&min(&1, &2))) |> Nx.to_list()
       [0, 1, 2, 2]
   """
-  @spec map(Nx.Tensor.t() | [Nx.Tensor.t() | number()], OpenCL.Kernels.t(), keyword()) :: Nx.Tensor.t()
+  @spec map(Nx.Tensor.t() | [Nx.Tensor.t() | number()], OpenCL.Kernels.t(), keyword()) ::
+          Nx.Tensor.t()
   deftransform map(inputs, kernel, options \\ []), do: Kernels.map(inputs, kernel, options)
 
   @doc """
@@ -90,7 +98,15 @@ defmodule OpenCL.Nx do
 
   @impl true
   def __compile__(key, parameters, trace, options) do
-    run = Compiler.compile(key, parameters, trace, options, Tensor.place(options, Tensor.place_of([])))
+    run =
+      Compiler.compile(
+        key,
+        parameters,
+        trace,
+        options,
+        Tensor.place(options, Tensor.place_of([]))
+      )
+
     fn calls -> for arguments <- calls, do: run.(Enum.map(arguments, & &1.())) end
   end
 
@@ -101,13 +117,20 @@ defmodule OpenCL.Nx do
   @impl true
   def __partitions_options__(options) do
     cond do
-      devices = options[:devices] -> for device <- devices, do: on(options, device)
-      options[:device] || options[:queue] -> [options]
-      true -> for device <- alike(Tensor.place(options, Tensor.place_of([])).queue.device), do: on(options, device)
+      devices = options[:devices] ->
+        for device <- devices, do: on(options, device)
+
+      options[:device] || options[:queue] ->
+        [options]
+
+      true ->
+        for device <- alike(Tensor.place(options, Tensor.place_of([])).queue.device),
+            do: on(options, device)
     end
   end
 
-  defp on(options, device), do: [device: device] ++ Keyword.drop(options, [:device, :devices, :queue])
+  defp on(options, device),
+    do: [device: device] ++ Keyword.drop(options, [:device, :devices, :queue])
 
   # Another platform's device may be the same hardware.
   defp alike(device) do

@@ -36,7 +36,8 @@ defmodule OpenCL.Nx.Backend do
   def eye(out, options), do: run(Operation.rename(:eye, []), out, Tensor.place(options))
 
   @impl true
-  def iota(out, axis, options), do: run(Operation.rename(:iota, [axis]), out, Tensor.place(options))
+  def iota(out, axis, options),
+    do: run(Operation.rename(:iota, [axis]), out, Tensor.place(options))
 
   @impl true
   def to_binary(tensor, limit),
@@ -47,15 +48,21 @@ defmodule OpenCL.Nx.Backend do
 
   @impl true
   def backend_copy(tensor, __MODULE__, options) do
-    copy = Tensor.call(fn -> :opencl_tensor.copy(Tensor.unwrap(tensor), Tensor.place(options)) end)
+    copy =
+      Tensor.call(fn -> :opencl_tensor.copy(Tensor.unwrap(tensor), Tensor.place(options)) end)
+
     Tensor.wrap(copy, tensor)
   end
 
-  def backend_copy(tensor, Nx.Tensor, options), do: backend_copy(tensor, Nx.BinaryBackend, options)
-  def backend_copy(tensor, backend, options), do: backend.from_binary(tensor, Tensor.bits(tensor), options)
+  def backend_copy(tensor, Nx.Tensor, options),
+    do: backend_copy(tensor, Nx.BinaryBackend, options)
+
+  def backend_copy(tensor, backend, options),
+    do: backend.from_binary(tensor, Tensor.bits(tensor), options)
 
   @impl true
-  def backend_transfer(tensor, __MODULE__, options), do: transfer(Tensor.unwrap(tensor), tensor, options)
+  def backend_transfer(tensor, __MODULE__, options),
+    do: transfer(Tensor.unwrap(tensor), tensor, options)
 
   def backend_transfer(tensor, backend, options) do
     copy = backend_copy(tensor, backend, options)
@@ -64,7 +71,11 @@ defmodule OpenCL.Nx.Backend do
   end
 
   defp transfer(source, out, options),
-    do: Tensor.wrap(Tensor.call(fn -> :opencl_tensor.transfer(source, Tensor.place(options)) end), out)
+    do:
+      Tensor.wrap(
+        Tensor.call(fn -> :opencl_tensor.transfer(source, Tensor.place(options)) end),
+        out
+      )
 
   @impl true
   def to_batched(%{shape: shape} = out, tensor, options) do
@@ -73,8 +84,15 @@ defmodule OpenCL.Nx.Backend do
     rows = &Nx.slice_along_axis(tensor, &1, &2, axis: 0)
 
     Stream.map(0..((count - 1) * size)//size, fn
-      first when first + size <= total -> %{out | data: rows.(first, size).data}
-      first -> %{out | data: Nx.concatenate([rows.(first, total - first), rows.(0, first + size - total)]).data}
+      first when first + size <= total ->
+        %{out | data: rows.(first, size).data}
+
+      first ->
+        %{
+          out
+          | data:
+              Nx.concatenate([rows.(first, total - first), rows.(0, first + size - total)]).data
+        }
     end)
   end
 
@@ -106,14 +124,20 @@ defmodule OpenCL.Nx.Backend do
   def block(%name{} = block, _output, arguments, fun) do
     if match?(["Nx", "Block" | _], Module.split(name)) do
       {tensors, options} = Enum.split_while(arguments, &(not is_list(&1)))
-      Compiler.call({block, options, fun}, tensors, &Nx.Defn.Expr.block(block, nil, &1 ++ options, fun))
+
+      Compiler.call(
+        {block, options, fun},
+        tensors,
+        &Nx.Defn.Expr.block(block, nil, &1 ++ options, fun)
+      )
     else
       apply(fun, [block | arguments])
     end
   end
 
   @impl true
-  def reduce(out, tensor, start, options, fun), do: fold(:reduce, out, tensor, start, [options, fun])
+  def reduce(out, tensor, start, options, fun),
+    do: fold(:reduce, out, tensor, start, [options, fun])
 
   @impl true
   def window_reduce(out, tensor, start, window, options, fun),
@@ -123,7 +147,12 @@ defmodule OpenCL.Nx.Backend do
   defp fold(name, out, tensor, start, rest) do
     out = Tensor.templates(out)
     fun = &apply(Nx.Defn.Expr, name, [out, &1, &2 | rest])
-    Nx.Defn.jit_apply(fun, [tensor, start], [compiler: OpenCL.Nx, on_conflict: :force] ++ options_of([tensor, start]))
+
+    Nx.Defn.jit_apply(
+      fun,
+      [tensor, start],
+      [compiler: OpenCL.Nx, on_conflict: :force] ++ options_of([tensor, start])
+    )
   end
 
   defp options_of(tensors), do: Map.to_list(Tensor.place_of(tensors))
@@ -141,6 +170,10 @@ defmodule OpenCL.Nx.Backend do
 
   defp run({operation, operands}, out, place) do
     inputs = Enum.map(operands, &Tensor.unwrap/1)
-    Tensor.wrap(Tensor.call(fn -> :opencl_tensor.apply(operation, inputs, Tensor.output(out), place) end), out)
+
+    Tensor.wrap(
+      Tensor.call(fn -> :opencl_tensor.apply(operation, inputs, Tensor.output(out), place) end),
+      out
+    )
   end
 end

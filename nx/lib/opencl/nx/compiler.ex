@@ -8,7 +8,13 @@ defmodule OpenCL.Nx.Compiler do
   @type run :: ([Nx.Tensor.t()] -> Nx.Container.t())
 
   @doc "`trace` gives the expression for `parameters`, and `key` is the user's function."
-  @spec compile(term(), [Nx.Container.t()], (list() -> Nx.Container.t()), keyword(), Tensor.place()) :: run()
+  @spec compile(
+          term(),
+          [Nx.Container.t()],
+          (list() -> Nx.Container.t()),
+          keyword(),
+          Tensor.place()
+        ) :: run()
   def compile(key, parameters, trace, options, place) do
     hooks = Keyword.get(options, :hooks, %{})
     names = Enum.sort(for {name, hook} <- hooks, hook, do: name)
@@ -35,15 +41,22 @@ defmodule OpenCL.Nx.Compiler do
   defp build(expressions, parameters, hooks, place) do
     inputs = Enum.map(Composite.flatten_list(parameters), &Tensor.output/1)
     program = Program.new(expressions, hooks)
-    {Tensor.call(fn -> :opencl_tensor.compile(program, inputs, place) end), Tensor.templates(expressions)}
+
+    {Tensor.call(fn -> :opencl_tensor.compile(program, inputs, place) end),
+     Tensor.templates(expressions)}
   end
 
   defp run({compiled, templates}, tensors, hooks, place) do
     inputs = Enum.map(tensors, &Tensor.unwrap/1)
-    Tensor.fill(templates, Tensor.call(fn -> :opencl_tensor.run(compiled, inputs, hooks, place) end))
+
+    Tensor.fill(
+      templates,
+      Tensor.call(fn -> :opencl_tensor.run(compiled, inputs, hooks, place) end)
+    )
   end
 
-  defp cached(key, place, build), do: Tensor.call(fn -> :opencl_tensor.cached(key, place, build) end)
+  defp cached(key, place, build),
+    do: Tensor.call(fn -> :opencl_tensor.cached(key, place, build) end)
 
   # A function is the same term after a module that it calls is recompiled, so the versions of the
   # modules that may have taken part are checked too.
@@ -63,11 +76,17 @@ defmodule OpenCL.Nx.Compiler do
 
   defp numerical_modules(fun) do
     own = if is_function(fun), do: [elem(Function.info(fun, :module), 1)], else: []
-    own ++ Enum.filter(:erlang.loaded(), &(function_exported?(&1, :__info__, 1) and has_defn?(&1)))
+
+    own ++
+      Enum.filter(:erlang.loaded(), &(function_exported?(&1, :__info__, 1) and has_defn?(&1)))
   end
 
   defp has_defn?(module),
-    do: Enum.any?(module.module_info(:exports), &match?("__defn:" <> _, Atom.to_string(elem(&1, 0))))
+    do:
+      Enum.any?(
+        module.module_info(:exports),
+        &match?("__defn:" <> _, Atom.to_string(elem(&1, 0)))
+      )
 
   defp versions(modules),
     do: for(module <- modules, do: :erlang.module_loaded(module) && module.module_info(:md5))

@@ -10,11 +10,16 @@ defmodule OpenCL.Nx.Kernels do
   def map(inputs, kernel, options) do
     options = Keyword.validate!(options, [:type, :checked])
     {tensors, slots} = split(if(is_list(inputs), do: inputs, else: [inputs]))
-    [%{vectorized_axes: vectorized} | _] = tensors = Nx.broadcast_vectors(tensors, align_ranks: true)
+
+    [%{vectorized_axes: vectorized} | _] =
+      tensors = Nx.broadcast_vectors(tensors, align_ranks: true)
+
     tensors = align(tensors, length(vectorized))
     fun = &[Array.map(join(slots, &1), kernel, options)]
 
-    [{type, shape}] = Tensor.call(fn -> :opencl_tensor.outputs(fun, Enum.map(tensors, &Tensor.output/1)) end)
+    [{type, shape}] =
+      Tensor.call(fn -> :opencl_tensor.outputs(fun, Enum.map(tensors, &Tensor.output/1)) end)
+
     {result} = call(fun, tensors, [Nx.template(shape, type)])
     Nx.vectorize(result, vectorized)
   end
@@ -53,8 +58,13 @@ defmodule OpenCL.Nx.Kernels do
 
   defp split(arguments) do
     case Enum.filter(arguments, &is_struct(&1, Nx.Tensor)) do
-      [] -> raise ArgumentError, "a kernel needs a tensor among its arguments, got: #{inspect(arguments)}"
-      tensors -> {tensors, Enum.map(arguments, &if(is_struct(&1, Nx.Tensor), do: :tensor, else: {:fixed, &1}))}
+      [] ->
+        raise ArgumentError,
+              "a kernel needs a tensor among its arguments, got: #{inspect(arguments)}"
+
+      tensors ->
+        {tensors,
+         Enum.map(arguments, &if(is_struct(&1, Nx.Tensor), do: :tensor, else: {:fixed, &1}))}
     end
   end
 
@@ -64,7 +74,13 @@ defmodule OpenCL.Nx.Kernels do
 
   defp call(fun, tensors, outputs) do
     outputs = List.to_tuple(outputs)
-    Nx.runtime_call(outputs, List.to_tuple(tensors), [arrays: fun, outputs: outputs], &__MODULE__.run/2)
+
+    Nx.runtime_call(
+      outputs,
+      List.to_tuple(tensors),
+      [arrays: fun, outputs: outputs],
+      &__MODULE__.run/2
+    )
   end
 
   @doc "The function on arrays, if a runtime call is one of ours."

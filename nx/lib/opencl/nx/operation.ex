@@ -16,7 +16,14 @@ defmodule OpenCL.Nx.Operation do
 
   @same_name @unary ++ @binary ++ [:select, :clip]
 
-  @reductions %{all: :all, any: :any, sum: :sum, product: :product, reduce_max: :max, reduce_min: :min}
+  @reductions %{
+    all: :all,
+    any: :any,
+    sum: :sum,
+    product: :product,
+    reduce_max: :max,
+    reduce_min: :min
+  }
   @windows %{window_sum: :sum, window_product: :product, window_max: :max, window_min: :min}
   @positions %{argmax: :max, argmin: :min}
   @scatters %{window_scatter_max: :max, window_scatter_min: :min}
@@ -38,8 +45,13 @@ defmodule OpenCL.Nx.Operation do
   def rename(:iota, [axis]), do: {{:iota, axis || :none}, []}
   def rename(:squeeze, [tensor, _axes]), do: {:reshape, [tensor]}
   def rename(:broadcast, [tensor, _shape, axes]), do: {{:broadcast, axes}, [tensor]}
-  def rename(name, [tensor, axes]) when name in [:transpose, :reverse], do: {{name, axes}, [tensor]}
-  def rename(name, [tensors, axis]) when name in [:concatenate, :stack], do: {{name, axis}, tensors}
+
+  def rename(name, [tensor, axes]) when name in [:transpose, :reverse],
+    do: {{name, axes}, [tensor]}
+
+  def rename(name, [tensors, axis]) when name in [:concatenate, :stack],
+    do: {{name, axis}, tensors}
+
   def rename(:pad, [tensor, value, padding]), do: {{:pad, padding}, [tensor, value]}
 
   def rename(:slice, [tensor, starts, lengths, strides]),
@@ -66,7 +78,9 @@ defmodule OpenCL.Nx.Operation do
     do: {{:window, @windows[name], window, window_options(options)}, [tensor]}
 
   def rename(name, [tensor, source, start, window, options]) when is_map_key(@scatters, name),
-    do: {{:window_scatter, @scatters[name], window, window_options(options)}, [tensor, source, start]}
+    do:
+      {{:window_scatter, @scatters[name], window, window_options(options)},
+       [tensor, source, start]}
 
   def rename(name, [tensor, options]) when name in [:sort, :argsort],
     do: {{name, options[:axis], options[:direction]}, [tensor]}
@@ -91,7 +105,12 @@ defmodule OpenCL.Nx.Operation do
   end
 
   def rename(:triangular_solve, [a, b, options]) do
-    renamed = %{lower: options[:lower], left_side: options[:left_side], transform: options[:transform_a]}
+    renamed = %{
+      lower: options[:lower],
+      left_side: options[:left_side],
+      transform: options[:transform_a]
+    }
+
     {{:triangular_solve, renamed}, [a, b]}
   end
 
@@ -123,5 +142,9 @@ defmodule OpenCL.Nx.Operation do
   defp start(integer), do: Nx.tensor(integer, type: :s64, backend: Nx.BinaryBackend)
 
   defp window_options(options),
-    do: %{strides: options[:strides], padding: options[:padding], dilations: options[:window_dilations] || 1}
+    do: %{
+      strides: options[:strides],
+      padding: options[:padding],
+      dilations: options[:window_dilations] || 1
+    }
 end

@@ -33,7 +33,9 @@ defmodule OpenCL.Nx.Program do
 
   defp write(:parameter, [position], _, state), do: {[state.parameters.(position)], state}
   defp write(:metadata, [inner, _], _, state), do: all(inner, state)
-  defp write(:tensor, [data], out, state), do: step({:constant, Tensor.bits(data)}, [], out, state)
+
+  defp write(:tensor, [data], out, state),
+    do: step({:constant, Tensor.bits(data)}, [], out, state)
 
   defp write(:constant, [number], out, state),
     do: step({:constant, Tensor.encode(number, out.type)}, [], out, state)
@@ -63,7 +65,8 @@ defmodule OpenCL.Nx.Program do
     {operands, state} = all(Enum.take_while(arguments, &(not is_list(&1))), state)
 
     if operations = Operation.block(block) do
-      Enum.flat_map_reduce(Enum.zip(operations, leaves(definition)), state, fn {operation, out}, state ->
+      Enum.flat_map_reduce(Enum.zip(operations, leaves(definition)), state, fn {operation, out},
+                                                                               state ->
         emit(operation, operands, out, state)
       end)
     else
@@ -92,7 +95,8 @@ defmodule OpenCL.Nx.Program do
   end
 
   defp hook(hook, given, passed, state) do
-    {name, default} = with {:named, name, default} <- hook, do: {name, default}, else: ({:fn, fun} -> {nil, fun})
+    {name, default} =
+      with {:named, name, default} <- hook, do: {name, default}, else: ({:fn, fun} -> {nil, fun})
 
     if default || name in state.hooks do
       templates = Tensor.templates(given)
