@@ -13,8 +13,9 @@ defmodule DocsTest do
   doctest Mapping
   doctest Worker
 
-  # A block that ends with a line `#=> value` or `%=> value` must give that value.
-  for file <- ["README.md" | Path.wildcard("docs/*.md")],
+  # A block that ends with a line `#=> value` or `%=> value` must give that value. The package for Nx
+  # runs those of its own guide.
+  for file <- ["README.md" | Path.wildcard("docs/*.md") -- ["docs/nx.md"]],
       {[_, language, block], index} <-
         Enum.with_index(Regex.scan(~r/^```(elixir|erlang)\n(.*?)^```/ms, File.read!(file)), 1),
       [code, shown] <- [String.split(block, ~r/^[#%]=> /m)] do

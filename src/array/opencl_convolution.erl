@@ -102,7 +102,8 @@ interleaved(Innermost, #{type := Work, shape := OfImages} = Images, #{shape := O
     end, Type).
 
 -spec windows_times(batch | channels, array(), array(), [opencl_windows:axis()], IsDirect :: boolean()) -> array().
-windows_times(Innermost, #{type := Work, shape := OfImages} = Images, #{shape := OfWeights} = Weights, Axes, IsDirect) ->
+windows_times(Innermost, #{type := Work, shape := OfImages} = Images, #{shape := OfWeights} = Weights, Axes,
+              IsDirect) ->
     {Rank, [Groups, Filters | _]} = {tuple_size(OfImages), tuple_to_list(OfWeights)},
     Space = lists:seq(3, Rank - 1),
     InMemory = case Innermost of channels -> [0 | Space] ++ [1, 2]; batch -> [1, 2 | Space] ++ [0] end,
@@ -128,7 +129,8 @@ windows_times(Innermost, #{type := Work, shape := OfImages} = Images, #{shape :=
             Totals = opencl_matmul:sum_of_products(Elements, Factors, lists:seq(0, length(Summed) - 1), Work),
             opencl_node:move(Totals, length(Kept), 0);
         {_, channels} ->
-            opencl_matmul:product(reshape(Arranged([Along(1) | Kept ++ Summed]), {Groups, Rows, Depth}), Matrices(), Work);
+            Copy = reshape(Arranged([Along(1) | Kept ++ Summed]), {Groups, Rows, Depth}),
+            opencl_matmul:product(Copy, Matrices(), Work);
         {_, batch} ->
             Turned = reshape(Arranged([Along(1) | Summed ++ Kept]), {Groups, Depth, Rows}),
             opencl_matmul:product(opencl_node:move(Turned, 1, 2), Matrices(), Work)

@@ -79,7 +79,8 @@ is_tiled(#{length := Length, stride := Stride} = Axis) -> Length =:= Stride anda
 -spec tiled(array(), [axis()], array()) -> array().
 tiled(Shares, Axes, Zero) ->
     Everywhere = opencl_node:broadcast(Shares, list_to_tuple(all(length, Axes) ++ all(count, Axes))),
-    Paired = opencl_node:permute(Everywhere, [N + Axis || Axis <- lists:seq(0, length(Axes) - 1), N <- [length(Axes), 0]]),
+    Rank = length(Axes),
+    Paired = opencl_node:permute(Everywhere, [First + Axis || Axis <- lists:seq(0, Rank - 1), First <- [Rank, 0]]),
     Joined = opencl_node:reshape(Paired, [Count * Length || #{count := Count, length := Length} <- Axes]),
     opencl_node:pad(Joined, [{-Low, Size + Low - Count * Length, 0}
                              || #{size := Size, count := Count, length := Length, low := Low} <- Axes], Zero).

@@ -15,7 +15,8 @@
                      functions := [opencl_ir:definition()], operands := [opencl_ir:parameter()]}.
 
 %% Each may call those before it.
--define(LIBRARIES, [integer, order, float, narrow, formats, complex, special, random, atomic, group, fft, solve, top_k]).
+-define(LIBRARIES, [integer, order, float, narrow, formats, complex, special, random, atomic, group,
+                    fft, solve, top_k]).
 
 -spec text(program()) -> binary().
 text(#{template := Template, defines := Defines, includes := Includes, functions := Functions} = Program) ->

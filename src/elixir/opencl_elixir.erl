@@ -15,7 +15,8 @@
 -export([check_array/2, range/1, sizes/2, number_example/1, common_type/1, operator_type/2, body_type/4, body_type/5,
          labelled/2]).
 %% Compiled kernels.
--export([cached/2, generated_name/1, fault_array/2, verify/3, with_arity/2, private_copy/1, traced_for/4, copy_after/2]).
+-export([cached/2, generated_name/1, fault_array/2, verify/3, with_arity/2]).
+-export([private_copy/1, traced_for/4, copy_after/2]).
 %% Inspect, messages and workers.
 -export([first_values/3, notify/3, remember_code/2, pool_new/3, pool_push/2, pool_drain/1, pool_close/1]).
 -export_type([type/0, generated_name/0, expression/0, statement/0]).

@@ -227,7 +227,8 @@ unit(Operation) ->
 
 %% Makes the node part of the reading kernel, which then reads its inputs.
 -spec join(id(), graph_node(), read(), state()) -> state().
-join(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key} = Read, #{nodes := Nodes, kernels := Kernels} = State) ->
+join(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key} = Read,
+     #{nodes := Nodes, kernels := Kernels} = State) ->
     Kernel = map_get(Key, Kernels),
     #{kind := Kind, cost := Cost, members := Members, operands := Operands, unit := Unit} = Kernel,
     Joined = Kernel#{

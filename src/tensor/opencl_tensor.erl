@@ -30,7 +30,7 @@ place(_, Other) -> opencl_error:raise_invalid(f64_as_f32, "true or false", Other
 
 -spec queue(term()) -> opencl_queue:t().
 queue(nil) -> opencl_handle:default_queue(opencl_device_selector:default());
-queue(#{ref := {flow_t, _, _}}) -> opencl_error:fail(invalid_argument, "tensors need a queue or a device, not a flow", []);
+queue(#{ref := {flow_t, _, _}}) -> opencl_error:fail(invalid_argument, "a flow cannot hold tensors", []);
 queue(#{} = Handle) -> opencl_handle:to_queue(Handle);
 queue(Filter) -> opencl_handle:default_queue(opencl_device_selector:select(Filter)).
 
@@ -81,8 +81,11 @@ to_array(Term) ->
     ?RAISING(begin
         #{type := Type, place := Place} = Tensor = opencl_tensor_memory:check(Term),
         opencl_type:is_type(Type) orelse opencl_error:fail(
-            invalid_argument, "arrays have no type ~ts; convert the tensor with as_type", [opencl_tensor_type:name(Type)]),
-        case opencl_tensor_memory:on(Tensor, Place) of {own, Array} -> opencl_storage:share(Array); {new, New} -> New end
+            invalid_argument, "arrays have no type ~ts; see Nx.as_type/2", [opencl_tensor_type:name(Type)]),
+        case opencl_tensor_memory:on(Tensor, Place) of
+            {own, Array} -> opencl_storage:share(Array);
+            {new, Array} -> Array
+        end
     end).
 
 -spec release(t()) -> ok | already_deallocated.

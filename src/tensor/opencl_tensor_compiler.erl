@@ -43,7 +43,8 @@ run(#{plan := Plan, parameters := Parameters, constants := Constants, results :=
                    false -> opencl_tensor_memory:share(Array, Type, Place)
                end || {Buffer, #{type := Type, storage := Storage, shape := Shape}} <- lists:zip(Buffers, Results),
                       Array <- [opencl_storage:whole(Buffer, Queue, Storage, Shape)]],
-    lists:foreach(fun opencl_nif:release/1, lists:usort([Buffer || #{ref := Buffer} <- Inputs] ++ Buffers) -- Constants),
+    Handles = lists:usort([Buffer || #{ref := Buffer} <- Inputs] ++ Buffers),
+    lists:foreach(fun opencl_nif:release/1, Handles -- Constants),
     Outputs.
 
 %% The types and shapes that a function on arrays gives for such tensors. Nothing is built or run.

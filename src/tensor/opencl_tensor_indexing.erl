@@ -34,7 +34,8 @@ apply({indexed_add, Axes}, [Value, Indices, Updates], Result) ->
 -spec rows(array(), axes()) -> array().
 rows(#{shape := Shape} = Array, Axes) ->
     Others = opencl_shape:axes(Shape) -- opencl_shape:axes(Axes, Shape),
-    reshape(opencl_node:permute(Array, Axes ++ Others), [opencl_shape:count(sizes(Own, Shape)) || Own <- [Axes, Others]]).
+    reshape(opencl_node:permute(Array, Axes ++ Others),
+            [opencl_shape:count(sizes(Own, Shape)) || Own <- [Axes, Others]]).
 
 -spec sizes([non_neg_integer()], opencl_shape:t()) -> [non_neg_integer()].
 sizes(Axes, Shape) -> [element(Axis + 1, Shape) || Axis <- Axes].
@@ -44,7 +45,8 @@ sizes(Axes, Shape) -> [element(Axis + 1, Shape) || Axis <- Axes].
 positions(Indices, Axes, Shape) ->
     Parts = opencl_view:reshape(Indices, [auto, length(Axes)]),
     check(Parts, Axes, Shape),
-    [First | Others] = [cast(opencl_node:cut(Parts, 1, Column, 1), {s, 64}) || Column <- lists:seq(0, length(Axes) - 1)],
+    [First | Others] = [cast(opencl_node:cut(Parts, 1, Column, 1), {s, 64})
+                        || Column <- lists:seq(0, length(Axes) - 1)],
     opencl_node:flatten(lists:foldl(fun({Part, Size}, Outer) ->
         map(add, [map(multiply, [Outer, opencl_node:size(Size)]), Part])
     end, First, lists:zip(Others, sizes(tl(Axes), Shape)))).

@@ -12,7 +12,8 @@
 
 -spec apply(term(), [opencl_tensor_value:t()], opencl_tensor_value:template()) -> opencl_tensor_value:t().
 apply(Operation, Operands, Result) ->
-    opencl_tensor_value:finish(compute(Operation, [opencl_tensor_value:as(Value, Result) || Value <- Operands]), Result).
+    Arrays = [opencl_tensor_value:as(Value, Result) || Value <- Operands],
+    opencl_tensor_value:finish(compute(Operation, Arrays), Result).
 
 -spec compute(term(), [array()]) -> array().
 compute({dot, Contracted, Batch}, [A, B]) ->
@@ -31,9 +32,8 @@ compute({conv, #{input_order := OfInput, kernel_order := OfKernel, output_order 
     Order = fun(Array, Axes) -> opencl_view:transpose(Array, #{axes => Axes}) end,
     Own = (maps:with([strides, padding, dilations, input_dilations], Options))#{groups => Groups * BatchGroups},
     Innermost = case lists:last(opencl_shape:inverse(OfInput)) of 0 -> batch; 1 -> channels; _ -> space end,
-    Output = opencl_convolution:conv(as_channels(Order(Input, OfInput), BatchGroups), Order(Kernel, OfKernel), Innermost,
-                                     Own),
-    Order(Output, opencl_shape:inverse(OfOutput));
+    Images = as_channels(Order(Input, OfInput), BatchGroups),
+    Order(opencl_convolution:conv(Images, Order(Kernel, OfKernel), Innermost, Own), opencl_shape:inverse(OfOutput));
 compute({triangular_solve, #{transform := Transform} = Options}, [A, B]) ->
     Own = (maps:remove(transform, Options))#{transpose => Transform =:= transpose},
     Solved = opencl_solve:triangular_solve(if Transform =:= conjugate -> map(conjugate, [A]); true -> A end, B, Own),

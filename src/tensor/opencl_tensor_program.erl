@@ -131,11 +131,11 @@ branch(Scope, Number, {Name, OfYes, OfNo}, Templates, Known, State) ->
         N when is_number(N) ->
             Yes();
         _ when IsLight ->
-            lists:zipwith3(fun(A, B, Template) -> opencl_tensor_elementwise:apply(select, [Condition, A, B], Template) end,
-                           Yes(), No(), Templates);
+            [opencl_tensor_elementwise:apply(select, [Condition, A, B], Template)
+             || {A, B, Template} <- lists:zip3(Yes(), No(), Templates)];
         _ ->
-            Arrays = opencl_control:branch(opencl_tensor_value:numbers(Condition), fun() -> arrays(Yes(), Templates) end,
-                                           fun() -> arrays(No(), Templates) end),
+            Arrays = opencl_control:branch(opencl_tensor_value:numbers(Condition),
+                                           fun() -> arrays(Yes(), Templates) end, fun() -> arrays(No(), Templates) end),
             values(Arrays, Templates)
     end.
 
@@ -147,7 +147,8 @@ is_light(Scope, Branch, #{scopes := Scopes} = State) ->
             {branch} -> is_light(Inner, Number, State);
             _ -> opencl_tensor_operation:is_light(Operation)
         end
-    end, [{Inner, Step} || Side <- [yes, no], Inner <- [Scope ++ [{Branch, Side}]], Step <- maps:get(Inner, Scopes, [])]).
+    end, [{Inner, Step} || Side <- [yes, no], Inner <- [Scope ++ [{Branch, Side}]],
+                           Step <- maps:get(Inner, Scopes, [])]).
 
 -spec is_few(#{shape := opencl_shape:t(), atom() => term()}) -> boolean().
 is_few(#{shape := Shape}) -> opencl_shape:count(Shape) =< ?FEW_ELEMENTS.

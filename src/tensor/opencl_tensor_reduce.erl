@@ -49,7 +49,10 @@ compute({top_k, Count, values}, [#{shape := Shape} = Value], Result) ->
 -spec one_zero(array()) -> array().
 one_zero(#{type := Type} = Array) ->
     Zero = opencl_node:constant(Type, 0),
-    case opencl_type:is_float(Type) of true -> map(select, [map(equal, [Array, Zero]), Zero, Array]); false -> Array end.
+    case opencl_type:is_float(Type) of
+        true -> map(select, [map(equal, [Array, Zero]), Zero, Array]);
+        false -> Array
+    end.
 
 %% A window that is all padding has the neutral element of a whole byte, which a narrower type lacks.
 -spec within(array(), atom(), opencl_tensor_type:t()) -> array().

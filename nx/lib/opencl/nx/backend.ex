@@ -22,6 +22,9 @@ defmodule OpenCL.Nx.Backend do
   @impl true
   def init(options), do: Keyword.validate!(options, [:device, :queue, :f64_as_f32])
 
+  # Nx calls init/1 for a default backend, but not for one that a single call names.
+  defp place(options), do: Tensor.place(init(options))
+
   @impl true
   def from_binary(out, bits, options), do: transfer(Tensor.on_host(out, bits), out, options)
 
@@ -30,14 +33,14 @@ defmodule OpenCL.Nx.Backend do
     do: from_binary(out, Tensor.encode(number, out.type), options)
 
   def constant(out, number, options),
-    do: run({{:constant, Tensor.encode(number, out.type)}, []}, out, Tensor.place(options))
+    do: run({{:constant, Tensor.encode(number, out.type)}, []}, out, place(options))
 
   @impl true
-  def eye(out, options), do: run(Operation.rename(:eye, []), out, Tensor.place(options))
+  def eye(out, options), do: run(Operation.rename(:eye, []), out, place(options))
 
   @impl true
   def iota(out, axis, options),
-    do: run(Operation.rename(:iota, [axis]), out, Tensor.place(options))
+    do: run(Operation.rename(:iota, [axis]), out, place(options))
 
   @impl true
   def to_binary(tensor, limit),
@@ -48,8 +51,7 @@ defmodule OpenCL.Nx.Backend do
 
   @impl true
   def backend_copy(tensor, __MODULE__, options) do
-    copy =
-      Tensor.call(fn -> :opencl_tensor.copy(Tensor.unwrap(tensor), Tensor.place(options)) end)
+    copy = Tensor.call(fn -> :opencl_tensor.copy(Tensor.unwrap(tensor), place(options)) end)
 
     Tensor.wrap(copy, tensor)
   end
@@ -73,7 +75,7 @@ defmodule OpenCL.Nx.Backend do
   defp transfer(source, out, options),
     do:
       Tensor.wrap(
-        Tensor.call(fn -> :opencl_tensor.transfer(source, Tensor.place(options)) end),
+        Tensor.call(fn -> :opencl_tensor.transfer(source, place(options)) end),
         out
       )
 

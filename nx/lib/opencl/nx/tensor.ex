@@ -84,7 +84,7 @@ defmodule OpenCL.Nx.Tensor do
   end
 
   @doc "Calls the main application. What Nx's own backend refuses is an `ArgumentError` here too."
-  @spec call((-> value)) :: value when value: term()
+  @spec call((() -> value)) :: value when value: term()
   def call(fun) do
     fun.()
   catch
