@@ -22,9 +22,10 @@ defmodule OpenCL.Nx.Tensor do
   def on_host(template, bits),
     do: %{type: template.type, shape: shape(template), data: bits, place: nil}
 
+  # By struct/2, since Nx.Tensor.t/0 has no room for a backend's fields and Dialyzer would object.
   @spec wrap(:opencl_tensor.t(), Nx.Tensor.t()) :: Nx.Tensor.t()
   def wrap(%{data: data, place: place}, template),
-    do: %{template | data: %Backend{data: data, place: place}}
+    do: struct(template, data: %Backend{data: data, place: place})
 
   @doc "The container of templates, with these tensors in their places."
   @spec fill(Nx.Container.t(), [:opencl_tensor.t()]) :: Nx.Container.t()
@@ -56,7 +57,8 @@ defmodule OpenCL.Nx.Tensor do
   @doc "The bits of one element, as Nx encodes it."
   @spec encode(term(), Nx.Type.t()) :: bitstring()
   def encode(number, type),
-    do: bits(Nx.BinaryBackend.constant(%Nx.Tensor{type: type, shape: {}, names: []}, number, []))
+    do:
+      Nx.BinaryBackend.constant(%Nx.Tensor{type: type, shape: {}, names: []}, number, []).data.state
 
   @doc "What the options leave open is taken from `fallback`, and then from the configuration."
   @spec place(keyword(), place() | nil) :: place()
