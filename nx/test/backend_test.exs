@@ -75,6 +75,24 @@ defmodule OpenCL.Nx.BackendTest do
     )
   end
 
+  test "a reduction's function may come from the evaluator, or capture tensors" do
+    squares =
+      Nx.Defn.jit(&Nx.reduce(&1, 0, fn a, b -> Nx.add(Nx.pow(a, 2), b) end),
+        compiler: Nx.Defn.Evaluator
+      )
+
+    [x, k] = for values <- [[1, 2, 3], 10], do: Nx.tensor(values, backend: Backend)
+    assert Nx.to_number(Nx.with_default_backend(Backend, fn -> squares.(x) end)) == 14
+
+    assert Nx.to_number(
+             Nx.reduce(x, 0, &Nx.add(Nx.multiply(&2, k), Nx.logical_not(&1) |> Nx.add(&1)))
+           ) == 123
+
+    assert_raise ArgumentError, ~r/cannot read its arguments/, fn ->
+      Nx.reduce(x, 0, &(Nx.to_number(&1) + &2))
+    end
+  end
+
   test "products, convolutions and transforms" do
     last = [0, 2, 1]
 
@@ -145,6 +163,10 @@ defmodule OpenCL.Nx.BackendTest do
   end
 
   test "batches" do
+    whole = Nx.iota({2}, backend: Backend)
+    Enum.each(Nx.to_batched(whole, 2), &Nx.backend_deallocate/1)
+    assert Nx.to_list(whole) == [0, 1]
+
     for leftover <- [:repeat, :discard] do
       batches =
         &List.to_tuple(

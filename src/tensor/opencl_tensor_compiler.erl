@@ -36,7 +36,9 @@ run(#{plan := Plan, parameters := Parameters, constants := Constants, results :=
         invalid_argument, "the function takes ~b tensors, and was given ~b", [length(Parameters), length(Tensors)]),
     Inputs = [opencl_tensor_memory:whole(Tensor, Template, Place)
               || {Tensor, Template} <- lists:zip(Tensors, Parameters)],
-    Buffers = opencl_run:run(Plan, Queue, Inputs ++ [#{ref => Constant} || Constant <- Constants], {Context}),
+    Buffers = opencl_tensor_callback:in_run(fun() ->
+        opencl_run:run(Plan, Queue, Inputs ++ [#{ref => Constant} || Constant <- Constants], {Context})
+    end),
     %% A result may be an input or another result. A constant is copied, since its array could be written.
     Outputs = [case lists:member(Buffer, Constants) of
                    true -> opencl_tensor_memory:new(opencl_slices:copy(Array), Type, Place);

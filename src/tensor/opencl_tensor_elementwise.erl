@@ -1,5 +1,6 @@
 %% @private
-%% Nx's operations on each element. Nx has chosen the result's type, and the operands are converted to that.
+%% Nx's operations on each element. Nx has chosen the result's type, and the operands are converted to that,
+%% unless that would change one: it gives s64 for a u64 beside a signed integer.
 -module(opencl_tensor_elementwise).
 
 -export([apply/3, fold/3]).
@@ -13,6 +14,8 @@
 -type value() :: opencl_tensor_value:t().
 -type template() :: opencl_tensor_value:template().
 
+-define(U64, {u, 64}).
+-define(S64, {s, 64}).
 %% Those that arrays have for real numbers alone.
 -define(SPECIAL, [expm1, log1p, rsqrt, cbrt, asin, acos, atan, asinh, acosh, atanh]).
 
@@ -28,6 +31,18 @@ apply(Name, Operands, Result) ->
     opencl_tensor_value:finish(compute(Name, Operands, Result), Result).
 
 -spec compute(atom(), [value()], template()) -> array().
+compute(clip, [#{type := ?U64} | _] = Operands, #{type := ?S64}) ->
+    [Array, Low, High] = [numbers(Operand) || Operand <- Operands],
+    Raised = map(select, [map(less, [Array, Low]), cast(Low, ?U64), Array]),
+    map(minimum, [Raised, High]);
+compute(Name, [#{type := A}, #{type := B}] = Operands, #{type := ?S64})
+  when Name =:= quotient orelse Name =:= remainder, A =:= ?U64 orelse B =:= ?U64 ->
+    %% No type holds both, so their magnitudes are divided.
+    [First, _] = Signs = [map(less, [numbers(Operand), opencl_node:constant(?U64, 0)]) || Operand <- Operands],
+    Magnitude = map(Name, [cast(map(abs, [cast(numbers(Operand), opencl_rules:total(Type))]), ?U64)
+                           || #{type := Type} = Operand <- Operands]),
+    IsNegative = if Name =:= quotient -> map(logical_xor, Signs); true -> First end,
+    map(select, [IsNegative, map(negate, [Magnitude]), Magnitude]);
 compute(clip, [Value, Low, High], Result) ->
     compute_as(minimum, [compute_as(maximum, [as(Value, Result), as(Low, Result)]), as(High, Result)]);
 compute(pow, [Base, Exponent], Result) ->
@@ -39,7 +54,7 @@ compute(erf_inv, [Value], Result) ->
 compute(Name, Operands, _) when Name =:= logical_and; Name =:= logical_or; Name =:= logical_xor ->
     map(Name, lists:map(fun truth/1, Operands));
 compute(Shift, [Value, Count], Result) when Shift =:= left_shift; Shift =:= right_shift ->
-    #{type := Type} = Shifted = as(Value, Result),
+    #{type := Type} = Shifted = case Value of #{type := ?U64} -> numbers(Value); _ -> as(Value, Result) end,
     %% A kernel has room for few arguments, and a hash has many shifts.
     By = case {opencl_trace:mode(), opencl_tensor_value:number(Count)} of
         {traced, N} when is_integer(N), abs(N) < 64 ->

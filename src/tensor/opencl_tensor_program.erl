@@ -2,8 +2,7 @@
 %% Traces a program on tensors into a graph. A program is plain data, so the package for Nx only has to rename.
 %%
 %% Its steps are numbered from 1, and each follows those that it uses. `{Step, N}' is the Nth result of a step, and
-%% `{0, N}' the Nth parameter. The steps of a branch stand among the others: one runs only if its branch does, unless
-%% something outside the branch needs it too.
+%% `{0, N}' the Nth parameter. The steps of a branch stand among the others, and run only if they are needed.
 -module(opencl_tensor_program).
 
 -export([trace/3]).
@@ -25,17 +24,17 @@
 -type t() :: #{steps := [step()], results := [name()]}.
 -type value() :: opencl_tensor_value:t().
 -type template() :: opencl_tensor_value:template().
-%% The branches that a step is inside, outermost first.
--type scope() :: [{Step :: pos_integer(), yes | no}].
+-type scope() :: opencl_tensor_scopes:scope().
 -type known() :: #{name() => value()}.
--type state() :: #{scopes := #{scope() => [{pos_integer(), step()}]}, place := opencl_tensor:place()}.
+-type state() :: #{scopes := opencl_tensor_scopes:t(), place := opencl_tensor:place()}.
 
 %% Up to this many elements, computing both branches is quicker than waiting for their condition.
 -define(FEW_ELEMENTS, 4096).
 
 -spec trace(t(), [value()], opencl_tensor:place()) -> [value()].
 trace(#{results := Results} = Program, Parameters, Place) ->
-    find(Results, scope([], keep(0, Parameters, #{}), #{scopes => scopes(turn_products(Program)), place => Place})).
+    State = #{scopes => opencl_tensor_scopes:assign(turn_products(Program)), place => Place},
+    find(Results, scope([], keep(0, Parameters, #{}), State)).
 
 -spec find([name()], known()) -> [value()].
 find(Names, Known) -> [map_get(Name, Known) || Name <- Names].
@@ -57,42 +56,12 @@ turn_products(#{steps := Steps, results := Results} = Program) ->
                                Step
                        end || {Number, {Operation, Operands, Outputs} = Step} <- lists:enumerate(Steps)]}.
 
-%% The steps of each scope. A step is in the innermost that holds all of its uses.
--spec scopes(t()) -> #{scope() => [{pos_integer(), step()}]}.
-scopes(#{steps := Steps, results := Results}) ->
-    Visit = fun
-        ({Number, {Operation, Operands, _} = Step}, {Uses, Scopes}) when is_map_key(Number, Uses) ->
-            Scope = map_get(Number, Uses),
-            Inner = case Operation of
-                {branch} ->
-                    {Condition, Yes, No} = branches(Operands),
-                    use(No, Scope ++ [{Number, no}], use(Yes, Scope ++ [{Number, yes}], use([Condition], Scope, Uses)));
-                _ ->
-                    use(Operands, Scope, Uses)
-            end,
-            {Inner, Scopes#{Scope => [{Number, Step} | maps:get(Scope, Scopes, [])]}};
-        (_, Unused) ->
-            Unused
-    end,
-    element(2, lists:foldr(Visit, {use(Results, [], #{}), #{}}, lists:enumerate(Steps))).
-
--spec use([name()], scope(), Uses) -> Uses when Uses :: #{non_neg_integer() => scope()}.
-use(Names, Scope, Uses) ->
-    lists:foldl(fun({Step, _}, All) -> All#{Step => common(Scope, maps:get(Step, All, Scope))} end, Uses, Names).
-
--spec common(scope(), scope()) -> scope().
-common([Same | A], [Same | B]) -> [Same | common(A, B)];
-common(_, _) -> [].
-
--spec branches([name(), ...]) -> {name(), [name()], [name()]}.
-branches([Condition | Results]) -> {Yes, No} = lists:split(length(Results) div 2, Results), {Condition, Yes, No}.
-
 -spec scope(scope(), known(), state()) -> known().
 scope(Scope, Outer, #{scopes := Scopes, place := Place} = State) ->
     lists:foldl(fun({Number, {Operation, Operands, Outputs}}, Known) ->
         Templates = [opencl_tensor_value:template(Type, Shape, Place) || {Type, Shape} <- Outputs],
         keep(Number, case Operation of
-            {branch} -> branch(Scope, Number, branches(Operands), Templates, Known, State);
+            {branch} -> branch(Scope, Number, opencl_tensor_scopes:branches(Operands), Templates, Known, State);
             _ -> step(Operation, find(Operands, Known), Templates, Place)
         end, Known)
     end, Outer, maps:get(Scope, Scopes, [])).

@@ -108,6 +108,16 @@ defmodule Tensor.FunctionsTest do
     assert operate(queue, :left_shift, [tensor([255], {:u, 8}), s32(4)], {:s, 32}) == [4080]
   end
 
+  test "a large u64 beside a signed integer keeps its value", %{queue: queue} do
+    {big, type} = {2 ** 64 - 2, {:s, 64}}
+    [x, y] = [tensor([big, big, 3], {:u, 64}), tensor([10, -128, -2], {:s, 8})]
+    assert operate(queue, :quotient, [x, y], type) == [div(big, 10), div(big, -128), -1]
+    assert operate(queue, :remainder, [x, y], type) == [rem(big, 10), rem(big, -128), 1]
+    assert operate(queue, :remainder, [y, x], type) == [10, -128, -2]
+    assert operate(queue, :right_shift, [x, s32(10)], type) == [div(big, 1024), div(big, 1024), 0]
+    assert operate(queue, :clip, [x, s32(5), s32(10)], type) == [10, 10, 5]
+  end
+
   in_each_style do
     test "log, tanh and erf of f32 are within their limits over their whole range", %{
       queue: queue

@@ -42,6 +42,38 @@ defmodule Tensor.ProgramTest do
       assert_fails(fn -> call.(0, [9, 9]) end, :index_out_of_range, "index 9")
     end
 
+    test "guards a step that another needs too, and calls their hook once in each round", %{
+      queue: queue
+    } do
+      # The state is a counter, a table, and the sum of two branches that each read it while they may.
+      guarded = &{{:branch}, [{&1, 1}, {3, 1}, {0, 1}], @scalar}
+
+      body = [
+        {:less, [{0, 1}, {0, 4}], @flag},
+        {{:take, 0}, [{0, 2}, {0, 1}], @scalar},
+        hook(:read, {2, 1}, @scalar),
+        guarded.(1),
+        {:less, [{4, 1}, {0, 4}], @flag},
+        guarded.(5),
+        {:add, [{6, 1}, {0, 3}], @scalar},
+        constant(s32(1)),
+        {:add, [{0, 1}, {8, 1}], @scalar}
+      ]
+
+      condition = program([constant(s32(4)), {:less, [{0, 1}, {1, 1}], @flag}], [{2, 1}])
+      loop = {:while, condition, program(body, [{9, 1}, {0, 2}, {7, 1}, {0, 4}])}
+      step = {loop, Enum.map(1..4, &{0, &1}), @scalar ++ @pair ++ @scalar ++ @scalar}
+
+      assert run(
+               queue,
+               program([step], [{1, 3}]),
+               [s32(0), s32([-10, 20]), s32(0), s32(2)],
+               self()
+             ) == [-10 + 1 + 2 + 3]
+
+      assert hooked() == [read: -10, read: 20]
+    end
+
     test "in a chain of forty is traced once, though both sides use the one before", %{
       queue: queue
     } do

@@ -40,11 +40,7 @@ defmodule OpenCL.Nx do
     %{type: type, shape: shape} =
       tensor = Tensor.call(fn -> :opencl_tensor.from_array(array, as_single) end)
 
-    Tensor.wrap(tensor, %Nx.Tensor{
-      type: type,
-      shape: shape,
-      names: List.duplicate(nil, tuple_size(shape))
-    })
+    Tensor.wrap(tensor, Nx.template(shape, type))
   end
 
   @doc """

@@ -12,7 +12,10 @@ defmodule OpenCL.Nx.Backend do
 
   @behaviour Nx.Backend
 
-  alias OpenCL.Nx.{Compiler, Operation, Tensor}
+  alias OpenCL.Nx.{Compiler, Operation, Symbol, Tensor}
+
+  # Nx's types for these callbacks are not what it calls them with, or expects of them.
+  @dialyzer {:nowarn_function, to_batched: 3, inspect: 2}
 
   @derive {Inspect, only: []}
   defstruct [:data, :place]
@@ -83,7 +86,8 @@ defmodule OpenCL.Nx.Backend do
   def to_batched(%{shape: shape} = out, tensor, options) do
     {size, total} = {elem(shape, 0), elem(tensor.shape, 0)}
     count = div(if(options[:leftover] == :repeat, do: total + size - 1, else: total), size)
-    rows = &Nx.slice_along_axis(tensor, &1, &2, axis: 0)
+    [_ | sizes] = Tuple.to_list(shape)
+    rows = &Nx.slice(tensor, [&1 | Enum.map(sizes, fn _ -> 0 end)], [&2 | sizes])
 
     Stream.map(0..((count - 1) * size)//size, fn
       first when first + size <= total ->
@@ -124,7 +128,8 @@ defmodule OpenCL.Nx.Backend do
   # Nx's own blocks, such as those of Nx.LinAlg, are compiled whole. A user's may do anything.
   @impl true
   def block(%name{} = block, _output, arguments, fun) do
-    if match?(["Nx", "Block" | _], Module.split(name)) do
+    if match?(["Nx", "Block" | _], Module.split(name)) and
+         not Enum.any?(arguments, &Symbol.symbol?/1) do
       {tensors, options} = Enum.split_while(arguments, &(not is_list(&1)))
 
       Compiler.call(
@@ -139,25 +144,20 @@ defmodule OpenCL.Nx.Backend do
 
   @impl true
   def reduce(out, tensor, start, options, fun),
-    do: fold(:reduce, out, tensor, start, [options, fun])
+    do: fold(:reduce, out, [tensor, start], [options], fun)
 
   @impl true
   def window_reduce(out, tensor, start, window, options, fun),
-    do: fold(:window_reduce, out, tensor, start, [window, options, fun])
+    do: fold(:window_reduce, out, [tensor, start], [window, options], fun)
 
-  # Its function is the user's, so it is compiled as theirs are.
-  defp fold(name, out, tensor, start, rest) do
-    out = Tensor.templates(out)
-    fun = &apply(Nx.Defn.Expr, name, [out, &1, &2 | rest])
-
-    Nx.Defn.jit_apply(
-      fun,
-      [tensor, start],
-      [compiler: OpenCL.Nx, on_conflict: :force] ++ options_of([tensor, start])
+  # The function may have captured anything, so it is traced in every call.
+  defp fold(name, out, tensors, options, fun) do
+    Compiler.call(
+      nil,
+      tensors,
+      &apply(Nx.Defn.Expr, name, [out | &1] ++ options ++ [Symbol.tracing(fun)])
     )
   end
-
-  defp options_of(tensors), do: Map.to_list(Tensor.place_of(tensors))
 
   for {name, arity} <- Nx.Backend.behaviour_info(:callbacks),
       not Module.defines?(__MODULE__, {name, arity}) do
@@ -166,7 +166,10 @@ defmodule OpenCL.Nx.Backend do
     @impl true
     def unquote(name)(out, unquote_splicing(arguments)) do
       {_, operands} = operation = Operation.rename(unquote(name), unquote(arguments))
-      run(operation, out, Tensor.place_of(operands) || Tensor.place([]))
+
+      if Enum.any?(operands, &Symbol.symbol?/1),
+        do: Symbol.apply(unquote(name), [out | unquote(arguments)]),
+        else: run(operation, out, Tensor.place_of(operands) || Tensor.place([]))
     end
   end
 

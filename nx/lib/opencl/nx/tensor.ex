@@ -8,6 +8,12 @@ defmodule OpenCL.Nx.Tensor do
 
   @doc "One of another backend is read to the host."
   @spec unwrap(Nx.Tensor.t()) :: :opencl_tensor.t()
+  def unwrap(%Nx.Tensor{data: %Backend{data: %Nx.Defn.Expr{}}}) do
+    raise ArgumentError,
+          "the function of Nx.reduce or Nx.window_reduce runs on the device, so it cannot read " <>
+            "its arguments. Use Nx.select/3, or for if and while a defn with compiler: OpenCL.Nx"
+  end
+
   def unwrap(%Nx.Tensor{data: %Backend{data: data, place: place}} = tensor),
     do: %{type: tensor.type, shape: shape(tensor), data: data, place: place}
 
