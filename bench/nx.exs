@@ -24,6 +24,9 @@ defmodule Bench.Nx do
   embeds 32 texts of 128 tokens with Bumblebee, beside ONNX Runtime (pip install onnxruntime
   tokenizers). To time a cold start, set OPENCL_CACHE_DIR and the driver's cache to empty folders.
 
+  A 1 ms ticker runs beside the model and the long training. To spare it the VM's busy waiting on a
+  CPU device, set ERL_FLAGS="+sbwt none".
+
   All take turns, 30 ms apart, and each figure is the median of 15 rounds (--rounds) after two to
   warm up. A round of training is 20 steps in a row. The run fails if the results differ.
   """
@@ -135,6 +138,8 @@ defmodule Bench.Nx do
       )
     end)
 
+    IO.puts("Three more results:")
+    beside_ticker(fn -> for _ <- 1..3, do: embed() end)
     {"32 texts of 128 tokens", :embed, &embed/0, 1, 2}
   end
 
