@@ -55,7 +55,6 @@ defmodule OpenCL.Nx.Backend do
   @impl true
   def backend_copy(tensor, __MODULE__, options) do
     copy = Tensor.call(fn -> :opencl_tensor.copy(Tensor.unwrap(tensor), place(options)) end)
-
     Tensor.wrap(copy, tensor)
   end
 
@@ -75,12 +74,10 @@ defmodule OpenCL.Nx.Backend do
     copy
   end
 
-  defp transfer(source, out, options),
-    do:
-      Tensor.wrap(
-        Tensor.call(fn -> :opencl_tensor.transfer(source, place(options)) end),
-        out
-      )
+  defp transfer(source, out, options) do
+    moved = Tensor.call(fn -> :opencl_tensor.transfer(source, place(options)) end)
+    Tensor.wrap(moved, out)
+  end
 
   @impl true
   def to_batched(%{shape: shape} = out, tensor, options) do
@@ -89,17 +86,12 @@ defmodule OpenCL.Nx.Backend do
     [_ | sizes] = Tuple.to_list(shape)
     rows = &Nx.slice(tensor, [&1 | Enum.map(sizes, fn _ -> 0 end)], [&2 | sizes])
 
-    Stream.map(0..((count - 1) * size)//size, fn
-      first when first + size <= total ->
-        %{out | data: rows.(first, size).data}
+    batch = fn
+      first when first + size <= total -> rows.(first, size)
+      first -> Nx.concatenate([rows.(first, total - first), rows.(0, first + size - total)])
+    end
 
-      first ->
-        %{
-          out
-          | data:
-              Nx.concatenate([rows.(first, total - first), rows.(0, first + size - total)]).data
-        }
-    end)
+    Stream.map(0..(count - 1)//1, &%{out | data: batch.(&1 * size).data})
   end
 
   @impl true
@@ -152,10 +144,13 @@ defmodule OpenCL.Nx.Backend do
 
   # The function may have captured anything, so it is traced in every call.
   defp fold(name, out, tensors, options, fun) do
-    Compiler.call(
-      nil,
+    expression = &apply(Nx.Defn.Expr, name, [out, &1, &2 | options] ++ [Symbol.tracing(fun)])
+    place = Map.to_list(Tensor.place_of(tensors))
+
+    Nx.Defn.jit_apply(
+      expression,
       tensors,
-      &apply(Nx.Defn.Expr, name, [out | &1] ++ options ++ [Symbol.tracing(fun)])
+      [compiler: OpenCL.Nx, cache: false, on_conflict: :force] ++ place
     )
   end
 

@@ -28,14 +28,14 @@ defmodule OpenCL.Nx.Compiler do
     &run(compiled, &1, hooks, place)
   end
 
-  @doc "Calls a function on tensors. One that never changes has a `key`, and is traced once."
+  @doc "Calls a function on tensors. `key` stands for it, and its code never changes."
   @spec call(term(), [Nx.Tensor.t()], (list() -> Nx.Container.t())) :: Nx.Container.t()
   def call(key, tensors, fun) do
     place = Tensor.place([], Tensor.place_of(tensors))
     templates = Enum.map(tensors, &Tensor.templates/1)
     trace = Nx.Defn.debug_expr(&fun.(Tuple.to_list(&1)))
     build = fn -> build(trace.(List.to_tuple(templates)), templates, [], place) end
-    run(if(key, do: cached({key, templates}, place, build), else: build.()), tensors, %{}, place)
+    run(cached({key, templates}, place, build), tensors, %{}, place)
   end
 
   defp build(expressions, parameters, hooks, place) do
