@@ -30,6 +30,7 @@
 -define(INFIX, #{add => <<"+">>, subtract => <<"-">>, multiply => <<"*">>, divide => <<"/">>,
                  logical_and => <<"&&">>, logical_or => <<"||">>, logical_xor => <<"!=">>}).
 -define(F32, {f, 32}).
+-define(S8, {s, 8}).
 -define(S64, {s, 64}).
 -define(U64, {u, 64}).
 
@@ -158,6 +159,9 @@ convert(From, {Kind, 16} = To, Code) when Kind =:= f; Kind =:= bf ->
 convert({f, _} = From, {Kind, _} = To, Code) when Kind =/= f ->
     Number = {call, From, {float, zero_for_nan, From}, [Code]},
     {call, To, <<"convert_", (opencl_type:c_name(To))/binary, "_sat">>, [Number]};
+convert(?S8, {Kind, Bits} = To, Code) when Kind =/= f, Bits =:= 16 orelse Bits =:= 32 ->
+    %% For the quirk `byte_choice_crashes'.
+    convert({call, {s, 32}, {integer, sign_extend, ?S8}, [Code]}, To);
 convert(_, To, Code) ->
     {cast, To, Code}.
 
@@ -181,7 +185,9 @@ apply(Logic, [A, B]) when Logic =:= logical_and; Logic =:= logical_or; Logic =:=
     {infix, bool, map_get(Logic, ?INFIX), convert(A, bool), convert(B, bool)};
 apply(select, [Condition, A, B]) ->
     Type = common([A, B]),
-    {select, Type, convert(Condition, bool), convert(A, Type), convert(B, Type)};
+    %% C would make signed bytes wider, which meets the quirk `byte_choice_crashes'.
+    Chosen = case Type of ?S8 -> {u, 8}; _ -> Type end,
+    convert({select, Chosen, convert(Condition, bool), convert(A, Chosen), convert(B, Chosen)}, Type);
 apply(Shift, [A, Count]) when Shift =:= left_shift; Shift =:= right_shift ->
     Signed = case opencl_ir:type(Count) of ?U64 -> apply(minimum, [Count, {literal, ?U64, 64}]); _ -> Count end,
     {call, opencl_ir:type(A), {integer, Shift, opencl_ir:type(A)}, [A, convert(Signed, ?S64)]};

@@ -20,6 +20,25 @@ defmodule Graph.NumbersTest do
     assert traced(&spread/1, [vector([-60_000, 60_000], :f16)]) == 120_000
   end
 
+  # Each of these meets the quirk byte_choice_crashes unless the generated code avoids it.
+  test "a choice between a signed byte and a constant has the right value" do
+    {map, constant} = {&:opencl_node.map/2, &:opencl_node.constant/2}
+    {byte, wide} = {&constant.({:s, 8}, &1), &:opencl_node.cast(&1, {:s, 32})}
+    large = fn -> constant.({:s, 32}, 300) end
+
+    for {fun, expected} <- [
+          {&map.(:minimum, [&1, byte.(-3)]), [-128, -3, -3, -3]},
+          {&map.(:maximum, [byte.(1), &1]), [1, 1, 1, 127]},
+          {&map.(:pow, [&1, byte.(-3)]), [0, -1, 1, 0]},
+          {&map.(:select, [map.(:equal, [&1, byte.(1)]), byte.(-4), &1]), [-128, -1, -4, 127]},
+          {&map.(:select, [map.(:less, [&1, byte.(0)]), wide.(&1), large.()]),
+           [-128, -1, 300, 300]},
+          {&map.(:minimum, [wide.(&1), large.()]), [-128, -1, 1, 127]},
+          {&:opencl_node.pad(wide.(&1), [{1, 0, 0}], large.()), [300, -128, -1, 1, 127]}
+        ],
+        do: assert(list(Array.jit(fun).(vector([-128, -1, 1, 127], :s8))) == expected)
+  end
+
   test "an extreme leaves its array's type as it is" do
     shifted = Array.jit(&Array.subtract(&1, Array.min(&1))).(vector([3, 200], :u8))
     assert Reference.contents(shifted) == {{:u, 8}, [2], [0, 197]}

@@ -6,28 +6,36 @@
 #define IS_MINUS_ONE(a) false
 #endif
 
+// The compiler of the quirk `byte_choice_crashes` must not see a signed byte made wider.
+#define CHOOSE(condition, yes, no) (T) ((condition) ? (UNSIGNED) (yes) : (UNSIGNED) (no))
+#if BITS == 8
+OCL_INLINE int F(sign_extend)(T a) { return ((UNSIGNED) a ^ 128) - 128; }
+#endif
+
 OCL_INLINE T F(add)(T a, T b) { return (WORD) a + b; }
 OCL_INLINE T F(subtract)(T a, T b) { return (WORD) a - b; }
 OCL_INLINE T F(multiply)(T a, T b) { return (WORD) a * b; }
 OCL_INLINE T F(negate)(T a) { return -(WORD) a; }
 OCL_INLINE T F(abs)(T a) { return abs_diff(a, (T) 0); }
 OCL_INLINE T F(sign)(T a) { return (a > 0) - (a < 0); }
-OCL_INLINE T F(minimum)(T a, T b) { return a < b ? a : b; }
-OCL_INLINE T F(maximum)(T a, T b) { return a > b ? a : b; }
+OCL_INLINE T F(minimum)(T a, T b) { return CHOOSE(a < b, a, b); }
+OCL_INLINE T F(maximum)(T a, T b) { return CHOOSE(a > b, a, b); }
 
 // A CPU traps on a division by zero, and on the least number divided by -1.
-OCL_INLINE T F(quotient)(T a, T b) { return b == 0 ? 0 : IS_MINUS_ONE(b) ? F(negate)(a) : a / b; }
+OCL_INLINE T F(quotient)(T a, T b) {
+  return CHOOSE(b == 0, 0, CHOOSE(IS_MINUS_ONE(b), F(negate)(a), a / b));
+}
 OCL_INLINE T F(remainder)(T a, T b) { return b == 0 || IS_MINUS_ONE(b) ? 0 : a % b; }
 
 OCL_INLINE T F(modulo)(T a, T b) {
   const T rest = F(remainder)(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  return CHOOSE(rest != 0 && (rest < 0) != (b < 0), rest + b, rest);
 }
 
 OCL_INLINE T F(floor_quotient)(T a, T b) { return F(quotient)(a, b) - (F(remainder)(a, b) != F(modulo)(a, b)); }
 
 OCL_INLINE T F(pow)(T base, T exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 ? base : 1) : 0;
+  if (exponent < 0) return CHOOSE(base == 1 || base == -1, CHOOSE(exponent % 2, base, 1), 0);
   WORD power = 1;
   for (WORD square = base; exponent > 0; exponent /= 2, square *= square) power *= exponent % 2 ? square : 1;
   return power;
@@ -49,7 +57,7 @@ OCL_INLINE T F(population_count)(T a) {
 
 // A negative count shifts the other way, and a large one shifts everything out.
 OCL_INLINE T F(left_shift)(T a, long by) {
-  return by >= BITS ? 0 : by >= 0 ? (T) ((WORD) a << by) : by > -BITS ? (T) (a >> -by) : (T) -(a < 0);
+  return CHOOSE(by >= BITS, 0, CHOOSE(by >= 0, (WORD) a << by, CHOOSE(by > -BITS, a >> -by, -(a < 0))));
 }
 OCL_INLINE T F(right_shift)(T a, long by) { return F(left_shift)(a, by < -BITS ? BITS : -by); }
 

@@ -148,6 +148,9 @@ quirks! {
     ZeroProductsFolded "zero_products_folded", All [RUSTICL],
         "compiles a constant zero times or over anything to zero, where NaN may be due",
         "a graph's zeros are passed as arguments";
+    ByteChoiceCrashes "byte_choice_crashes", All [RUSTICL],
+        "its compiler crashes on some choices between a `char` and a constant, such as `c > 1 ? c : 1`",
+        "choose between `uchar`s in your own C; generated kernels do so, and extend signs by arithmetic";
     NoMapCount "no_map_count", All [RUSTICL],
         "always reports a map count of 0",
         "the binding counts";
