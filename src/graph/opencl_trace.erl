@@ -63,9 +63,7 @@ nested(Fun) ->
     Value.
 
 -spec within(#trace{}, fun(() -> Value)) -> Value.
-within(Trace, Fun) ->
-    Outer = put(?MODULE, Trace),
-    try Fun() after if Outer =:= undefined -> erase(?MODULE); true -> put(?MODULE, Outer) end end.
+within(Trace, Fun) -> opencl_dictionary:with(?MODULE, Trace, Fun).
 
 -spec mode() -> eager | traced | none.
 mode() -> case get(?MODULE) of #trace{mode = Mode} -> Mode; undefined -> none end.

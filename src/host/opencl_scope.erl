@@ -52,9 +52,9 @@ current(Where) ->
 within(Where, Scope, Fun) ->
     Id = opencl_handle:identity(Where),
     case get(?MODULE) of
-        undefined -> put(?MODULE, #{Id => Scope}), try Fun() after erase(?MODULE) end;
+        undefined -> replaced(#{Id => Scope}, Fun);
         tracing -> refuse_while_tracing("reads or writes device memory directly");
-        Scopes -> put(?MODULE, Scopes#{Id => Scope}), try Fun() after put(?MODULE, Scopes) end
+        Scopes -> replaced(Scopes#{Id => Scope}, Fun)
     end.
 
 %% Calls `Fun' with every command refused, since it would run once and not in each call of the traced function.
@@ -70,9 +70,7 @@ apart(Fun) -> replaced(#{}, Fun).
 untraced(Fun) -> case is_tracing() of true -> apart(Fun); false -> Fun() end.
 
 -spec replaced(map() | tracing, fun(() -> Value)) -> Value.
-replaced(Scopes, Fun) ->
-    Outer = put(?MODULE, Scopes),
-    try Fun() after if Outer =:= undefined -> erase(?MODULE); true -> put(?MODULE, Outer) end end.
+replaced(Scopes, Fun) -> opencl_dictionary:with(?MODULE, Scopes, Fun).
 
 -spec is_tracing() -> boolean().
 is_tracing() -> get(?MODULE) =:= tracing.
@@ -107,7 +105,7 @@ outside_task(Where, Fun) ->
 -spec labelled(atom() | binary(), fun(() -> Value)) -> Value.
 labelled(Label, Fun) ->
     case get(?LABEL) of
-        undefined -> put(?LABEL, Label), try Fun() after erase(?LABEL) end;
+        undefined -> opencl_dictionary:with(?LABEL, Label, Fun);
         _ -> Fun()
     end.
 

@@ -119,12 +119,8 @@ await(Event, Timeout) ->
 within(infinity, Fun) ->
     Fun();
 within(Timeout, Fun) ->
-    Outer = put(?DEADLINE, {erlang:monotonic_time(microsecond) + 1000 * check_timeout(Timeout), Timeout}),
-    try
-        Fun()
-    after
-        if Outer =:= undefined -> erase(?DEADLINE); true -> put(?DEADLINE, Outer) end
-    end.
+    Deadline = erlang:monotonic_time(microsecond) + 1000 * check_timeout(Timeout),
+    opencl_dictionary:with(?DEADLINE, {Deadline, Timeout}, Fun).
 
 %% Waits for an event until the time limit, if there is one.
 -spec await(term()) -> ok | {ok, binary()} | {error, opencl:error()}.

@@ -39,9 +39,7 @@ once(_) ->
 
 %% Keeps what such functions have given for the length of a run, which may be inside another's.
 -spec in_run(fun(() -> Value)) -> Value.
-in_run(Run) ->
-    Outer = put(?MODULE, #{}),
-    try Run() after if Outer =:= undefined -> erase(?MODULE); true -> put(?MODULE, Outer) end end.
+in_run(Run) -> opencl_dictionary:with(?MODULE, #{}, Run).
 
 -spec arrays(function(), [value()]) -> [opencl_array:t()].
 arrays(Fun, Operands) ->

@@ -84,6 +84,7 @@ defmodule OpenCL.Nx.Backend do
     {size, total} = {elem(shape, 0), elem(tensor.shape, 0)}
     count = div(if(options[:leftover] == :repeat, do: total + size - 1, else: total), size)
     [_ | sizes] = Tuple.to_list(shape)
+    # Nx.slice_along_axis would give a whole tensor back as itself, with no handle of its own.
     rows = &Nx.slice(tensor, [&1 | Enum.map(sizes, fn _ -> 0 end)], [&2 | sizes])
 
     batch = fn
