@@ -210,4 +210,24 @@ defmodule OpenCL do
   @doc "The devices with their filter strings and limits, or why there are none."
   @spec describe_devices() :: String.t()
   def describe_devices, do: bare(&:opencl.describe_devices/0)
+
+  @doc """
+  Searches now for the tile and group sizes that a GPU runs quickest, and keeps them beside the
+  program cache. It can take minutes. No result changes, and a CPU has nothing to tune.
+  See docs/tuning.md.
+  """
+  @spec tune(OpenCL.Device.t()) :: result(:opencl.tuning())
+  def tune(device), do: result(:opencl.tune(device))
+  defbang tune(device)
+
+  @doc """
+  Calls a function that does a sample of your work, and returns what it gives once every program
+  that was built meanwhile is in the cache. Later calls, and later VMs with that cache, then compile
+  nothing for such work.
+
+      iex> OpenCL.warm_up(fn -> OpenCL.Array.sum(OpenCL.Array.iota(4, :s32)) end)
+      6
+  """
+  @spec warm_up((() -> term())) :: term()
+  defbare warm_up(fun), to: :opencl
 end

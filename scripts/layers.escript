@@ -12,7 +12,7 @@
 -define(ORDER, [
     "lib",          % the Elixir API
     "src/elixir",   % the one private module that lib may call
-    "src/check",    % tests a device through the public API
+    "src/check",    % tests and tunes a device through the public API
     "src/classic",  % the API of tonyrog/cl
     "src",          % the public modules, and nothing else
     "src/worker",   % runs functions on other nodes
@@ -28,8 +28,9 @@
 ]).
 -define(ELIXIR_INTERFACE, opencl_elixir).
 
-%% The one call that goes up: opencl:check() is only the public name of src/check, which is a user of the API.
-is_exempt({opencl, check, _}, "src/check") -> true;
+%% The calls that go up, all to src/check, which is a user of the API: its public names, and the start of its process.
+is_exempt({opencl, Name, _}, "src/check") -> Name =:= check orelse Name =:= tune;
+is_exempt({opencl_tuning, start_search, _}, "src/check") -> true;
 is_exempt(_, _) -> false.
 
 main([Ebin]) ->

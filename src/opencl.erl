@@ -8,9 +8,9 @@
 -export([launch/4, release/1, info/1, info/2, to_classic/1, from_classic/1, from_classic/2]).
 -export([parallel_for/3, parallel_for/4, parallel_reduce/3, parallel_reduce/4]).
 -export([noop/0, dynamic_noop/0, dirty_noop/0, policy/0, set_policy/1, stats/0, reset_stats/0]).
--export([memory/0, describe_devices/0, print_devices/0, check/0, check/1]).
+-export([memory/0, describe_devices/0, print_devices/0, check/0, check/1, tune/1, warm_up/1]).
 -export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, range/0, argument/0, named/0,
-              policy/0]).
+              policy/0, tuning/0]).
 
 %% `code' is the OpenCL error code, `call' the function that gave it, and `log' a compiler's output.
 %% From a worker, `status' is how its node exited, and `cause' is the class, reason and stack of an exception.
@@ -28,6 +28,8 @@
 -type argument() :: handle() | number() | nan | infinity | neg_infinity | tuple() | iodata() | null | nil.
 -type named() :: opencl_array:inputs() | [{atom(), term()}] | #{atom() => term()}.
 -type policy() :: auto | dirty | inline.
+%% For each size that was searched, the `choice', and its `time' as a fraction of the time without tuning.
+-type tuning() :: #{atom() => #{choice := term(), time := float()}}.
 
 %% @doc Enqueues a kernel with its arguments, which are checked against its parameters. It is ordered with the
 %% queues of the arrays among them, in both directions. A slice is a pointer to its own elements, in
@@ -220,3 +222,14 @@ check() -> check(#{}).
 %% Options: `device', a filter; `only', the names of the checks to run; `timeout', for each; and `checks' of your own.
 -spec check(options()) -> result().
 check(Options) -> opencl_check:run(Options).
+
+%% @doc Searches now for the tile and group sizes that a GPU runs quickest, and keeps them beside the program cache.
+%% It can take minutes. No result changes, and a CPU has nothing to tune. See docs/tuning.md.
+-spec tune(opencl_device:t()) -> result(tuning()).
+tune(Device) -> opencl_error:catching(fun() -> {ok, opencl_tuner:tune(Device)} end).
+
+%% @doc Calls a function that does a sample of your work, and returns what it gives once every program that was built
+%% meanwhile is in the cache. Later calls, and later VMs with that cache, then compile nothing for such work.
+-spec warm_up(fun(() -> Value)) -> Value.
+warm_up(Fun) when is_function(Fun, 0) -> opencl_build:warm_up(Fun);
+warm_up(Other) -> opencl_error:raise_invalid("the sample of work", "a function of no arguments", Other).

@@ -70,6 +70,7 @@
 -define(CATCHING(Call), opencl_error:catching(fun() -> opencl_scope:labelled(?FUNCTION_NAME, fun() -> Call end) end)).
 %% For a call that makes nodes of a graph.
 -define(TRACED(Call), ?RAISING(opencl_eager:call(fun() -> Call end))).
+-define(ARITHMETIC(Operation, Operands, Options), ?RAISING(opencl_arithmetic:call(Operation, Operands, Options))).
 
 %% @doc The type of the elements, such as `{f, 32}'.
 -spec type(t()) -> element_type().
@@ -318,7 +319,7 @@ add(A, B) -> add(A, B, #{}).
 
 %% @doc `A + B'.
 -spec add(operand(), operand(), opencl:options()) -> t().
-add(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(add, [A, B], Options)).
+add(A, B, Options) -> ?ARITHMETIC(add, [A, B], Options).
 
 %% @equiv subtract(A, B, #{})
 -spec subtract(operand(), operand()) -> t().
@@ -326,7 +327,7 @@ subtract(A, B) -> subtract(A, B, #{}).
 
 %% @doc `A - B'.
 -spec subtract(operand(), operand(), opencl:options()) -> t().
-subtract(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(subtract, [A, B], Options)).
+subtract(A, B, Options) -> ?ARITHMETIC(subtract, [A, B], Options).
 
 %% @equiv multiply(A, B, #{})
 -spec multiply(operand(), operand()) -> t().
@@ -334,7 +335,7 @@ multiply(A, B) -> multiply(A, B, #{}).
 
 %% @doc `A * B'.
 -spec multiply(operand(), operand(), opencl:options()) -> t().
-multiply(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(multiply, [A, B], Options)).
+multiply(A, B, Options) -> ?ARITHMETIC(multiply, [A, B], Options).
 
 %% @equiv divide(A, B, #{})
 -spec divide(operand(), operand()) -> t().
@@ -342,7 +343,7 @@ divide(A, B) -> divide(A, B, #{}).
 
 %% @doc `A / B', which for integers is f32.
 -spec divide(operand(), operand(), opencl:options()) -> t().
-divide(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(divide, [A, B], Options)).
+divide(A, B, Options) -> ?ARITHMETIC(divide, [A, B], Options).
 
 %% @equiv quotient(A, B, #{})
 -spec quotient(operand(), operand()) -> t().
@@ -350,7 +351,7 @@ quotient(A, B) -> quotient(A, B, #{}).
 
 %% @doc Integer division towards zero. Dividing by zero gives 0.
 -spec quotient(operand(), operand(), opencl:options()) -> t().
-quotient(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(quotient, [A, B], Options)).
+quotient(A, B, Options) -> ?ARITHMETIC(quotient, [A, B], Options).
 
 %% @equiv remainder(A, B, #{})
 -spec remainder(operand(), operand()) -> t().
@@ -358,7 +359,7 @@ remainder(A, B) -> remainder(A, B, #{}).
 
 %% @doc The remainder with the sign of `A'. For integers, dividing by zero gives 0.
 -spec remainder(operand(), operand(), opencl:options()) -> t().
-remainder(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(remainder, [A, B], Options)).
+remainder(A, B, Options) -> ?ARITHMETIC(remainder, [A, B], Options).
 
 %% @equiv pow(A, B, #{})
 -spec pow(operand(), operand()) -> t().
@@ -366,7 +367,7 @@ pow(A, B) -> pow(A, B, #{}).
 
 %% @doc `A' to the power of `B'. For integers, a fraction gives 0.
 -spec pow(operand(), operand(), opencl:options()) -> t().
-pow(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(pow, [A, B], Options)).
+pow(A, B, Options) -> ?ARITHMETIC(pow, [A, B], Options).
 
 %% @equiv minimum(A, B, #{})
 -spec minimum(operand(), operand()) -> t().
@@ -374,7 +375,7 @@ minimum(A, B) -> minimum(A, B, #{}).
 
 %% @doc The lesser of each pair, or NaN if either is.
 -spec minimum(operand(), operand(), opencl:options()) -> t().
-minimum(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(minimum, [A, B], Options)).
+minimum(A, B, Options) -> ?ARITHMETIC(minimum, [A, B], Options).
 
 %% @equiv maximum(A, B, #{})
 -spec maximum(operand(), operand()) -> t().
@@ -382,7 +383,7 @@ maximum(A, B) -> maximum(A, B, #{}).
 
 %% @doc The greater of each pair, or NaN if either is.
 -spec maximum(operand(), operand(), opencl:options()) -> t().
-maximum(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(maximum, [A, B], Options)).
+maximum(A, B, Options) -> ?ARITHMETIC(maximum, [A, B], Options).
 
 %% @equiv equal(A, B, #{})
 -spec equal(operand(), operand()) -> t().
@@ -390,7 +391,7 @@ equal(A, B) -> equal(A, B, #{}).
 
 %% @doc `A == B', as 1 or 0 in u8.
 -spec equal(operand(), operand(), opencl:options()) -> t().
-equal(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(equal, [A, B], Options)).
+equal(A, B, Options) -> ?ARITHMETIC(equal, [A, B], Options).
 
 %% @equiv not_equal(A, B, #{})
 -spec not_equal(operand(), operand()) -> t().
@@ -398,7 +399,7 @@ not_equal(A, B) -> not_equal(A, B, #{}).
 
 %% @doc `A /= B', as 1 or 0 in u8.
 -spec not_equal(operand(), operand(), opencl:options()) -> t().
-not_equal(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(not_equal, [A, B], Options)).
+not_equal(A, B, Options) -> ?ARITHMETIC(not_equal, [A, B], Options).
 
 %% @equiv less(A, B, #{})
 -spec less(operand(), operand()) -> t().
@@ -406,7 +407,7 @@ less(A, B) -> less(A, B, #{}).
 
 %% @doc `A < B', as 1 or 0 in u8.
 -spec less(operand(), operand(), opencl:options()) -> t().
-less(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(less, [A, B], Options)).
+less(A, B, Options) -> ?ARITHMETIC(less, [A, B], Options).
 
 %% @equiv less_equal(A, B, #{})
 -spec less_equal(operand(), operand()) -> t().
@@ -414,7 +415,7 @@ less_equal(A, B) -> less_equal(A, B, #{}).
 
 %% @doc `A =< B', as 1 or 0 in u8.
 -spec less_equal(operand(), operand(), opencl:options()) -> t().
-less_equal(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(less_equal, [A, B], Options)).
+less_equal(A, B, Options) -> ?ARITHMETIC(less_equal, [A, B], Options).
 
 %% @equiv greater(A, B, #{})
 -spec greater(operand(), operand()) -> t().
@@ -422,7 +423,7 @@ greater(A, B) -> greater(A, B, #{}).
 
 %% @doc `A > B', as 1 or 0 in u8.
 -spec greater(operand(), operand(), opencl:options()) -> t().
-greater(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(greater, [A, B], Options)).
+greater(A, B, Options) -> ?ARITHMETIC(greater, [A, B], Options).
 
 %% @equiv greater_equal(A, B, #{})
 -spec greater_equal(operand(), operand()) -> t().
@@ -430,7 +431,7 @@ greater_equal(A, B) -> greater_equal(A, B, #{}).
 
 %% @doc `A >= B', as 1 or 0 in u8.
 -spec greater_equal(operand(), operand(), opencl:options()) -> t().
-greater_equal(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(greater_equal, [A, B], Options)).
+greater_equal(A, B, Options) -> ?ARITHMETIC(greater_equal, [A, B], Options).
 
 %% @equiv negate(A, #{})
 -spec negate(t()) -> t().
@@ -438,7 +439,7 @@ negate(A) -> negate(A, #{}).
 
 %% @doc `-A'.
 -spec negate(t(), opencl:options()) -> t().
-negate(A, Options) -> ?TRACED(opencl_arithmetic:apply(negate, [A], Options)).
+negate(A, Options) -> ?ARITHMETIC(negate, [A], Options).
 
 %% @equiv abs(A, #{})
 -spec abs(t()) -> t().
@@ -446,7 +447,7 @@ abs(A) -> abs(A, #{}).
 
 %% @doc The magnitude of each element.
 -spec abs(t(), opencl:options()) -> t().
-abs(A, Options) -> ?TRACED(opencl_arithmetic:apply(abs, [A], Options)).
+abs(A, Options) -> ?ARITHMETIC(abs, [A], Options).
 
 %% @equiv sign(A, #{})
 -spec sign(operand()) -> t().
@@ -454,7 +455,7 @@ sign(A) -> sign(A, #{}).
 
 %% @doc -1, 0 or 1. Zeros and NaN stay as they are.
 -spec sign(operand(), opencl:options()) -> t().
-sign(A, Options) -> ?TRACED(opencl_arithmetic:apply(sign, [A], Options)).
+sign(A, Options) -> ?ARITHMETIC(sign, [A], Options).
 
 %% @equiv exp(A, #{})
 -spec exp(operand()) -> t().
@@ -462,7 +463,7 @@ exp(A) -> exp(A, #{}).
 
 %% @doc e to the power of each element.
 -spec exp(operand(), opencl:options()) -> t().
-exp(A, Options) -> ?TRACED(opencl_arithmetic:apply(exp, [A], Options)).
+exp(A, Options) -> ?ARITHMETIC(exp, [A], Options).
 
 %% @equiv expm1(A, #{})
 -spec expm1(operand()) -> t().
@@ -470,7 +471,7 @@ expm1(A) -> expm1(A, #{}).
 
 %% @doc `exp(a) - 1', accurate near zero.
 -spec expm1(operand(), opencl:options()) -> t().
-expm1(A, Options) -> ?TRACED(opencl_arithmetic:apply(expm1, [A], Options)).
+expm1(A, Options) -> ?ARITHMETIC(expm1, [A], Options).
 
 %% @equiv log(A, #{})
 -spec log(operand()) -> t().
@@ -478,7 +479,7 @@ log(A) -> log(A, #{}).
 
 %% @doc The natural logarithm.
 -spec log(operand(), opencl:options()) -> t().
-log(A, Options) -> ?TRACED(opencl_arithmetic:apply(log, [A], Options)).
+log(A, Options) -> ?ARITHMETIC(log, [A], Options).
 
 %% @equiv log1p(A, #{})
 -spec log1p(operand()) -> t().
@@ -486,7 +487,7 @@ log1p(A) -> log1p(A, #{}).
 
 %% @doc `log(1 + a)', accurate near zero.
 -spec log1p(operand(), opencl:options()) -> t().
-log1p(A, Options) -> ?TRACED(opencl_arithmetic:apply(log1p, [A], Options)).
+log1p(A, Options) -> ?ARITHMETIC(log1p, [A], Options).
 
 %% @equiv log2(A, #{})
 -spec log2(operand()) -> t().
@@ -494,7 +495,7 @@ log2(A) -> log2(A, #{}).
 
 %% @doc The logarithm to base 2.
 -spec log2(operand(), opencl:options()) -> t().
-log2(A, Options) -> ?TRACED(opencl_arithmetic:apply(log2, [A], Options)).
+log2(A, Options) -> ?ARITHMETIC(log2, [A], Options).
 
 %% @equiv log10(A, #{})
 -spec log10(operand()) -> t().
@@ -502,7 +503,7 @@ log10(A) -> log10(A, #{}).
 
 %% @doc The logarithm to base 10.
 -spec log10(operand(), opencl:options()) -> t().
-log10(A, Options) -> ?TRACED(opencl_arithmetic:apply(log10, [A], Options)).
+log10(A, Options) -> ?ARITHMETIC(log10, [A], Options).
 
 %% @equiv sqrt(A, #{})
 -spec sqrt(operand()) -> t().
@@ -510,7 +511,7 @@ sqrt(A) -> sqrt(A, #{}).
 
 %% @doc The square root.
 -spec sqrt(operand(), opencl:options()) -> t().
-sqrt(A, Options) -> ?TRACED(opencl_arithmetic:apply(sqrt, [A], Options)).
+sqrt(A, Options) -> ?ARITHMETIC(sqrt, [A], Options).
 
 %% @equiv rsqrt(A, #{})
 -spec rsqrt(operand()) -> t().
@@ -518,7 +519,7 @@ rsqrt(A) -> rsqrt(A, #{}).
 
 %% @doc `1 / sqrt(a)'.
 -spec rsqrt(operand(), opencl:options()) -> t().
-rsqrt(A, Options) -> ?TRACED(opencl_arithmetic:apply(rsqrt, [A], Options)).
+rsqrt(A, Options) -> ?ARITHMETIC(rsqrt, [A], Options).
 
 %% @equiv cbrt(A, #{})
 -spec cbrt(operand()) -> t().
@@ -526,7 +527,7 @@ cbrt(A) -> cbrt(A, #{}).
 
 %% @doc The cube root.
 -spec cbrt(operand(), opencl:options()) -> t().
-cbrt(A, Options) -> ?TRACED(opencl_arithmetic:apply(cbrt, [A], Options)).
+cbrt(A, Options) -> ?ARITHMETIC(cbrt, [A], Options).
 
 %% @equiv sin(A, #{})
 -spec sin(operand()) -> t().
@@ -534,7 +535,7 @@ sin(A) -> sin(A, #{}).
 
 %% @doc The sine of an angle in radians.
 -spec sin(operand(), opencl:options()) -> t().
-sin(A, Options) -> ?TRACED(opencl_arithmetic:apply(sin, [A], Options)).
+sin(A, Options) -> ?ARITHMETIC(sin, [A], Options).
 
 %% @equiv cos(A, #{})
 -spec cos(operand()) -> t().
@@ -542,7 +543,7 @@ cos(A) -> cos(A, #{}).
 
 %% @doc The cosine of an angle in radians.
 -spec cos(operand(), opencl:options()) -> t().
-cos(A, Options) -> ?TRACED(opencl_arithmetic:apply(cos, [A], Options)).
+cos(A, Options) -> ?ARITHMETIC(cos, [A], Options).
 
 %% @equiv tan(A, #{})
 -spec tan(operand()) -> t().
@@ -550,7 +551,7 @@ tan(A) -> tan(A, #{}).
 
 %% @doc The tangent of an angle in radians.
 -spec tan(operand(), opencl:options()) -> t().
-tan(A, Options) -> ?TRACED(opencl_arithmetic:apply(tan, [A], Options)).
+tan(A, Options) -> ?ARITHMETIC(tan, [A], Options).
 
 %% @equiv asin(A, #{})
 -spec asin(operand()) -> t().
@@ -558,7 +559,7 @@ asin(A) -> asin(A, #{}).
 
 %% @doc The inverse sine.
 -spec asin(operand(), opencl:options()) -> t().
-asin(A, Options) -> ?TRACED(opencl_arithmetic:apply(asin, [A], Options)).
+asin(A, Options) -> ?ARITHMETIC(asin, [A], Options).
 
 %% @equiv acos(A, #{})
 -spec acos(operand()) -> t().
@@ -566,7 +567,7 @@ acos(A) -> acos(A, #{}).
 
 %% @doc The inverse cosine.
 -spec acos(operand(), opencl:options()) -> t().
-acos(A, Options) -> ?TRACED(opencl_arithmetic:apply(acos, [A], Options)).
+acos(A, Options) -> ?ARITHMETIC(acos, [A], Options).
 
 %% @equiv atan(A, #{})
 -spec atan(operand()) -> t().
@@ -574,7 +575,7 @@ atan(A) -> atan(A, #{}).
 
 %% @doc The inverse tangent.
 -spec atan(operand(), opencl:options()) -> t().
-atan(A, Options) -> ?TRACED(opencl_arithmetic:apply(atan, [A], Options)).
+atan(A, Options) -> ?ARITHMETIC(atan, [A], Options).
 
 %% @equiv atan2(A, B, #{})
 -spec atan2(operand(), operand()) -> t().
@@ -582,7 +583,7 @@ atan2(A, B) -> atan2(A, B, #{}).
 
 %% @doc The angle of the point whose y is `a' and whose x is `b', from -pi to pi.
 -spec atan2(operand(), operand(), opencl:options()) -> t().
-atan2(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(atan2, [A, B], Options)).
+atan2(A, B, Options) -> ?ARITHMETIC(atan2, [A, B], Options).
 
 %% @equiv sinh(A, #{})
 -spec sinh(operand()) -> t().
@@ -590,7 +591,7 @@ sinh(A) -> sinh(A, #{}).
 
 %% @doc The hyperbolic sine.
 -spec sinh(operand(), opencl:options()) -> t().
-sinh(A, Options) -> ?TRACED(opencl_arithmetic:apply(sinh, [A], Options)).
+sinh(A, Options) -> ?ARITHMETIC(sinh, [A], Options).
 
 %% @equiv cosh(A, #{})
 -spec cosh(operand()) -> t().
@@ -598,7 +599,7 @@ cosh(A) -> cosh(A, #{}).
 
 %% @doc The hyperbolic cosine.
 -spec cosh(operand(), opencl:options()) -> t().
-cosh(A, Options) -> ?TRACED(opencl_arithmetic:apply(cosh, [A], Options)).
+cosh(A, Options) -> ?ARITHMETIC(cosh, [A], Options).
 
 %% @equiv tanh(A, #{})
 -spec tanh(operand()) -> t().
@@ -606,7 +607,7 @@ tanh(A) -> tanh(A, #{}).
 
 %% @doc The hyperbolic tangent.
 -spec tanh(operand(), opencl:options()) -> t().
-tanh(A, Options) -> ?TRACED(opencl_arithmetic:apply(tanh, [A], Options)).
+tanh(A, Options) -> ?ARITHMETIC(tanh, [A], Options).
 
 %% @equiv asinh(A, #{})
 -spec asinh(operand()) -> t().
@@ -614,7 +615,7 @@ asinh(A) -> asinh(A, #{}).
 
 %% @doc The inverse hyperbolic sine.
 -spec asinh(operand(), opencl:options()) -> t().
-asinh(A, Options) -> ?TRACED(opencl_arithmetic:apply(asinh, [A], Options)).
+asinh(A, Options) -> ?ARITHMETIC(asinh, [A], Options).
 
 %% @equiv acosh(A, #{})
 -spec acosh(operand()) -> t().
@@ -622,7 +623,7 @@ acosh(A) -> acosh(A, #{}).
 
 %% @doc The inverse hyperbolic cosine.
 -spec acosh(operand(), opencl:options()) -> t().
-acosh(A, Options) -> ?TRACED(opencl_arithmetic:apply(acosh, [A], Options)).
+acosh(A, Options) -> ?ARITHMETIC(acosh, [A], Options).
 
 %% @equiv atanh(A, #{})
 -spec atanh(operand()) -> t().
@@ -630,7 +631,7 @@ atanh(A) -> atanh(A, #{}).
 
 %% @doc The inverse hyperbolic tangent.
 -spec atanh(operand(), opencl:options()) -> t().
-atanh(A, Options) -> ?TRACED(opencl_arithmetic:apply(atanh, [A], Options)).
+atanh(A, Options) -> ?ARITHMETIC(atanh, [A], Options).
 
 %% @equiv erf(A, #{})
 -spec erf(operand()) -> t().
@@ -638,7 +639,7 @@ erf(A) -> erf(A, #{}).
 
 %% @doc The error function.
 -spec erf(operand(), opencl:options()) -> t().
-erf(A, Options) -> ?TRACED(opencl_arithmetic:apply(erf, [A], Options)).
+erf(A, Options) -> ?ARITHMETIC(erf, [A], Options).
 
 %% @equiv erfc(A, #{})
 -spec erfc(operand()) -> t().
@@ -646,7 +647,7 @@ erfc(A) -> erfc(A, #{}).
 
 %% @doc `1 - erf(a)', accurate for large elements.
 -spec erfc(operand(), opencl:options()) -> t().
-erfc(A, Options) -> ?TRACED(opencl_arithmetic:apply(erfc, [A], Options)).
+erfc(A, Options) -> ?ARITHMETIC(erfc, [A], Options).
 
 %% @equiv sigmoid(A, #{})
 -spec sigmoid(operand()) -> t().
@@ -654,7 +655,7 @@ sigmoid(A) -> sigmoid(A, #{}).
 
 %% @doc `1 / (1 + exp(-a))'.
 -spec sigmoid(operand(), opencl:options()) -> t().
-sigmoid(A, Options) -> ?TRACED(opencl_arithmetic:apply(sigmoid, [A], Options)).
+sigmoid(A, Options) -> ?ARITHMETIC(sigmoid, [A], Options).
 
 %% @equiv floor(A, #{})
 -spec floor(operand()) -> t().
@@ -662,7 +663,7 @@ floor(A) -> floor(A, #{}).
 
 %% @doc Rounds down, and keeps the type.
 -spec floor(operand(), opencl:options()) -> t().
-floor(A, Options) -> ?TRACED(opencl_arithmetic:apply(floor, [A], Options)).
+floor(A, Options) -> ?ARITHMETIC(floor, [A], Options).
 
 %% @equiv ceil(A, #{})
 -spec ceil(operand()) -> t().
@@ -670,7 +671,7 @@ ceil(A) -> ceil(A, #{}).
 
 %% @doc Rounds up, and keeps the type.
 -spec ceil(operand(), opencl:options()) -> t().
-ceil(A, Options) -> ?TRACED(opencl_arithmetic:apply(ceil, [A], Options)).
+ceil(A, Options) -> ?ARITHMETIC(ceil, [A], Options).
 
 %% @equiv round(A, #{})
 -spec round(operand()) -> t().
@@ -678,7 +679,7 @@ round(A) -> round(A, #{}).
 
 %% @doc Rounds to the nearest, with halves away from zero, and keeps the type.
 -spec round(operand(), opencl:options()) -> t().
-round(A, Options) -> ?TRACED(opencl_arithmetic:apply(round, [A], Options)).
+round(A, Options) -> ?ARITHMETIC(round, [A], Options).
 
 %% @equiv trunc(A, #{})
 -spec trunc(operand()) -> t().
@@ -686,7 +687,7 @@ trunc(A) -> trunc(A, #{}).
 
 %% @doc Rounds towards zero, and keeps the type.
 -spec trunc(operand(), opencl:options()) -> t().
-trunc(A, Options) -> ?TRACED(opencl_arithmetic:apply(trunc, [A], Options)).
+trunc(A, Options) -> ?ARITHMETIC(trunc, [A], Options).
 
 %% @equiv clip(A, Low, High, #{})
 -spec clip(operand(), operand(), operand()) -> t().
@@ -702,7 +703,7 @@ logical_and(A, B) -> logical_and(A, B, #{}).
 
 %% @doc Whether neither is zero, as 1 or 0 in u8.
 -spec logical_and(operand(), operand(), opencl:options()) -> t().
-logical_and(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(logical_and, [A, B], Options)).
+logical_and(A, B, Options) -> ?ARITHMETIC(logical_and, [A, B], Options).
 
 %% @equiv logical_or(A, B, #{})
 -spec logical_or(operand(), operand()) -> t().
@@ -710,7 +711,7 @@ logical_or(A, B) -> logical_or(A, B, #{}).
 
 %% @doc Whether either is not zero, as 1 or 0 in u8.
 -spec logical_or(operand(), operand(), opencl:options()) -> t().
-logical_or(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(logical_or, [A, B], Options)).
+logical_or(A, B, Options) -> ?ARITHMETIC(logical_or, [A, B], Options).
 
 %% @equiv logical_xor(A, B, #{})
 -spec logical_xor(operand(), operand()) -> t().
@@ -718,7 +719,7 @@ logical_xor(A, B) -> logical_xor(A, B, #{}).
 
 %% @doc Whether just one is not zero, as 1 or 0 in u8.
 -spec logical_xor(operand(), operand(), opencl:options()) -> t().
-logical_xor(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(logical_xor, [A, B], Options)).
+logical_xor(A, B, Options) -> ?ARITHMETIC(logical_xor, [A, B], Options).
 
 %% @equiv logical_not(A, #{})
 -spec logical_not(operand()) -> t().
@@ -726,7 +727,7 @@ logical_not(A) -> logical_not(A, #{}).
 
 %% @doc Whether it is zero, as 1 or 0 in u8.
 -spec logical_not(operand(), opencl:options()) -> t().
-logical_not(A, Options) -> ?TRACED(opencl_arithmetic:apply(logical_not, [A], Options)).
+logical_not(A, Options) -> ?ARITHMETIC(logical_not, [A], Options).
 
 %% @equiv bitwise_and(A, B, #{})
 -spec bitwise_and(operand(), operand()) -> t().
@@ -734,7 +735,7 @@ bitwise_and(A, B) -> bitwise_and(A, B, #{}).
 
 %% @doc The bits that both integers have.
 -spec bitwise_and(operand(), operand(), opencl:options()) -> t().
-bitwise_and(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(bitwise_and, [A, B], Options)).
+bitwise_and(A, B, Options) -> ?ARITHMETIC(bitwise_and, [A, B], Options).
 
 %% @equiv bitwise_or(A, B, #{})
 -spec bitwise_or(operand(), operand()) -> t().
@@ -742,7 +743,7 @@ bitwise_or(A, B) -> bitwise_or(A, B, #{}).
 
 %% @doc The bits that either integer has.
 -spec bitwise_or(operand(), operand(), opencl:options()) -> t().
-bitwise_or(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(bitwise_or, [A, B], Options)).
+bitwise_or(A, B, Options) -> ?ARITHMETIC(bitwise_or, [A, B], Options).
 
 %% @equiv bitwise_xor(A, B, #{})
 -spec bitwise_xor(operand(), operand()) -> t().
@@ -750,7 +751,7 @@ bitwise_xor(A, B) -> bitwise_xor(A, B, #{}).
 
 %% @doc The bits that just one of the integers has.
 -spec bitwise_xor(operand(), operand(), opencl:options()) -> t().
-bitwise_xor(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(bitwise_xor, [A, B], Options)).
+bitwise_xor(A, B, Options) -> ?ARITHMETIC(bitwise_xor, [A, B], Options).
 
 %% @equiv bitwise_not(A, #{})
 -spec bitwise_not(operand()) -> t().
@@ -758,7 +759,7 @@ bitwise_not(A) -> bitwise_not(A, #{}).
 
 %% @doc The integer with every bit flipped.
 -spec bitwise_not(operand(), opencl:options()) -> t().
-bitwise_not(A, Options) -> ?TRACED(opencl_arithmetic:apply(bitwise_not, [A], Options)).
+bitwise_not(A, Options) -> ?ARITHMETIC(bitwise_not, [A], Options).
 
 %% @equiv left_shift(A, B, #{})
 -spec left_shift(operand(), operand()) -> t().
@@ -766,7 +767,7 @@ left_shift(A, B) -> left_shift(A, B, #{}).
 
 %% @doc Shifts `a' left by `b' bits. A negative count shifts right, and a large one shifts everything out.
 -spec left_shift(operand(), operand(), opencl:options()) -> t().
-left_shift(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(left_shift, [A, B], Options)).
+left_shift(A, B, Options) -> ?ARITHMETIC(left_shift, [A, B], Options).
 
 %% @equiv right_shift(A, B, #{})
 -spec right_shift(operand(), operand()) -> t().
@@ -774,7 +775,7 @@ right_shift(A, B) -> right_shift(A, B, #{}).
 
 %% @doc `left_shift/3' the other way. A signed integer keeps its sign.
 -spec right_shift(operand(), operand(), opencl:options()) -> t().
-right_shift(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(right_shift, [A, B], Options)).
+right_shift(A, B, Options) -> ?ARITHMETIC(right_shift, [A, B], Options).
 
 %% @equiv population_count(A, #{})
 -spec population_count(operand()) -> t().
@@ -782,7 +783,7 @@ population_count(A) -> population_count(A, #{}).
 
 %% @doc How many bits of the integer are set.
 -spec population_count(operand(), opencl:options()) -> t().
-population_count(A, Options) -> ?TRACED(opencl_arithmetic:apply(population_count, [A], Options)).
+population_count(A, Options) -> ?ARITHMETIC(population_count, [A], Options).
 
 %% @equiv count_leading_zeros(A, #{})
 -spec count_leading_zeros(operand()) -> t().
@@ -790,7 +791,7 @@ count_leading_zeros(A) -> count_leading_zeros(A, #{}).
 
 %% @doc How many bits are above the highest that is set.
 -spec count_leading_zeros(operand(), opencl:options()) -> t().
-count_leading_zeros(A, Options) -> ?TRACED(opencl_arithmetic:apply(count_leading_zeros, [A], Options)).
+count_leading_zeros(A, Options) -> ?ARITHMETIC(count_leading_zeros, [A], Options).
 
 %% @equiv is_nan(A, #{})
 -spec is_nan(operand()) -> t().
@@ -798,7 +799,7 @@ is_nan(A) -> is_nan(A, #{}).
 
 %% @doc Whether it, or a part of it, is NaN, as 1 or 0 in u8.
 -spec is_nan(operand(), opencl:options()) -> t().
-is_nan(A, Options) -> ?TRACED(opencl_arithmetic:apply(is_nan, [A], Options)).
+is_nan(A, Options) -> ?ARITHMETIC(is_nan, [A], Options).
 
 %% @equiv is_infinity(A, #{})
 -spec is_infinity(operand()) -> t().
@@ -806,7 +807,7 @@ is_infinity(A) -> is_infinity(A, #{}).
 
 %% @doc Whether it, or a part of it, is infinite, as 1 or 0 in u8.
 -spec is_infinity(operand(), opencl:options()) -> t().
-is_infinity(A, Options) -> ?TRACED(opencl_arithmetic:apply(is_infinity, [A], Options)).
+is_infinity(A, Options) -> ?ARITHMETIC(is_infinity, [A], Options).
 
 %% @equiv complex(A, B, #{})
 -spec complex(operand(), operand()) -> t().
@@ -814,7 +815,7 @@ complex(A, B) -> complex(A, B, #{}).
 
 %% @doc The complex numbers with the real parts `a' and the imaginary parts `b'.
 -spec complex(operand(), operand(), opencl:options()) -> t().
-complex(A, B, Options) -> ?TRACED(opencl_arithmetic:apply(complex, [A, B], Options)).
+complex(A, B, Options) -> ?ARITHMETIC(complex, [A, B], Options).
 
 %% @equiv real(A, #{})
 -spec real(operand()) -> t().
@@ -822,7 +823,7 @@ real(A) -> real(A, #{}).
 
 %% @doc The real part.
 -spec real(operand(), opencl:options()) -> t().
-real(A, Options) -> ?TRACED(opencl_arithmetic:apply(real, [A], Options)).
+real(A, Options) -> ?ARITHMETIC(real, [A], Options).
 
 %% @equiv imag(A, #{})
 -spec imag(operand()) -> t().
@@ -830,7 +831,7 @@ imag(A) -> imag(A, #{}).
 
 %% @doc The imaginary part, which for a real number is zero.
 -spec imag(operand(), opencl:options()) -> t().
-imag(A, Options) -> ?TRACED(opencl_arithmetic:apply(imag, [A], Options)).
+imag(A, Options) -> ?ARITHMETIC(imag, [A], Options).
 
 %% @equiv conjugate(A, #{})
 -spec conjugate(operand()) -> t().
@@ -838,7 +839,7 @@ conjugate(A) -> conjugate(A, #{}).
 
 %% @doc The complex conjugate.
 -spec conjugate(operand(), opencl:options()) -> t().
-conjugate(A, Options) -> ?TRACED(opencl_arithmetic:apply(conjugate, [A], Options)).
+conjugate(A, Options) -> ?ARITHMETIC(conjugate, [A], Options).
 
 %% @equiv phase(A, #{})
 -spec phase(operand()) -> t().
@@ -846,7 +847,7 @@ phase(A) -> phase(A, #{}).
 
 %% @doc The angle in the complex plane, from -pi to pi.
 -spec phase(operand(), opencl:options()) -> t().
-phase(A, Options) -> ?TRACED(opencl_arithmetic:apply(phase, [A], Options)).
+phase(A, Options) -> ?ARITHMETIC(phase, [A], Options).
 
 %% @equiv select(Mask, A, B, #{})
 -spec select(t(), operand(), operand()) -> t().

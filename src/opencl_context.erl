@@ -36,7 +36,8 @@ default(Device) ->
 memory(Context) ->
     opencl_error:catching(fun() -> opencl_nif:pool_stats(opencl_handle:to_context(Context)) end).
 
-%% @doc Gives the pool's memory back to the driver, and returns how many bytes that was.
+%% @doc Gives the pool's memory back to the driver, and returns how many bytes that was. It also lets go of the tables
+%% that FFTs keep, which are made again when needed.
 -spec trim(like()) -> opencl:result(non_neg_integer()).
 trim(Context) ->
     opencl_error:catching(fun() -> opencl_nif:trim(opencl_handle:to_context(Context)) end).

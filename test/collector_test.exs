@@ -103,4 +103,14 @@ defmodule CollectorTest do
       end)
     end)
   end
+
+  test "a loop that drops large results reuses their memory", %{device: device} do
+    queue = Queue.new!(Context.new!(device))
+
+    in_process(fn ->
+      x = OpenCL.Array.iota(2 ** 19, :s32, queue: queue)
+      for _ <- 1..30, do: OpenCL.Array.negate(x) && Queue.finish!(queue)
+      assert Context.memory!(queue).misses < 15
+    end)
+  end
 end

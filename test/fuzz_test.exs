@@ -31,7 +31,7 @@ defmodule FuzzTest do
 
   # These print, take long on purpose, or change the node for the calls after them.
   @skipped ~w(module_info __info__ __struct__ print_devices measure_noops set_policy start_link stop stream
-              check __after_compile__ MACRO-__using__)
+              check tune __after_compile__ MACRO-__using__)
 
   test "no term crashes, hangs or leaks, and every failure has the documented form" do
     Layer.run(fn ->

@@ -14,6 +14,15 @@ defmodule MemoryTest do
     eventually(fn -> assert Context.memory!(queue).pooled >= size end)
   end
 
+  # In a process of its own, which takes its garbage with it.
+  defp transform(queue) do
+    in_process(fn ->
+      signal = OpenCL.Array.from_list([1, 2, 3, 4], :f32, queue: queue)
+      spectrum = OpenCL.Array.to_list(OpenCL.Array.fft(signal))
+      assert spectrum == [{10, 0}, {-2, 2}, {-2, 0}, {-2, -2}]
+    end)
+  end
+
   defp dropper(:elixir),
     do: fn -> Device.default!() |> Buffer.new!(16 * @mib) |> Buffer.fill!(<<1>>) end
 
@@ -161,6 +170,28 @@ defmodule MemoryTest do
     assert_error(Buffer.new(queue, 1), :memory_limit, ["limit of #{16 * @mib}", "release"])
     OpenCL.release!(whole)
     assert Buffer.read!(Buffer.new!(queue, 1)) == <<0>>
+  end
+
+  test "trimming frees the tables that FFTs keep, in that context alone" do
+    [queue, other] = for _ <- 1..2, do: private_queue()
+    Enum.each([queue, other], &transform/1)
+
+    eventually(fn ->
+      Context.trim!(queue)
+      assert Context.memory!(queue).allocated == 0
+    end)
+
+    assert %{allocated: allocated, pooled: pooled} = Context.memory!(other)
+    assert allocated > pooled
+    transform(queue)
+  end
+
+  test "at a context's limit, the tables that FFTs keep make room too" do
+    queue = private_queue(memory_limit: @mib)
+    transform(queue)
+    assert {:ok, whole} = Buffer.new(queue, @mib)
+    OpenCL.release!(whole)
+    transform(queue)
   end
 
   test "when the driver is out of memory: trim, collect, retry, and then an error" do

@@ -9,7 +9,7 @@ defmodule StagingTest do
   defp launcher(queue, x) do
     blend = kernel(queue, @mix)
     launch = &OpenCL.launch!(queue, blend, [x, &1], global_size: 1)
-    # Only a launch that the driver has accepted before is staged, and only on memory in use.
+    # Only a launch that the driver has accepted before is staged.
     Event.await!(launch.(0))
     launch
   end

@@ -69,6 +69,14 @@ defmodule WorkerTest do
     eventually(fn -> assert File.ls!(spool(worker)) == [] end)
   end
 
+  test "large binaries keep their places, also in a file that held more", %{worker: worker} do
+    for size <- [900_000, 70_000] do
+      [a, b] = [pattern(size), :binary.copy(<<7>>, size + 1)]
+      term = %{a => [{b, <<a::binary, 1::3>>} | a], captured: fn -> b end}
+      assert Worker.run!(worker, &{&1, &1.captured.()}, [term]) == {term, b}
+    end
+  end
+
   test "values stay on the worker until they are released or their owner exits", %{worker: worker} do
     in_use = fn ->
       Worker.run!(worker, fn -> with m <- OpenCL.memory(), do: m.allocated - m.pooled end)

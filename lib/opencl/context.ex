@@ -35,7 +35,10 @@ defmodule OpenCL.Context do
   def memory(context), do: result(:opencl_context.memory(context))
   defbang memory(context)
 
-  @doc "Gives the pool's memory back to the driver, and returns how many bytes that was."
+  @doc """
+  Gives the pool's memory back to the driver, and returns how many bytes that was. It also lets go
+  of the tables that FFTs keep, which are made again when needed.
+  """
   @spec trim(like()) :: OpenCL.result(non_neg_integer())
   def trim(context), do: result(:opencl_context.trim(context))
   defbang trim(context)

@@ -17,9 +17,19 @@
 kernel void ocl_each_item(long planes, long lines, long width OPERANDS) {
   ALONG(plane, 2, planes) {
     ALONG(line, 1, lines) {
+#ifdef POINTS
+      // A GPU needs several loads of each work-item in flight to use all of its bandwidth.
+      const long gap = get_local_size(0), first = get_group_id(0) * gap * POINTS + get_local_id(0);
+      if (first + (POINTS - 1) * gap < width) {
+        EACH(point, POINTS) STEP(plane, line, first + point * gap);
+      } else {
+        ROLLED for (long column = first; column < width; column += gap) STEP(plane, line, column);
+      }
+#else
       ALONG(column, 0, width) {
         STEP(plane, line, column);
       }
+#endif
     }
   }
 }

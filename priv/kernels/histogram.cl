@@ -7,6 +7,10 @@
 #else
 #define COUNT(place) atomic_inc(place)
 #endif
+#define ADD(bin)                                            \
+  if ((ulong) (bin) < local_bins) COUNT(&found[bin]);       \
+  else if ((ulong) (bin) < bins) atomic_inc(&counts[bin])
+#define CHUNK 256
 
 KERNEL ocl_histogram(global uint *counts, long bins, long width, long run OPERANDS) {
   local uint found[LOCAL_BINS];
@@ -14,11 +18,20 @@ KERNEL ocl_histogram(global uint *counts, long bins, long width, long run OPERAN
   const long first = get_group_id(0) * run, end = min(first + run, width);
   for (int bin = item; bin < local_bins; bin += GROUP) found[bin] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
+#ifdef RUNS
+  // The bins are computed in a loop of their own, which can use vectors.
+  for (long start = first; start < end; start += CHUNK) {
+    long own[CHUNK];
+    const long count = min(end - start, (long) CHUNK);
+    ROLLED for (long at = 0; at < count; at++) own[at] = BIN(start + at);
+    for (long at = 0; at < count; at++) ADD(own[at]);
+  }
+#else
   for (long index = first + item; index < end; index += GROUP) {
     const long bin = BIN(index);
-    if (bin >= 0 && bin < local_bins) COUNT(&found[bin]);
-    else if (bin >= 0 && bin < bins) atomic_inc(&counts[bin]);
+    ADD(bin);
   }
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int bin = item; bin < local_bins; bin += GROUP) {
     if (found[bin] > 0) atomic_add(&counts[bin], found[bin]);

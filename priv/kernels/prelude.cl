@@ -29,3 +29,12 @@
 #ifndef OCL_CARRIED
 #define OCL_CARRIED const
 #endif
+
+// Divides by a multiplication, where both numbers are below 2^31. A `divisor` is in the upper half of its word, and in
+// the lower is 2^(31 + k) / divisor, rounded up, for the least k with divisor <= 2^k.
+OCL_INLINE long ocl_quotient(long dividend, long divisor) {
+  return (ulong) (uint) dividend * (uint) divisor >> (62 - clz(2 * (uint) (divisor >> 32) - 1));
+}
+OCL_INLINE long ocl_remainder(long dividend, long divisor) {
+  return (uint) dividend - (uint) ocl_quotient(dividend, divisor) * (uint) (divisor >> 32);
+}

@@ -57,10 +57,16 @@ KERNEL ocl_scan(global STATE *totals, int emitting, long width, long run OPERAND
 
 #else
 
-#define EACH 4
+// Of a tile, each work-item scans so many. An odd number keeps them in different banks.
+#define OWN 7
+#ifdef SUBGROUPS
+#define SCAN_SUMS GROUP_SUMS(STATE, sums)
+#else
+#define SCAN_SUMS GROUP_SCAN(STATE, JOIN, sums)
+#endif
 
 KERNEL ocl_scan(global STATE *totals, int emitting, long width, long run OPERANDS) {
-  local STATE tile[GROUP * EACH], sums[GROUP];
+  local STATE tile[GROUP * OWN], sums[GROUP];
   const int item = get_local_id(0);
   const long part = get_group_id(0), end = min(part * run + run, width);
 
@@ -70,31 +76,31 @@ KERNEL ocl_scan(global STATE *totals, int emitting, long width, long run OPERAND
     shared = JOIN(shared, totals[earlier]);
   }
   sums[item] = shared;
-  GROUP_SCAN(STATE, JOIN, sums)
+  SCAN_SUMS
   const STATE carry = sums[GROUP - 1];
 
   STATE running = NOTHING;
-  for (long start = part * run; start < end; start += GROUP * EACH) {
-    for (int each = 0; each < EACH; each++) {
+  for (long start = part * run; start < end; start += GROUP * OWN) {
+    for (int each = 0; each < OWN; each++) {
       const int at = each * GROUP + item;
       const long index = start + at;
       tile[at] = index < end ? ELEMENT : NOTHING;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     STATE chain = NOTHING;
-    for (int each = 0; each < EACH; each++) {
-      chain = JOIN(chain, tile[item * EACH + each]);
-      tile[item * EACH + each] = chain;
+    for (int each = 0; each < OWN; each++) {
+      chain = JOIN(chain, tile[item * OWN + each]);
+      tile[item * OWN + each] = chain;
     }
     sums[item] = chain;
-    GROUP_SCAN(STATE, JOIN, sums)
+    SCAN_SUMS
     const STATE base = JOIN(carry, running);
-    for (int each = 0; each < EACH; each++) {
+    for (int each = 0; each < OWN; each++) {
       const int at = each * GROUP + item;
       const long index = start + at;
       if (emitting && index < end) {
-        const STATE prefix = at < EACH ? base : JOIN(base, sums[at / EACH - 1]);
-        const STATE before = at % EACH == 0 ? prefix : JOIN(prefix, tile[at - 1]);
+        const STATE prefix = at < OWN ? base : JOIN(base, sums[at / OWN - 1]);
+        const STATE before = at % OWN == 0 ? prefix : JOIN(prefix, tile[at - 1]);
         const STATE through = JOIN(prefix, tile[at]);
         REPORT(before, through);
       }

@@ -2,9 +2,16 @@
 %% The operations of opencl_rules, element by element, on arrays and numbers.
 -module(opencl_arithmetic).
 
--export([apply/2, apply/3, select/4, clip/4, as_type/3, copy/2]).
+-export([call/3, apply/2, apply/3, select/4, clip/4, as_type/3, copy/2]).
 
 -compile({no_auto_import, [apply/2, apply/3]}).
+
+%% A user's call: it runs at once, unless it is inside a trace.
+-spec call(atom(), [term()], term()) -> opencl_array:t().
+call(Operation, Terms, Options) when Options =:= []; Options =:= #{} ->
+    opencl_eager:call(Operation, Terms, fun() -> apply(Operation, Terms) end);
+call(Operation, Terms, Options) ->
+    opencl_eager:call(fun() -> apply(Operation, Terms, Options) end).
 
 -spec apply(atom(), [term()]) -> opencl_array:t().
 apply(Operation, Terms) -> apply(Operation, Terms, []).
@@ -46,7 +53,7 @@ operate(Operation, Named) ->
             compare(Operation, Named);
         false ->
             {Work, Type} = types(Operation, Named),
-            opencl_target:check_type(opencl_trace:queue(), Work),
+            opencl_type:is_double(Work) andalso opencl_target:check_type(opencl_trace:queue(), Work),
             opencl_node:map({map, Operation}, [opencl_inputs:as(Name, Value, Work) || {Name, Value} <- Named], Type)
     end.
 

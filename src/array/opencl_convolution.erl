@@ -9,7 +9,7 @@
 -type array() :: opencl_array:t().
 -type innermost() :: batch | channels | space.
 
-%% The windows are copied to make a matrix, so many images at a time as fit in this.
+%% The windows may be copied to make a matrix, so many images at a time as fit in this.
 -define(WINDOW_BYTES, (128 bsl 20)).
 %% With fewer filters to share it, that copy would cost more than it saves.
 -define(LEAST_FILTERS, 4).
@@ -67,8 +67,8 @@ convolve(#{type := Work, shape := OfImages} = Images, #{shape := OfWeights} = We
                 Count = min(Most, Batch - First),
                 Matrices = opencl_node:broadcast(reshape(Weights, {Groups, Filters, Depth}),
                                                  {Count, Groups, Filters, Depth}),
-                opencl_matmul:product(Matrices, reshape(Windows(opencl_node:cut(Images, 0, First, Count)),
-                                                        {Count, Groups, Depth, Places}), Type)
+                product(Matrices, reshape(Windows(opencl_node:cut(Images, 0, First, Count)),
+                                          {Count, Groups, Depth, Places}), Type)
             end,
             opencl_assembly:join([Product(First) || First <- lists:seq(0, Batch - 1, Most)], 0)
     end.
@@ -130,9 +130,15 @@ windows_times(Innermost, #{type := Work, shape := OfImages} = Images, #{shape :=
             opencl_node:move(Totals, length(Kept), 0);
         {_, channels} ->
             Copy = reshape(Arranged([Along(1) | Kept ++ Summed]), {Groups, Rows, Depth}),
-            opencl_matmul:product(Copy, Matrices(), Work);
+            product(Copy, Matrices(), Work);
         {_, batch} ->
             Turned = reshape(Arranged([Along(1) | Summed ++ Kept]), {Groups, Depth, Rows}),
-            opencl_matmul:product(opencl_node:move(Turned, 1, 2), Matrices(), Work)
+            product(opencl_node:move(Turned, 1, 2), Matrices(), Work)
     end,
     reshape(Output, [Groups | Sizes(Kept)] ++ [Filters]).
+
+%% A GPU's product loads each tile once, so it can gather the windows as it goes. A CPU's is quicker from a copy.
+-spec product(array(), array(), opencl_type:t()) -> array().
+product(A, B, Type) ->
+    #{style := Style} = opencl_target:profile(opencl_trace:queue()),
+    opencl_matmul:product(A, B, Type, #{gathers => Style =:= groups}).

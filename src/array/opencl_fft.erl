@@ -6,7 +6,7 @@
 
 -import(opencl_node, [cut/4, map/2]).
 
--define(RADICES, [4, 2, 3, 5, 7]).
+-define(PRIMES, [7, 5, 3, 2]).
 
 -type array() :: opencl_array:t().
 -type sign() :: -1 | 1.
@@ -38,50 +38,59 @@ resized(#{type := Type, shape := {_, Own, _}} = Array, Length) ->
     opencl_node:pad(Array, [{0, 0, 0}, {0, Length - Own, 0}, {0, 0, 0}], opencl_node:constant(Type, 0)).
 
 -spec run(array(), sign(), number()) -> array().
-run(#{type := Type, shape := {_, Length, _}} = Input, Sign, Scale) ->
-    case radices(Length, ?RADICES) of
+run(#{shape := {_, 1, _}} = Input, _, _) ->
+    Input;
+run(#{type := Type, shape := {_, Length, _} = Shape} = Input, Sign, Scale) ->
+    case factors(Length, ?PRIMES) of
         none ->
             by_convolution(Input, Sign, Scale);
-        Radices ->
-            Index = opencl_node:iota({1, Length, 1}),
-            Roots = roots(Type, map(add, [Index, Index]), Length, Sign),
-            Pass = fun(Radix, {From, Done}) ->
-                {pass(Radix, Done, From, Roots, if Done =:= 1 -> Scale; true -> 1 end), Done * Radix}
+        Primes ->
+            Pass = fun(Radices, {From, Done}) ->
+                Own = #{radices => Radices, done => Done, fine => opencl_twiddles:fine(Length), is_inverse => Sign > 0},
+                Factor = opencl_node:scalar(opencl_type:real(Type), if Done =:= 1 -> Scale; true -> 1 end),
+                Tables = [opencl_twiddles:roots(Type, Radices) | [opencl_twiddles:turns(Type, Length) || Done > 1]],
+                {opencl_node:new({fft, Own}, [From, Factor | Tables], Type, Shape), Done * opencl_shape:count(Radices)}
             end,
-            element(1, lists:foldl(Pass, {Input, 1}, Radices))
+            Profile = opencl_target:profile(opencl_trace:queue()),
+            Passes = [opencl_fft_schedule:radices(Profile, Own) || Own <- passes(Profile, Primes, Input)],
+            element(1, lists:foldl(Pass, {Input, 1}, Passes))
     end.
 
--spec radices(pos_integer(), [pos_integer()]) -> [pos_integer()] | none.
-radices(1, _) -> [];
-radices(_, []) -> none;
-radices(Length, [Radix | Others]) when Length rem Radix =/= 0 -> radices(Length, Others);
-radices(Length, [Radix | _] = All) ->
-    case radices(Length div Radix, All) of none -> none; Rest -> [Radix | Rest] end.
+-spec factors(pos_integer(), [pos_integer()]) -> [pos_integer()] | none.
+factors(1, _) -> [];
+factors(_, []) -> none;
+factors(Length, [Prime | Others]) when Length rem Prime =/= 0 -> factors(Length, Others);
+factors(Length, [Prime | _] = All) ->
+    case factors(Length div Prime, All) of none -> none; Rest -> [Prime | Rest] end.
 
-%% The roots of unity at so many `Turns', which are parts in `Length' of half a circle.
--spec roots(opencl_type:t(), array(), pos_integer(), sign()) -> array().
-roots(Type, Turns, Length, Sign) ->
-    opencl_node:call({fft, root}, [Turns, opencl_node:size(Length), opencl_node:scalar(opencl_type:real(Type), Sign)],
-                     Type).
+%% The primes of each pass, of which there are as few as the device allows.
+-spec passes(opencl_target:profile(), [pos_integer()], array()) -> [[pos_integer()]].
+passes(Profile, Primes, #{type := Type, shape := {_, Length, Inner}}) ->
+    Longest = fun(How) -> opencl_fft_schedule:longest(Profile, Type, How) end,
+    case Inner =:= 1 andalso Length =< Longest(neighbours) of
+        true -> [Primes];
+        false -> share(Primes, 1, Longest(apart))
+    end.
 
-%% Joins transforms of `Done' points.
--spec pass(pos_integer(), pos_integer(), array(), array(), number()) -> array().
-pass(Radix, Done, #{type := Type, shape := {Outer, Length, Inner} = Shape} = From, Roots, Scale) ->
-    {Lines, Width} = {Length div (Radix * Done), Done * Inner},
-    Arguments = [buffer, buffer, value, value, Lines, Width, Inner, Length div Radix],
-    Inputs = [From, Roots, opencl_node:constant({s, 32}, Radix), opencl_node:scalar(opencl_type:real(Type), Scale)],
-    opencl_node:new({routine, {fft, butterfly, Type}, {Outer, Lines, Width}, Arguments, light}, Inputs, Type, Shape).
+%% Each prime in turn goes to the shortest pass.
+-spec share([pos_integer()], pos_integer(), pos_integer()) -> [[pos_integer()]].
+share(Primes, Count, Longest) ->
+    Deal = fun(Prime, [{Length, Own} | Others]) -> lists:merge([{Length * Prime, [Prime | Own]}], Others) end,
+    Passes = lists:foldl(Deal, lists:duplicate(Count, {1, []}), Primes),
+    case lists:last(Passes) of
+        {Length, _} when Length > Longest -> share(Primes, Count + 1, Longest);
+        _ -> lists:reverse([Own || {_, Own} <- Passes])
+    end.
 
 %% Bluestein's method: for any length, the transform is a convolution with a chirp.
 -spec by_convolution(array(), sign(), number()) -> array().
 by_convolution(#{type := Type, shape := {_, Length, _}} = Input, Sign, Scale) ->
-    Size = power_of_two_from(2 * Length - 1),
-    Chirp = fun(Places, Own) -> roots(Type, map(multiply, [Places, Places]), Length, Own) end,
-    {Short, Index} = {Chirp(opencl_node:iota({1, Length, 1}), Sign), opencl_node:iota({1, Size, 1})},
-    Filter = Chirp(map(minimum, [Index, map(subtract, [opencl_node:size(Size), Index])]), -Sign),
+    Size = lists:min([Odd bsl opencl_shape:log2(opencl_shape:ceiling(2 * Length - 1, Odd)) || Odd <- [1, 3, 5]]),
+    Index = opencl_node:iota({1, Size, 1}),
+    Places = map(minimum, [Index, map(subtract, [opencl_node:size(Size), Index])]),
+    Direction = opencl_node:scalar(opencl_type:real(Type), -Sign),
+    Filter = opencl_node:stored(opencl_node:call({complex, root}, [map(multiply, [Places, Places]),
+                                                                   opencl_node:size(Length), Direction], Type), []),
+    Short = map(conjugate, [cut(Filter, 1, 0, Length)]),
     Spectrum = map(multiply, [run(resized(map(multiply, [Input, Short]), Size), -1, 1), run(Filter, -1, 1)]),
     map(multiply, [cut(run(Spectrum, 1, Scale / Size), 1, 0, Length), Short]).
-
--spec power_of_two_from(pos_integer()) -> pos_integer().
-power_of_two_from(1) -> 1;
-power_of_two_from(Least) -> 2 * power_of_two_from(opencl_shape:ceiling(Least, 2)).

@@ -65,38 +65,48 @@ within(Array, Low, High, #{type := Type} = Bin, Bins) ->
 
 -spec of_floats(array(), pos_integer(), number(), number()) -> array().
 of_floats(#{type := Type} = Array, Bins, From, To) ->
-    %% Division is only exact in doubles, and the edges of the bins depend on it.
-    Real = case opencl_target:profile(opencl_trace:queue()) of #{f64 := true} -> {f, 64}; _ -> {f, 32} end,
     %% An element that was made from an end must equal it.
     [Least, Most] = [opencl_values:nearest(range, Type, End) || End <- [From, To]],
-    _ = opencl_values:encode("the width of range times bins", Real, (trunc(Most) - trunc(Least)) * Bins),
+    Real = opencl_type:value(Type),
     Least < Most orelse not_a_range({Least, Most}),
     [X, Low, High] = [cast(Array, Real), scalar(Real, Least), scalar(Real, Most)],
-    Bin = map(divide, [map(multiply, [map(subtract, [X, Low]), scalar(Real, Bins)]), map(subtract, [High, Low])]),
-    within(X, Low, High, Bin, Bins).
+    within(X, Low, High, case Real of
+        {f, 64} ->
+            _ = opencl_values:encode("the width of range times bins", Real, (trunc(Most) - trunc(Least)) * Bins),
+            map(divide, [map(multiply, [map(subtract, [X, Low]), scalar(Real, Bins)]), map(subtract, [High, Low])]);
+        {f, 32} ->
+            %% The edges of the bins need more digits than a float has, and doubles are slow on a GPU or missing.
+            Shift = 61 - floor(math:log2(max(abs(Least), abs(Most)))),
+            [First, Last] = [floor(End * math:pow(2, Shift)) || End <- [Least, Most]],
+            Fixed = opencl_node:map({call, {float, to_fixed_point, Real}}, [X, scalar({s, 32}, Shift)], ?S64),
+            %% A device that flushes subnormals takes a negative one to be within a range from zero.
+            integer_bin(map(maximum, [Fixed, scalar(?S64, First)]), Bins, {First, Last}, {First, Last})
+    end, Bins).
 
-%% The bin is (d * Slope + Start) / Width, rounded down, where d is the distance from the first integer in range. It is
-%% computed in fixed point. Both fractions are rounded up, with so many bits that the error stays below 1 / Width.
 -spec of_integers(array(), pos_integer(), number(), number()) -> array().
 of_integers(#{type := Type, shape := Shape} = Array, Bins, From, To) ->
     {Least, Most} = opencl_type:range(Type),
     case {max(ceil(From), Least), min(floor(To), Most)} of
         {First, Last} when First > Last ->
             opencl_node:broadcast(opencl_node:constant(?S64, -1), Shape);
-        {First, Last} ->
-            Unit = max(denominator(From), denominator(To)),
-            [Low, High] = [scaled(End, Unit) || End <- [From, To]],
-            Needed = bits((Last - First + 1) * (High - Low)),
-            Bits = case Needed =< ?SHORT andalso ?SHORT + bits(Bins) < 64 of
-                true -> ?SHORT;
-                false -> 64 * opencl_shape:ceiling(Needed, 64)
-            end,
-            [Slope, Start] = [opencl_shape:ceiling(N bsl Bits, High - Low)
-                              || N <- [Unit * Bins, (First * Unit - Low) * Bins]],
-            Distance = map(subtract, [cast(Own, ?U64) || Own <- [Array, scalar(Type, First)]]),
-            Bin = cast(whole_part(Distance, Slope, Start, Bits), ?S64),
-            within(Array, scalar(Type, First), scalar(Type, Last), Bin, Bins)
+        {First, Last} = Ends ->
+            within(Array, scalar(Type, First), scalar(Type, Last), integer_bin(Array, Bins, {From, To}, Ends), Bins)
     end.
+
+%% The bin is (d * Slope + Start) / Width, rounded down, where d is the distance from the first integer in range. It is
+%% computed in fixed point. Both fractions are rounded up, with so many bits that the error stays below 1 / Width.
+-spec integer_bin(array(), pos_integer(), {number(), number()}, {integer(), integer()}) -> array().
+integer_bin(#{type := Type} = Array, Bins, {From, To}, {First, Last}) ->
+    Unit = max(denominator(From), denominator(To)),
+    [Low, High] = [scaled(End, Unit) || End <- [From, To]],
+    Needed = bits((Last - First + 1) * (High - Low)),
+    Bits = case Needed =< ?SHORT andalso ?SHORT + bits(Bins) < 64 of
+        true -> ?SHORT;
+        false -> 64 * opencl_shape:ceiling(Needed, 64)
+    end,
+    [Slope, Start] = [opencl_shape:ceiling(N bsl Bits, High - Low) || N <- [Unit * Bins, (First * Unit - Low) * Bins]],
+    Distance = map(subtract, [cast(Own, ?U64) || Own <- [Array, scalar(Type, First)]]),
+    cast(whole_part(Distance, Slope, Start, Bits), ?S64).
 
 %% (Distance * Slope + Start) bsr Bits. With fewer than 64 bits, that sum fits one word.
 -spec whole_part(array(), non_neg_integer(), non_neg_integer(), pos_integer()) -> array().

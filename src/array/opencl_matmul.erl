@@ -2,11 +2,14 @@
 %% Products of matrices and vectors, in batches, over any axes.
 -module(opencl_matmul).
 
--export([matmul/3, product/3, sum_of_products/4]).
+-export([matmul/3, product/3, product/4, sum_of_products/4]).
 
 -import(opencl_node, [cast/2, reshape/2]).
 
 -type array() :: opencl_array:t().
+
+%% Up to so many rows and columns, most of any tile of a GPU's would be idle.
+-define(FEW, 4).
 
 -spec matmul(term(), term(), term()) -> array().
 matmul(First, Second, Options) ->
@@ -86,17 +89,26 @@ contract(#{shape := OfA} = A, #{shape := OfB} = B, {SummedA, SummedB}, {BatchA, 
 
 %% Of `{..., Rows, Depth}' and `{..., Depth, Columns}', with the same batch.
 -spec product(array(), array(), opencl_type:t()) -> array().
-product(#{shape := OfA} = A, #{shape := OfB} = B, Type) ->
+product(A, B, Type) -> product(A, B, Type, #{gathers => false}).
+
+%% One that `gathers' reads its inputs through any view, where another would have a copy made first.
+-spec product(array(), array(), opencl_type:t(), #{gathers := boolean()}) -> array().
+product(#{shape := OfA} = A, #{shape := OfB} = B, Type, How) ->
     {Batch, [Rows, Depth]} = lists:split(tuple_size(OfA) - 2, tuple_to_list(OfA)),
     Columns = element(tuple_size(OfB), OfB),
     Shape = list_to_tuple(Batch ++ [Rows, Columns]),
-    case Rows =:= 1 orelse Columns =:= 1 orelse Depth =< 1 of
+    Profile = opencl_target:profile(opencl_trace:queue()),
+    IsTiny = map_get(style, Profile) =:= groups andalso max(Rows, Columns) =< ?FEW,
+    case IsTiny orelse lists:min([Rows, Columns, Depth]) =< 1 orelse lists:member(0, Batch) of
         true ->
             reshape(with_vector(A, B, length(Batch), Type), Shape);
         false ->
             Work = opencl_type:wrapping(Type),
             Operands = [cast(cast(Array, opencl_type:value(Type)), Work) || Array <- [A, B]],
-            cast(opencl_node:new({dot, Depth}, Operands, Work, Shape), Type)
+            Reach = opencl_matmul_schedule:reach(Profile, Work, {opencl_shape:count(Batch), Rows, Columns}, Depth),
+            Parts = opencl_node:new({dot, How#{depth => Depth, reach => Reach}}, Operands, Work,
+                                    erlang:insert_element(1, Shape, opencl_shape:ceiling(Depth, Reach))),
+            cast(reshape(opencl_operator:reduce(Parts, [0 || Reach < Depth], sum), Shape), Type)
     end.
 
 %% The matrix is read in the order of its memory, though it may be transposed. `Axis' is the first after the batch.

@@ -133,7 +133,6 @@ first_where(#{shape := Shape} = Flags, Axes) ->
     Nowhere = opencl_node:constant({s, 64}, element(2, opencl_type:range({s, 64}))),
     opencl_operator:reduce(opencl_node:map(select, [Flags, opencl_node:iota(Own), Nowhere]), Axes, min).
 
-%% Finding the value and then its place lets both steps use vectors.
 -spec position(min | max, term(), term()) -> opencl_array:t().
 position(Name, Term, Options) ->
     #{shape := Shape, type := Type} = Array = opencl_inputs:array("the input", Term),
@@ -141,6 +140,29 @@ position(Name, Term, Options) ->
     Axes = axes(Given, Shape),
     opencl_rules:check_real("arg" ++ atom_to_list(Name), Type),
     check_filled(Name, Shape, Axes),
+    Places = kept(Shape, opencl_shape:axes(Shape) -- Axes),
+    finish(case opencl_type:value(Type) of
+        {Kind, Bits} when Bits =< 32 ->
+            case opencl_shape:count(Places) =< 1 bsl 32 of
+                true -> best_rank(Name, opencl_node:cast(Array, {Kind, 32}), Places, Axes);
+                false -> first_best(Name, Array, Axes)
+            end;
+        _ ->
+            first_best(Name, Array, Axes)
+    end, Shape, Axes, Given).
+
+%% An element and its place fit into one integer, so one pass finds both.
+-spec best_rank(min | max, opencl_array:t(), opencl_shape:t(), axes()) -> opencl_array:t().
+best_rank(Name, #{type := {Kind, _}} = Array, Places, Axes) ->
+    Flip = opencl_node:scalar({u, 32}, case Name of min -> 16#FFFFFFFF; max -> 0 end),
+    Ranks = opencl_node:call({order, map_get(Kind, #{f => rank_float, s => rank_int, u => rank_uint})},
+                             [Array, opencl_node:iota(Places), Flip], {u, 64}),
+    Best = opencl_node:cast(opencl_operator:reduce(Ranks, Axes, max), {u, 32}),
+    opencl_node:cast(opencl_node:map(bitwise_not, [Best]), {s, 64}).
+
+%% Finding the value and then its place lets both steps use vectors.
+-spec first_best(min | max, opencl_array:t(), axes()) -> opencl_array:t().
+first_best(Name, #{shape := Shape} = Array, Axes) ->
     Best = opencl_node:reshape(opencl_operator:reduce(Array, Axes, Name), kept(Shape, Axes)),
     IsBest = opencl_node:map(bitwise_or, [opencl_node:map(equal, [Array, Best]), opencl_node:map(is_nan, [Array])]),
-    finish(first_where(IsBest, Axes), Shape, Axes, Given).
+    first_where(IsBest, Axes).

@@ -1,12 +1,10 @@
 %% @private
 %% Sorting arrays of any real type, through unsigned keys in the same order.
-%%
-%% The keys are a private copy, so that no other kernel can change them between the passes.
 -module(opencl_sort).
 
 -export([sort/2, argsort/2, sort_by_key/3, top_k/3, searchsorted/3, order/2]).
 
--import(opencl_node, [cast/2, flatten/1, map/2, reshape/2]).
+-import(opencl_node, [cast/2, reshape/2]).
 
 -type array() :: opencl_array:t().
 
@@ -16,18 +14,11 @@
 
 -spec sort(term(), term()) -> array().
 sort(Term, Options) ->
-    {#{type := Type, shape := Shape} = Array, Axis, Masks, Given} = parse(Term, Options, #{into => undefined}),
-    Sorted = case Shape of
-        {_} ->
-            #{type := {_, Bits} = Unsigned} = Keys = keys(Array, Masks),
-            InOrder = opencl_node:new({radix, Bits, keys}, [Keys], Unsigned, Shape),
-            opencl_node:bitcast(opencl_node:call({integer, from_key}, [InOrder | lists:droplast(Masks)], Unsigned),
-                                Type);
-        _ ->
-            Moved = opencl_node:move(Array, Axis, last),
-            opencl_node:move(opencl_node:take(flatten(Moved), row_order(keys(Moved, Masks)), 0), last, Axis)
-    end,
-    opencl_result:finish(Sorted, Given).
+    {#{type := Type} = Array, Axis, Masks, Given} = parse(Term, Options, #{into => undefined}),
+    #{type := {_, Bits} = Unsigned, shape := Shape} = Keys = keys(opencl_node:move(Array, Axis, last), Masks),
+    InOrder = opencl_node:new({sort, Bits, keys}, [Keys], Unsigned, Shape),
+    Sorted = opencl_node:call({integer, from_key}, [InOrder | lists:droplast(Masks)], Unsigned),
+    opencl_result:finish(opencl_node:move(opencl_node:bitcast(Sorted, Type), last, Axis), Given).
 
 -spec argsort(term(), term()) -> array().
 argsort(Term, Options) ->
@@ -42,7 +33,7 @@ sort_by_key(KeyTerm, ValueTerm, Options) ->
     case {Keys, Values} of
         {#{shape := {Length}}, #{shape := Shape}} when element(1, Shape) =:= Length ->
             {_, 0, Masks, _} = parse(Keys, Options, #{}),
-            Order = row_order(keys(Keys, Masks)),
+            Order = places(keys(Keys, Masks)),
             {opencl_node:take(Keys, Order, 0), opencl_node:take(Values, Order, 0)};
         {#{shape := OfKeys}, #{shape := OfValues}} ->
             opencl_error:fail(invalid_argument,
@@ -116,27 +107,10 @@ keys(#{type := Type} = Array, Masks) ->
     Unsigned = opencl_type:bits(Type),
     opencl_node:call({integer, to_key}, [opencl_node:bitcast(Array, Unsigned) | Masks], Unsigned).
 
-%% The flat indices, in u32, that sort unsigned keys of which none is above `Most'.
+%% The places, in u32, that sort each row of unsigned keys of which none is above `Most'.
 -spec order(array(), non_neg_integer()) -> array().
-order(Keys, Most) -> order(Keys, Most, []).
+order(#{shape := Shape} = Keys, Most) ->
+    opencl_node:new({sort, max(1, opencl_shape:log2(Most + 1)), order}, [Keys], ?U32, Shape).
 
--spec order(array(), non_neg_integer(), [array()]) -> array().
-order(#{shape := Shape} = Keys, Most, Earlier) ->
-    opencl_node:new({radix, length(integer_to_list(Most, 2)), order}, [Keys | Earlier], ?U32, Shape).
-
-%% The flat indices that sort each row. A second stable sort, by row, brings each row together again.
--spec row_order(array()) -> array().
-row_order(#{type := Type, shape := Shape} = Keys) ->
-    Order = order(Keys, element(2, opencl_type:range(Type))),
-    case opencl_shape:count(erlang:delete_element(tuple_size(Shape), Shape)) of
-        Rows when Rows =< 1 -> Order;
-        Rows -> order(map(quotient, [Order, row_length(Shape)]), Rows - 1, [Order])
-    end.
-
-%% The same, counted from the start of each row.
 -spec places(array()) -> array().
-places(#{shape := {_}} = Keys) -> row_order(Keys);
-places(#{shape := Shape} = Keys) -> map(remainder, [row_order(Keys), row_length(Shape)]).
-
--spec row_length(opencl_shape:t()) -> array().
-row_length(Shape) -> opencl_node:scalar(?U32, min(element(tuple_size(Shape), Shape), 16#FFFFFFFF)).
+places(#{type := Type} = Keys) -> order(Keys, element(2, opencl_type:range(Type))).

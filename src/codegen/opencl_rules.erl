@@ -228,7 +228,6 @@ on_floats(Operation, {f, Bits} = Type, [A | Others] = Operands) ->
     case Operation of
         negate -> {prefix, Type, <<"-">>, A};
         abs -> {call, Type, <<"fabs">>, Operands};
-        remainder -> {call, Type, <<"fmod">>, Operands};
         complex -> {complex, {c, 2 * Bits}, A, hd(Others)};
         imag -> {literal, Type, 0};
         phase -> {call, Type, <<"atan2">>, [{literal, Type, 0}, A]};
@@ -237,7 +236,10 @@ on_floats(Operation, {f, Bits} = Type, [A | Others] = Operands) ->
         _ when Operation =:= minimum; Operation =:= maximum; Operation =:= sign; Operation =:= exp;
                Operation =:= log; Operation =:= sigmoid; Operation =:= tanh; Operation =:= erf ->
             {call, Type, {float, Operation, Type}, Operands};
-        _ -> {call, Type, atom_to_binary(Operation), Operands}
+        _ when Operation =:= sqrt; Operation =:= rsqrt; Operation =:= floor; Operation =:= ceil; Operation =:= round;
+               Operation =:= trunc ->
+            {call, Type, atom_to_binary(Operation), Operands};
+        _ -> {call, Type, {elementary, Operation, Type}, Operands}
     end.
 
 -spec on_complex(atom(), type(), [expression()]) -> expression().

@@ -15,8 +15,8 @@
                      functions := [opencl_ir:definition()], operands := [opencl_ir:parameter()]}.
 
 %% Each may call those before it.
--define(LIBRARIES, [integer, order, float, narrow, formats, complex, special, random, atomic, group,
-                    fft, solve, top_k]).
+-define(LIBRARIES, [integer, order, float, elementary, narrow, formats, complex, special, random, atomic, group,
+                    solve, top_k]).
 
 -spec text(program()) -> binary().
 text(#{template := Template, defines := Defines, includes := Includes, functions := Functions} = Program) ->
@@ -71,7 +71,8 @@ libraries(Program) ->
         [{complex, {c, Bits}} || users(Program) =/= [], Bits <- [64, 128]] ++
         [{narrow, {bf, 16}} || users(Program) =/= []],
     All = lists:usort(Called ++ [{complex, Type} || {Library, {c, _} = Type} <- Called, Library =/= complex] ++
-                      [{float, Type} || {special, {f, _} = Type} <- Called] ++
+                      [{float, Type} || {Library, {f, _} = Type} <- Called, Library =:= special orelse
+                                                                            Library =:= elementary] ++
                       [{case Type of {f, _} -> float; _ -> integer end, Type} || {group, Type} <- Called]),
     [library(Library, Type) || Library <- ?LIBRARIES, {Own, Type} <- All, Own =:= Library].
 

@@ -3,7 +3,7 @@
 -module(opencl_shape).
 
 -export([parse/1, parse/2, is_shape/1, count/1, format/1, strides/1, axes/1, axis/2, stated_axis/2, around/2, along/2]).
--export([broadcast/1, stretch/3, is_dense/2, split/2, axes/2, inverse/1, ceiling/2]).
+-export([broadcast/1, stretch/3, is_dense/2, split/2, axes/2, inverse/1, ceiling/2, log2/1, power_of_two_within/1]).
 -export_type([t/0, strides/0]).
 
 -type t() :: tuple().
@@ -136,3 +136,11 @@ stretch(Shape, Strides, Joint) ->
 %% How many pieces of `Size' cover `Count'.
 -spec ceiling(non_neg_integer(), pos_integer()) -> non_neg_integer().
 ceiling(Count, Size) -> (Count + Size - 1) div Size.
+
+%% The least power to which two is no less than `Count'.
+-spec log2(pos_integer()) -> non_neg_integer().
+log2(1) -> 0;
+log2(Count) when Count > 1 -> 1 + log2(ceiling(Count, 2)).
+
+-spec power_of_two_within(pos_integer()) -> pos_integer().
+power_of_two_within(Limit) -> 1 bsl (log2(Limit + 1) - 1).

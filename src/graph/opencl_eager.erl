@@ -3,7 +3,7 @@
 %% its graph is kept on the queue.
 -module(opencl_eager).
 
--export([call/1, apart/1, evaluate/1, verify/2, require/1]).
+-export([call/1, call/3, apart/1, evaluate/1, verify/2, require/1]).
 
 %% A plan is for one set of shapes, so plans have a table of their own.
 -define(PLANS, 1024).
@@ -16,7 +16,37 @@ call(Fun) ->
         _ -> Fun()
     end.
 
-%% The same in a trace of its own, so that it runs now.
+%% The same for a function that makes one array of these terms, and depends on nothing else but its `Name'. Tracing
+%% takes longer than a small kernel does, so for whole arrays its plan is kept under their types and shapes.
+-spec call(term(), [term()], fun(() -> opencl_array:t())) -> opencl_array:t().
+call(Name, [#{queue := #{ref := Where} = Queue} | _] = Arrays, Fun) ->
+    Kinds = [{Type, Shape, Ref =:= map_get(ref, hd(Arrays))}
+             || #{ref := {mem_t, _, _} = Ref, type := Type, shape := Shape, queue := #{ref := Own}} <- Arrays,
+                Own =:= Where],
+    case opencl_trace:mode() =:= none andalso length(Kinds) =:= length(Arrays) andalso length(Kinds) =< 2 andalso
+        lists:all(fun opencl_storage:is_sound/1, Arrays) of
+        true -> shortcut(Queue, {Name, Kinds}, Arrays, Fun);
+        false -> call(Fun)
+    end;
+call(_, _, Fun) ->
+    call(Fun).
+
+-spec shortcut(opencl_queue:t(), term(), [opencl_array:t()], fun(() -> opencl_array:t())) -> opencl_array:t().
+shortcut(Queue, Key, Arrays, Fun) ->
+    Compile = fun() ->
+        opencl_trace:run(eager, fun() ->
+            #{type := Type, shape := Shape} = Result = Fun(),
+            Plan = opencl_plan:load(Queue, opencl_plan:new(Queue, opencl_trace:graph([Result]))),
+            Positions = [hd([Position || {Position, #{ref := Own}} <- lists:enumerate(Arrays), Own =:= Ref])
+                         || #{ref := Ref} <- opencl_trace:inputs()],
+            {Plan, Positions, Type, Shape}
+        end)
+    end,
+    {Plan, Positions, Type, Shape} = opencl_target:memo(Queue, plans, ?PLANS, Key, Compile),
+    [Buffer] = opencl_run:run(Plan, Queue, [lists:nth(Position, Arrays) || Position <- Positions], {}),
+    opencl_storage:whole(Buffer, Queue, Type, Shape).
+
+%% Calls `Fun' in a trace of its own, so that it runs now.
 -spec apart(fun(() -> term())) -> term().
 apart(Fun) -> opencl_trace:run(eager, fun() -> finish(Fun()) end).
 

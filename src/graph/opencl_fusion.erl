@@ -21,8 +21,9 @@
 %% The work of computing an element in place, and whether that starts from the result of a reduction.
 -type traits() :: {Weight :: non_neg_integer(), IsOfReduction :: boolean()}.
 
-%% A product reads its inputs in its inner loop, where they must be `plain' loads.
--record(read, {kernel :: term(), index :: opencl_index:t(), count :: pos_integer(), plain = false :: boolean()}).
+%% A product reads each element many times, so that must be a `plain' load. One that `gathers' may divide to find it.
+-record(read, {kernel :: term(), index :: opencl_index:t(), count :: pos_integer(), plain = false :: boolean(),
+               gathers = false :: boolean()}).
 -type read() :: #read{}.
 
 %% Up to this weight, computing an element again is cheaper than storing it.
@@ -58,11 +59,11 @@ gather_part(_, _, Kernels) ->
 
 %%% What each node is
 
--spec class(opencl_lowering:operation()) -> free | view | element | reduce | dot | scan | own.
+-spec class(opencl_lowering:operation()) -> free | view | element | reduce | dot | scan | sort | own.
 class(Operation) ->
     case if is_tuple(Operation) -> element(1, Operation); true -> Operation end of
         Name when Name =:= scalar; Name =:= constant; Name =:= iota -> free;
-        Name when Name =:= view; Name =:= reduce; Name =:= dot; Name =:= scan -> Name;
+        Name when Name =:= view; Name =:= reduce; Name =:= dot; Name =:= scan; Name =:= sort -> Name;
         Name ->
             Elements = [map, cast, bitcast, copy, stored, call, function, gather, pad, search, segments, store],
             case lists:member(Name, Elements) of true -> element; false -> own end
@@ -146,10 +147,11 @@ everywhere(Kernel, Loop, Sizes) ->
 %% Whether the node can be computed where it is read, and gains by that.
 -spec fits(atom(), id(), graph_node(), [read(), ...], state()) -> boolean().
 fits(view, _, Node, Reads, _) ->
-    lists:all(fun(#read{index = Index, plain = IsPlain}) ->
+    lists:all(fun(#read{index = Index, plain = IsPlain, gathers = Gathers}) ->
         Before = opencl_index:divisions(Index),
         %% Divisions of divisions would grow without bound along a chain of views.
-        Before =:= [] andalso not IsPlain orelse opencl_index:divisions(source(Node, 0, Index)) -- Before =:= []
+        Before =:= [] andalso (Gathers orelse not IsPlain) orelse
+            opencl_index:divisions(source(Node, 0, Index)) -- Before =:= []
     end, Reads);
 fits(element, Id, {Operation, Inputs, Type, Shape}, Reads, #{nodes := Nodes, traits := Traits} = State) ->
     {{Weight, IsOfReduction}, Count} = {map_get(Id, Traits), opencl_shape:count(Shape)},
@@ -238,7 +240,7 @@ join(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key} = Read,
                 true -> {rows, opencl_shape:count(Shape), [Id]};
                 false -> {reduce, Id}
             end;
-            {Class, _} when Class =:= dot; Class =:= scan -> {Class, Id};
+            {Class, _} when Class =:= dot; Class =:= scan; Class =:= sort -> {Class, Id};
             _ -> Kind
         end,
         cost := case has_loops(Operation) orelse function(Operation) =/= none of true -> unknown; false -> Cost end,
@@ -317,8 +319,12 @@ reads(Id, {Operation, Inputs, _, Shape} = Node, #read{kernel = Key, index = Inde
         {{scan, Operator, _}, [Input, Heads | Rest]} ->
             Own = everywhere(Key, {Id, scanned}, tuple_to_list(Shape)),
             [{Input, Own}, {Heads, Own} | operator_reads(Operator, Rest, Read)];
-        {{dot, _}, _} ->
-            [{Input, (everywhere(Key, {Id, Number}, Sizes))#read{plain = true}}
+        {{sort, _, _}, [Input]} ->
+            [{Input, everywhere(Key, {Id, sorted}, tuple_to_list(Shape))}];
+        {{fft, _}, [From, Scale | Tables]} ->
+            [{Scale, Read} | [{Input, buffer} || Input <- [From | Tables]]];
+        {{dot, #{gathers := Gathers}}, _} ->
+            [{Input, (everywhere(Key, {Id, Number}, Sizes))#read{plain = true, gathers = Gathers}}
              || {Number, {Input, Sizes}} <- lists:enumerate(lists:zip(Inputs, opencl_matmul_schedule:operands(Node)))];
         {{assemble, Shapes}, _} ->
             Reads = [everywhere({Id, Launch}, Id, tuple_to_list(Own))

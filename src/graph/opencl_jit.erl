@@ -16,7 +16,7 @@
 
 -spec jit(term()) -> function().
 jit(Fun) when is_function(Fun) ->
-    Table = opencl_error:value(opencl_nif:create_table(?SIGNATURES)),
+    Table = opencl_error:value(opencl_nif:create_table(?SIGNATURES, none)),
     with_arity(Fun, fun(Arguments) ->
         case opencl_trace:mode() of
             traced -> apply(Fun, Arguments);
@@ -48,7 +48,7 @@ with_arity(Like, Call) ->
 
 %% Traces and runs a function, and keeps only its kernels.
 -spec once(function(), [term()]) -> term().
-once(Fun, Arguments) -> call(Fun, opencl_error:value(opencl_nif:create_table(1)), Arguments).
+once(Fun, Arguments) -> call(Fun, opencl_error:value(opencl_nif:create_table(1, none)), Arguments).
 
 -spec call(function(), opencl_handle:native(), [term()]) -> term().
 call(Fun, {_, Id, _} = Table, Arguments) ->

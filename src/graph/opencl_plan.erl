@@ -12,7 +12,8 @@
 -type stretch() :: #{steps := [{id(), opencl_template:step()}], inputs := [id()], outputs := [id()],
                      sizes := [pos_integer()], slots := #{term() => non_neg_integer()}}.
 %% A loop or a branch takes its condition and then its plans' inputs. Where nothing uses a result, it is `none'.
--type segment() :: {stretch, stretch()} | {native, opencl_handle:native(), Inputs :: [id()], Outputs :: [id()]}
+-type segment() :: {stretch, stretch()}
+                   | {native, opencl_handle:native(), LargestOutput :: non_neg_integer(), [id()], [id()]}
                    | {while, t(), Changed :: [pos_integer()], [id()], [id() | none]}
                    | {branch, t(), t(), [id()], [id() | none]}
                    | {host, call(), [{opencl_type:t(), opencl_shape:t()}], [id()], [id() | none]}.
@@ -23,7 +24,10 @@
 
 %% Builds the graph's kernels.
 -spec new(opencl_queue:t(), opencl_trace:graph()) -> t().
-new(Queue, #{nodes := Nodes, results := Results, effects := Effects, checks := Checks} = Graph) ->
+new(Queue, Graph) -> opencl_template:building(Queue, fun() -> plan(Queue, Graph) end).
+
+-spec plan(opencl_queue:t(), opencl_trace:graph()) -> t().
+plan(Queue, #{nodes := Nodes, results := Results, effects := Effects, checks := Checks} = Graph) ->
     Kept = Results ++ [Id || {Arrays, _} <- Checks, {Id, _, _} <- Arrays],
     Kernels = opencl_fusion:kernels(Nodes, Kept ++ Effects),
     Fusion = #{nodes => Nodes, stored => Kernels, root => 0, given => #{}},
@@ -41,9 +45,9 @@ items(Queue, Id, Taken, #{nodes := Nodes, stored := Kernels} = Fusion) ->
     case {Operation, opencl_shape:count(Shape)} of
         {input, _} -> [];
         {{result, _}, _} -> [];
-        {{while, Body, Changed}, _} -> [{while, new(Queue, Body), Changed, Inputs, Outputs(length(Changed))}];
+        {{while, Body, Changed}, _} -> [{while, plan(Queue, Body), Changed, Inputs, Outputs(length(Changed))}];
         {{branch, #{results := Own} = Yes, No}, _} ->
-            [{branch, new(Queue, Yes), new(Queue, No), Inputs, Outputs(length(Own))}];
+            [{branch, plan(Queue, Yes), plan(Queue, No), Inputs, Outputs(length(Own))}];
         {{host, {Call, Described}, Count}, _} -> [{host, Call, Described, Inputs, Outputs(Count)}];
         {_, 0} -> [{Id, {zero, {Id, 0}}}];
         _ -> [{Id, Step} || Step <- opencl_schedule:steps(Queue, Kind, Fusion#{root := Id, cost => Cost})]
@@ -120,7 +124,8 @@ load(Queue, #{segments := Segments} = Plan) ->
 load_segment(#{context := Context}, {stretch, #{inputs := Inputs, outputs := Outputs, slots := Slots} = Stretch}) ->
     Steps = [native_step(Step, Slots) || {_, Step} <- map_get(steps, Stretch)],
     Arguments = [Context, Steps, length(Inputs), length(Outputs), map_get(sizes, Stretch)],
-    {native, opencl_error:value(opencl_call:run(create_graph, Arguments)), Inputs, Outputs};
+    Largest = lists:max([0 | lists:sublist(map_get(sizes, Stretch), length(Outputs))]),
+    {native, opencl_error:value(opencl_call:run(create_graph, Arguments)), Largest, Inputs, Outputs};
 load_segment(Queue, {while, Body, Changed, Inputs, Outputs}) ->
     {while, load(Queue, Body), Changed, Inputs, Outputs};
 load_segment(Queue, {branch, Yes, No, Inputs, Outputs}) ->

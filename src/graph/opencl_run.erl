@@ -36,7 +36,8 @@ numbers(Sources, Inputs, Arguments) ->
 find(Ids, Buffers) -> [map_get(Id, Buffers) || Id <- Ids].
 
 -spec segment(opencl_plan:segment(), opencl_queue:t(), [opencl:argument()], tuple(), buffers()) -> buffers().
-segment({native, Graph, Inputs, Outputs}, Queue, Numbers, _, Buffers) ->
+segment({native, Graph, Largest, Inputs, Outputs}, #{context := Context} = Queue, Numbers, _, Buffers) ->
+    opencl_collector:recycle(Context, Largest),
     {To, After} = opencl_scope:route(Queue, []),
     keep(Outputs, opencl_error:value(opencl_call:run(run_graph, [Graph, find(Inputs, Buffers), Numbers, To, After])),
          Buffers);

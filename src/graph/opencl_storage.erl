@@ -3,8 +3,8 @@
 %% so that it can stand for one. Any other has `{slice, Buffer, Offset, Strides}', which the NIF refuses.
 -module(opencl_storage).
 
--export([new/3, whole/4, check/2, refuse_stray/1, check_countable/2, is_array/1, queue_of/1, memory/1, storage/1,
-         layout/1, is_whole/1, is_contiguous/1]).
+-export([new/3, whole/4, check/2, is_sound/1, refuse_stray/1, check_countable/2, is_array/1, queue_of/1, memory/1,
+         storage/1, layout/1, is_whole/1, is_contiguous/1]).
 -export([count/1, bytes/1, view/4, reshape/2, read/1, values/1, using/2, share/1, free/1]).
 
 -define(TAG, 'Elixir.OpenCL.Array').
@@ -51,6 +51,10 @@ check(Name, #{'__struct__' := ?TAG, ref := _, type := Type, shape := Shape,
     end;
 check(Name, Other) ->
     opencl_error:invalid(Name, "an array", Other).
+
+-spec is_sound(term()) -> boolean().
+is_sound(Term) ->
+    try check(array, Term) of _ -> true catch throw:{opencl, _} -> false end.
 
 -spec refuse_stray(unicode:chardata() | atom()) -> no_return().
 refuse_stray(Name) ->

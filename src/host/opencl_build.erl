@@ -2,7 +2,7 @@
 %% Builds source through the program cache, for users' programs and generated ones alike. It throws its errors.
 -module(opencl_build).
 
--export([program/4, kernel/3, absolute/2]).
+-export([program/4, kernel/3, warm_up/1, disk_cache/0, absolute/2]).
 -export_type([parameter/0]).
 
 %% A pointer's type ends in `*'.
@@ -23,6 +23,18 @@ program(Context, Source, File, Options) ->
 kernel(Program, Name, Parameters) ->
     [Kernel] = opencl_error:value(opencl_call:job(create_kernels, [Program, {Name, Parameters}])),
     opencl_wrapper:wrap(Kernel, undefined).
+
+%% Calls `Fun', and then makes the entries that would have been put off until the node is idle.
+-spec warm_up(fun(() -> Value)) -> Value.
+warm_up(Fun) ->
+    {ok, WarmUp} = opencl_nif:begin_warm_up(),
+    try
+        Value = Fun(),
+        ok = opencl_error:raising(fun() -> opencl_error:value(opencl_call:job(finish_warm_up, [WarmUp])) end),
+        Value
+    after
+        opencl_nif:release(WarmUp)
+    end.
 
 %% The disk cache's folder and size, or `true' to cache in memory only.
 -spec disk_cache() -> true | {binary(), term()}.

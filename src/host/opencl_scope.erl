@@ -3,8 +3,8 @@
 %% It lives in the process dictionary, so that users' code needs no extra argument to take part.
 -module(opencl_scope).
 
--export([route/2, within/3, outside_task/2, take_last_task/0, current/1, labelled/2, check_not_recording/2]).
--export([tracing/1, apart/1, untraced/1, is_tracing/0, refuse_while_tracing/1]).
+-export([route/2, name/1, within/3, outside_task/2, take_last_task/0, current/1, labelled/2]).
+-export([check_not_recording/2, tracing/1, apart/1, untraced/1, is_tracing/0, refuse_while_tracing/1]).
 -export_type([t/0]).
 
 -type t() :: #{recording => {FlowDevice :: opencl_handle:native(), opencl_handle:native()},
@@ -23,10 +23,9 @@ route(#{ref := {flow_t, _, _} = Ref} = Flow, Waits) ->
             {Recording, Waits};
         #{recording := _} ->
             opencl_error:fail(recording, "a recording stays on the device where it began", []);
-        #{task := #{name := Name, id := Id, declared := Declared, waits := Own}} = Scope ->
+        #{task := #{id := Id, declared := Declared, waits := Own} = Task} = Scope ->
             put(?LAST_TASK, Id),
-            {{Ref, if Name =:= undefined -> get(?LABEL); true -> Name end, Id, Declared, maps:get(shares, Scope, [])},
-             Own ++ Waits};
+            {{Ref, name(Task), Id, Declared, maps:get(shares, Scope, [])}, Own ++ Waits};
         #{shares := Shares} ->
             {{Ref, get(?LABEL), undefined, [], Shares}, Waits};
         #{} ->
@@ -38,6 +37,10 @@ route(Where, Waits) ->
         #{recording := {_, Recording}} -> {Recording, Waits};
         _ -> {Queue, Waits}
     end.
+
+-spec name(#{name := term(), atom() => term()}) -> term().
+name(#{name := undefined}) -> get(?LABEL);
+name(#{name := Name}) -> Name.
 
 -spec current(term()) -> t().
 current(Where) ->

@@ -14,8 +14,8 @@ run(Where, #{waits := Waits} = Stated, Fun) ->
     case opencl_flow_handle:is_flow(Where) andalso not is_map_key(recording, Outer) of
         true ->
             Key = erlang:unique_integer([positive]),
-            Task = nest(Stated#{id => Key}, Outer),
-            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, Key, map_get(id, Task), Fun) end);
+            Task = nest(Stated, Key, Outer),
+            opencl_scope:within(Where, #{task => Task}, fun() -> perform(Where, Key, Task, Fun) end);
         false ->
             %% A plain queue or a recording runs its commands in order, so the declarations add nothing.
             Waits =:= [] orelse opencl_command:submit(barrier, [], #{queue => Where, wait_for => Waits}),
@@ -23,18 +23,19 @@ run(Where, #{waits := Waits} = Stated, Fun) ->
     end.
 
 %% A task inside another is part of it, and adds its own declarations.
--spec nest(map(), opencl_scope:t()) -> map().
-nest(#{name := Name, declared := Declared, waits := Waits} = Task, #{task := Outer}) ->
-    Task#{name := if Name =:= undefined -> map_get(name, Outer); true -> Name end, id := map_get(id, Outer),
-          declared := Declared ++ map_get(declared, Outer), waits := Waits ++ map_get(waits, Outer)};
-nest(Task, _) ->
-    Task.
+-spec nest(map(), pos_integer(), opencl_scope:t()) -> map().
+nest(#{name := Name, declared := Declared, waits := Waits}, _, #{task := Outer}) ->
+    #{name => if Name =:= undefined -> map_get(name, Outer); true -> Name end, id => map_get(id, Outer),
+      declared => Declared ++ map_get(declared, Outer), waits => Waits ++ map_get(waits, Outer)};
+nest(#{name := Name, declared := Declared, waits := Waits}, Key, _) ->
+    #{name => Name, id => Key, declared => Declared, waits => Waits}.
 
-%% The flow knows of the task from its start, so that it also fails if this process is killed.
--spec perform(opencl_flow:t(), pos_integer(), pos_integer(), fun(() -> Value)) -> Value.
-perform(Flow, Key, Id, Fun) ->
-    {To, _} = opencl_scope:route(Flow, []),
-    ok = opencl_error:value(opencl_call:run(begin_task, [To, Key])),
+%% The flow knows of the task from its start, so that it also fails if this process is killed. Only what the task
+%% writes can fail with it.
+-spec perform(opencl_flow:t(), pos_integer(), map(), fun(() -> Value)) -> Value.
+perform(#{ref := Ref} = Flow, Key, #{id := Id, declared := Declared} = Task, Fun) ->
+    Written = [Use || {Mode, _} = Use <- Declared, Mode =/= read],
+    ok = opencl_error:value(opencl_call:run(begin_task, [{Ref, opencl_scope:name(Task), Id, Written, []}, Key])),
     _ = opencl_scope:take_last_task(),
     try Fun() of
         Value ->
@@ -43,10 +44,10 @@ perform(Flow, Key, Id, Fun) ->
                 opencl_scope:take_last_task() =:= Id orelse opencl_command:enqueue(Flow, marker, []),
                 Value
             after
-                opencl_call:run(end_task, [Flow, Key, undefined])
+                opencl_call:run(end_task, [Ref, Key, undefined])
             end
     catch Class:Reason:Stack ->
-        _ = opencl_call:run(end_task, [Flow, Key, describe(Reason)]),
+        _ = opencl_call:run(end_task, [Ref, Key, describe(Reason)]),
         erlang:raise(Class, Reason, Stack)
     end.
 

@@ -30,4 +30,4 @@ owners(Queue, {{owners, Shape}, [Input], _, {Count}}, #{root := Root} = Fusion) 
         Inside = opencl_rules:apply(less, [opencl_rules:convert(Code, {u, 64}) || Code <- [At, Limit]]),
         {void, opencl_hooks:emit({branch, Inside, [{do, Call}], []}, After)}
     end,
-    [{zero, Owners} | opencl_loop_schedule:over(Queue, Shape, opencl_lowering:cost(Fusion), Claim)].
+    [{zero, Owners} | opencl_loop_schedule:over(Queue, Shape, #{cost => opencl_lowering:cost(Fusion)}, Claim)].

@@ -7,7 +7,8 @@
 
 %% Everything here is `[Width, Lines, Planes]': OpenCL's first dimension is the one that varies fastest.
 -type extents() :: [non_neg_integer()].
--type sizes() :: #{cost := opencl_target:cost(), group_size => extents(), groups => extents()}.
+%% A step that `is_quick' only waits for memory.
+-type sizes() :: #{cost := opencl_target:cost(), is_quick => boolean(), group_size => extents(), groups => extents()}.
 
 %% The least that any GPU allows along each dimension.
 -define(MAX_GROUPS, [1 bsl 20, 65535, 65535]).
@@ -31,9 +32,17 @@ steps(Queue, Hooks, Extents, #{cost := Cost} = Sizes) ->
                                     opencl_shape:ceiling(Count, Run))];
         Profile ->
             Grid = grid(Extents, Sizes),
-            Kernel = opencl_template:prepare(Queue, opencl_hooks:program(each_item, [{Grid, 1}], Hooks), 1),
+            Points = case {Profile, Sizes, Grid} of
+                {#{style := groups}, #{is_quick := true}, 'GRID_LARGER'} ->
+                    opencl_tuning:choice(Queue, loop_points, opencl_shape:count(Extents));
+                _ ->
+                    1
+            end,
+            Code = opencl_hooks:program(each_item, [{Grid, 1} | [{'POINTS', Points} || Points > 1]], Hooks),
+            Kernel = opencl_template:prepare(Queue, Code, 1),
+            Items = [opencl_shape:ceiling(hd(Extents), Points) | tl(Extents)],
             Group = group(Queue, Profile, map_get(limit, Kernel), Extents, Sizes),
-            Cover = lists:zipwith(fun opencl_shape:ceiling/2, Extents, Group),
+            Cover = lists:zipwith(fun opencl_shape:ceiling/2, Items, Group),
             Counts = case Sizes of
                 #{groups := Given} -> Given;
                 _ when Grid =:= 'GRID_SMALLER' -> capped(Cover, ?MAX_GROUPS, hd(?MAX_GROUPS));

@@ -5,7 +5,7 @@
 %% their strides, and seldom on a size.
 -module(opencl_hooks).
 
--export([new/0, hook/4, program/3, function/2]).
+-export([new/0, hook/4, program/3, function/2, has_users_c/1]).
 -export([emit/2, define/2, variable/2, nested/2, once/3, index/2, size/2, scalar/4, operand/3, pointer/4]).
 -export([load/4, load/5, store/5]).
 -export_type([t/0, buffer/0, argument/0, parameter/0, step/1]).
@@ -104,9 +104,11 @@ axes(Number, Sizes, Indices) ->
 -spec resolve([group()], [opencl_index:t()], t()) -> {[opencl_ir:statement()], tuple(), t()}.
 resolve(Groups, Indices, Hooks) ->
     {{Positions, Prologue}, Peeled} = nested(fun(Inner) -> lists:mapfoldl(fun peel/2, Inner, Groups) end, Hooks),
-    %% The only element gets the index that a longer array's first would, so that the two share a kernel.
+    %% The only element gets the index that a longer array's first would, so that the two share a kernel. Where that
+    %% is gathered from another only element, its position is all of its index.
+    Step = fun({_, [{{value, 2, _}, _}]}) -> 0; (_) -> 1 end,
     Axes = case {lists:append(Positions), Groups} of
-        {[], [_ | _]} -> [{parameter(element(1, lists:last(Groups))), [1 || _ <- Indices]}];
+        {[], [_ | _]} -> [{parameter(element(1, lists:last(Groups))), lists:map(Step, Indices)}];
         {All, _} -> All
     end,
     Columns = [{Position, list_to_tuple(Factors)} || {Position, Factors} <- Axes],
@@ -123,18 +125,34 @@ parameter(Name) -> {variable, ?S64, atom_to_binary(Name)}.
 -spec peel(group(), t()) -> {[{opencl_ir:expression(), [integer()]}], t()}.
 peel({_, []}, Hooks) ->
     {[], Hooks};
-peel({Name, [{_, First} | Inner]}, Hooks) ->
+peel({Name, [{_, First} | Inner] = Axes}, Hooks) ->
+    Count = opencl_shape:count([Size || {Size, _} <- Axes]),
     Step = fun({Size, Factors}, {Rest, Before}) ->
-        {Divisor, Sized} = size(Size, Before),
-        {Position, Halfway} = define(unsigned(<<"%">>, Rest, Divisor), Sized),
-        {{Position, Factors}, define(unsigned(<<"/">>, Rest, Divisor), Halfway)}
+        {Divisor, Sized} = divisor(Size, Count, Before),
+        {Position, Halfway} = define(divide(remainder, Rest, Divisor), Sized),
+        {{Position, Factors}, define(divide(quotient, Rest, Divisor), Halfway)}
     end,
     {Others, {Outermost, After}} = lists:mapfoldr(Step, {parameter(Name), Hooks}, Inner),
     {[{Outermost, First} | Others], After}.
 
-%% Division is quicker without signs.
--spec unsigned(binary(), opencl_ir:expression(), opencl_ir:expression()) -> opencl_ir:expression().
-unsigned(Operator, A, B) -> {cast, ?S64, {infix, {u, 64}, Operator, {cast, {u, 64}, A}, {cast, {u, 64}, B}}}.
+%% A divisor of numbers up to `Most'. Division is slow, on a GPU above all, so small ones take prelude.cl's way.
+-spec divisor(pos_integer(), integer(), t()) -> {{packed | plain, opencl_ir:expression()}, t()}.
+divisor(Size, Most, Hooks) ->
+    {Kind, Value} = case max(Size, Most) < 1 bsl 31 of
+        true -> {packed, (Size bsl 32) + opencl_shape:ceiling(1 bsl (31 + opencl_shape:log2(Size)), Size)};
+        false -> {plain, Size}
+    end,
+    {Code, After} = size(Value, Hooks),
+    {{Kind, Code}, After}.
+
+-spec divide(quotient | remainder, opencl_ir:expression(), {packed | plain, opencl_ir:expression()}) ->
+    opencl_ir:expression().
+divide(Wanted, A, {packed, B}) ->
+    {call, ?S64, <<"ocl_", (atom_to_binary(Wanted))/binary>>, [A, B]};
+divide(Wanted, A, {plain, B}) ->
+    %% Division is quicker without signs.
+    Operator = case Wanted of quotient -> <<"/">>; remainder -> <<"%">> end,
+    {cast, ?S64, {infix, {u, 64}, Operator, {cast, {u, 64}, A}, {cast, {u, 64}, B}}}.
 
 -spec sum([{opencl_ir:expression(), integer()}], integer(), t()) -> {opencl_ir:expression(), t()}.
 sum(Terms, Constant, Hooks) ->
@@ -158,6 +176,9 @@ function(Function, #hooks{functions = Functions} = Hooks) ->
             Name = <<"ocl_function", (integer_to_binary(length(Functions)))/binary>>,
             {Name, Hooks#hooks{functions = [Function#{name => Name} | Functions]}}
     end.
+
+-spec has_users_c(t()) -> boolean().
+has_users_c(#hooks{functions = Functions}) -> lists:any(fun(#{body := Body}) -> not is_list(Body) end, Functions).
 
 %% The program, and the arguments of its operands.
 -spec program(atom(), opencl_source:defines(), t()) -> {opencl_source:program(), [argument()]}.
@@ -207,11 +228,12 @@ index({Constant, Terms} = Index, Hooks) ->
 
 -spec without_division({opencl_index:term_(), integer()}, t()) -> {{opencl_index:term_(), integer()}, t()}.
 without_division({Term, Factor}, Hooks) when element(1, Term) =:= quotient; element(1, Term) =:= remainder ->
-    {Operator, By} = case Term of {quotient, _, _, N} -> {<<"/">>, N}; {remainder, N, _} -> {<<"%">>, N} end,
+    {Whole, By} = case Term of {quotient, _, Own, N} -> {Own, N}; {remainder, N, Own} -> {Own, N} end,
     {Value, After} = once(Term, fun(Before) ->
-        {Dividend, Indexed} = index(element(3, Term), Before),
-        {Divisor, Sized} = once({divisor, element(3, Term), By}, fun(Inner) -> size(By, Inner) end, Indexed),
-        define(unsigned(Operator, Dividend, Divisor), Sized)
+        {Dividend, Indexed} = index(Whole, Before),
+        {Divisor, Sized} = once({divisor, Whole, By}, fun(Inner) -> divisor(By, opencl_index:most(Whole), Inner) end,
+                                Indexed),
+        define(divide(element(1, Term), Dividend, Divisor), Sized)
     end, Hooks),
     {{{value, element(2, Term), Value}, Factor}, After};
 without_division(Plain, Hooks) ->

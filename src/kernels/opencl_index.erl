@@ -3,7 +3,7 @@
 %% position to another. Positions are kept as sums of terms, so that most views cost a kernel no division.
 -module(opencl_index).
 
--export([zero/0, over/2, of_term/1, add/2, scale/2, view/4, split/2, divisions/1, merge/1]).
+-export([zero/0, over/2, of_term/1, add/2, scale/2, view/4, split/2, most/1, divisions/1, merge/1]).
 -export_type([t/0, term_/0]).
 
 %% Each takes the values from 0 to below its size. An `axis' is a loop's, and a `value' is only known to the kernel.
@@ -68,16 +68,20 @@ split(Index, [_ | Inner]) ->
 -spec divide(t(), pos_integer()) -> {t(), t()}.
 divide({Constant, Terms}, Divisor) ->
     {Multiples, Others} = lists:partition(fun({_, Factor}) -> Factor rem Divisor =:= 0 end, Terms),
-    Reaches = [(element(2, Term) - 1) * Factor || {Term, Factor} <- Others],
-    Least = Constant + lists:sum([Reach || Reach <- Reaches, Reach < 0]),
+    Least = -most(scale({Constant, Others}, -1)),
     Whole = (Least - (Least rem Divisor + Divisor) rem Divisor) div Divisor,
     Rest = {Constant - Whole * Divisor, Others},
     Quotient = {Whole, [{Term, Factor div Divisor} || {Term, Factor} <- Multiples]},
-    case element(1, Rest) + lists:sum([Reach || Reach <- Reaches, Reach > 0]) of
+    case most(Rest) of
         Most when Most < Divisor -> {Rest, Quotient};
         Most -> {of_term({remainder, Divisor, Rest}),
                  add(Quotient, of_term({quotient, Most div Divisor + 1, Rest, Divisor}))}
     end.
+
+%% The greatest value that it can have.
+-spec most(t()) -> integer().
+most({Constant, Terms}) ->
+    Constant + lists:sum([(element(2, Term) - 1) * Factor || {Term, Factor} <- Terms, Factor > 0]).
 
 %% The terms that take a kernel a division.
 -spec divisions(t()) -> [term_()].

@@ -6,32 +6,37 @@
 
 -type steps() :: [opencl_template:step()].
 -type fusion() :: opencl_lowering:fusion().
+-type matrices() :: {Count :: pos_integer(), Rows :: pos_integer(), Columns :: pos_integer()}.
 
 -define(SIDE, 32).
+-define(SIDE_IN_VECTORS, 128).
+-define(LEAST_SIDE, 16).
 -define(MOST_PARTS, 8).
 -define(S64, {s, 64}).
 
 -spec loop(opencl_queue:t(), fusion()) -> steps().
 loop(Queue, #{nodes := Nodes, root := Root} = Fusion) ->
     case transposed(Root, Fusion) of
-        {Source, Rows, Columns} ->
-            transpose(Queue, Source, Rows, Columns, Fusion);
+        {Source, Sizes} ->
+            transpose(Queue, Source, Sizes, Fusion);
         none ->
-            over(Queue, element(4, map_get(Root, Nodes)), opencl_lowering:cost(Fusion),
+            Cost = opencl_lowering:cost(Fusion),
+            Sizes = #{cost => Cost, is_quick => Cost =:= light andalso not opencl_lowering:is_costly(Root, Fusion)},
+            over(Queue, element(4, map_get(Root, Nodes)), Sizes,
                  fun(Index, Hooks) -> opencl_lowering:result(Index, Fusion, Hooks) end)
     end.
 
 %% Runs `Body' at every element of a shape.
--spec over(opencl_queue:t(), opencl_shape:t(), opencl_target:cost(),
+-spec over(opencl_queue:t(), opencl_shape:t(), opencl_each:sizes(),
            fun((opencl_index:t(), opencl_hooks:t()) -> {void, opencl_hooks:t()})) -> steps().
-over(Queue, Shape, Cost, Body) ->
+over(Queue, Shape, Sizes, Body) ->
     {{Lines, Width}, Hooks} = opencl_hooks:hook("STEP",
                                                 [{index, plane, []}, {split, line, column, tuple_to_list(Shape)}],
                                                 fun([_, Index], Inner) -> Body(Index, Inner) end, opencl_hooks:new()),
-    opencl_each:steps(Queue, Hooks, [opencl_shape:count(Width), opencl_shape:count(Lines), 1], #{cost => Cost}).
+    opencl_each:steps(Queue, Hooks, [opencl_shape:count(Width), opencl_shape:count(Lines), 1], Sizes).
 
-%% Whether the kernel only transposes a matrix in a buffer.
--spec transposed(opencl_lowering:id(), fusion()) -> {opencl_lowering:id(), pos_integer(), pos_integer()} | none.
+%% Whether the kernel only transposes matrices in a buffer. Those with a short side are quicker in a plain loop.
+-spec transposed(opencl_lowering:id(), fusion()) -> {opencl_lowering:id(), matrices()} | none.
 transposed(Id, #{nodes := Nodes, stored := Stored, root := Root} = Fusion) ->
     case map_get(Id, Nodes) of
         _ when Id =/= Root, is_map_key(Id, Stored) ->
@@ -39,23 +44,28 @@ transposed(Id, #{nodes := Nodes, stored := Stored, root := Root} = Fusion) ->
         {{store, whole}, [Value, _], _, _} ->
             transposed(Value, Fusion);
         {{view, 0, Strides, _}, [Source], _, Shape} when is_map_key(Source, Stored) ->
-            case opencl_index:merge(lists:zip(tuple_to_list(Shape), [[Stride] || Stride <- Strides])) of
-                [{Columns, [1]}, {Rows, [Columns]}] -> {Source, Rows, Columns};
+            case lists:reverse(opencl_index:merge(lists:zip(tuple_to_list(Shape), [[Stride] || Stride <- Strides]))) of
+                [{Short, _}, {Long, _} | _] when Short < ?LEAST_SIDE; Long < ?LEAST_SIDE -> none;
+                [{Rows, [Columns]}, {Columns, [1]}] -> {Source, {1, Rows, Columns}};
+                [{Rows, [Columns]}, {Columns, [1]}, {Count, [Each]}] when Each =:= Rows * Columns ->
+                    {Source, {Count, Rows, Columns}};
                 _ -> none
             end;
         _ ->
             none
     end.
 
--spec transpose(opencl_queue:t(), opencl_lowering:id(), pos_integer(), pos_integer(), fusion()) -> steps().
-transpose(Queue, Source, Rows, Columns, #{nodes := Nodes, root := Root} = Fusion) ->
+-spec transpose(opencl_queue:t(), opencl_lowering:id(), matrices(), fusion()) -> steps().
+transpose(Queue, Source, {Count, Rows, Columns}, #{nodes := Nodes, root := Root} = Fusion) ->
     {Operation, Inputs, Type, _} = map_get(Root, Nodes),
     Target = case Operation of {store, whole} -> lists:last(Inputs); _ -> Root end,
-    Defines = [{'T', opencl_type:c_name(opencl_type:bits(Type))}, {'SIDE', ?SIDE}],
+    InVectors = map_get(style, opencl_target:profile(Queue)) =:= runs andalso Type =/= {c, 128},
+    Side = if InVectors -> ?SIDE_IN_VECTORS; Type =:= {c, 128} -> ?SIDE div 2; true -> ?SIDE end,
+    Defines = [{'T', opencl_type:c_name(opencl_type:bits(Type))}, {'SIDE', Side} | [{'IN_VECTORS', 1} || InVectors]],
     Kernel = opencl_template:prepare(Queue, opencl_hooks:program(transpose, Defines, opencl_hooks:new())),
     Buffers = [{overwrite, opencl_lowering:buffer(Target, Fusion)}, {read, opencl_lowering:buffer(Source, Fusion)}],
-    Squares = opencl_shape:ceiling(Rows, ?SIDE) * opencl_shape:ceiling(Columns, ?SIDE),
-    [opencl_template:launch(Kernel, Buffers ++ [Rows, Columns], Squares)].
+    Squares = opencl_shape:ceiling(Rows, Side) * opencl_shape:ceiling(Columns, Side),
+    [opencl_template:launch(Kernel, Buffers ++ [Rows, Columns], Count * Squares)].
 
 %% `{assemble, Shapes}' writes parts of these shapes in turn, which together cover it. Its inputs are each part and the
 %% offset of its first element.
@@ -64,7 +74,7 @@ assemble(Queue, {{assemble, Shapes}, Inputs, _, Shape}, #{root := Root} = Fusion
     {Parts, []} = lists:mapfoldl(fun(Own, [Value, Offset | Rest]) -> {{Own, Value, Offset}, Rest} end, Inputs, Shapes),
     Launch = fun({Number, [{Own, _, _} | _] = Together}) ->
         Target = {if Number =:= 1 -> overwrite; true -> update end, opencl_lowering:buffer(Root, Fusion)},
-        over(Queue, Own, opencl_lowering:cost(Fusion), fun(Index, Hooks) ->
+        over(Queue, Own, #{cost => opencl_lowering:cost(Fusion)}, fun(Index, Hooks) ->
             lists:foldl(fun({_, Value, Offset}, {void, Inner}) ->
                 opencl_lowering:store(Value, Index, Target, {Own, Offset, opencl_shape:strides(Shape)}, Fusion, Inner)
             end, {void, Hooks}, Together)

@@ -3,7 +3,7 @@
 %% in place from its inputs, which is all that fusing it takes.
 -module(opencl_lowering).
 
--export([value/4, values/4, operate/2, result/3, store/6, combine/5, call/6]).
+-export([value/4, values/4, place/4, operate/2, result/3, store/6, combine/5, call/6]).
 -export([buffer/2, cost/1, is_costly/2, padded_axes/3]).
 -export_type([fusion/0, id/0, operation/0, graph_node/0, nodes/0, function_/0, operator/0]).
 
@@ -97,6 +97,24 @@ value(Id, Index, #{nodes := Nodes, stored := Stored, root := Root, given := Give
 -spec values([id()], opencl_index:t(), fusion(), opencl_hooks:t()) -> {[opencl_ir:expression()], opencl_hooks:t()}.
 values(Ids, Index, Fusion, Hooks) -> lists:mapfoldl(fun(Id, Inner) -> value(Id, Index, Fusion, Inner) end, Hooks, Ids).
 
+%% Where the element is, if the node is only a view of a buffer.
+-spec place(id(), opencl_index:t(), fusion(), opencl_hooks:t()) ->
+    {{opencl_hooks:buffer(), opencl_index:t()} | none, opencl_hooks:t()}.
+place(Id, Index, #{nodes := Nodes, stored := Stored} = Fusion, Hooks) ->
+    case map_get(Id, Nodes) of
+        _ when is_map_key(Id, Stored) ->
+            {{buffer(Id, Fusion), Index}, Hooks};
+        {{view, _, _, _}, [Input | _], _, _} = View ->
+            {From, After} = viewed(View, Index, Fusion, Hooks),
+            place(Input, From, Fusion, After);
+        _ ->
+            {none, Hooks}
+    end.
+
+-spec viewed(graph_node(), opencl_index:t(), fusion(), opencl_hooks:t()) -> {opencl_index:t(), opencl_hooks:t()}.
+viewed({{view, Offset, Strides, Span}, [_ | Shift], _, Shape}, Index, Fusion, Hooks) ->
+    shift(opencl_index:view(Index, tuple_to_list(Shape), Offset, Strides), Shift, Span, Fusion, Hooks).
+
 %% Computes and stores an element of the kernel's root. `{store, Strides}' puts its first input into its second, from
 %% the offset that is its third.
 -spec result(opencl_index:t(), fusion(), opencl_hooks:t()) -> {void, opencl_hooks:t()}.
@@ -140,16 +158,21 @@ compute({iota, _, _, _}, Index, _, Hooks) ->
 compute({{function, Function}, Inputs, Type, _}, Index, Fusion, Hooks) ->
     {Code, After} = call(Function, [], Inputs, Index, Fusion, Hooks),
     {opencl_rules:convert(Code, Type), After};
-compute({{view, Offset, Strides, Span}, [Input | Shift], _, Shape}, Index, Fusion, Hooks) ->
-    {From, After} = shift(opencl_index:view(Index, tuple_to_list(Shape), Offset, Strides), Shift, Span, Fusion, Hooks),
+compute({{view, _, _, _}, [Input | _], _, _} = View, Index, Fusion, Hooks) ->
+    {From, After} = viewed(View, Index, Fusion, Hooks),
     value(Input, From, Fusion, After);
 compute({{gather, Strides, Stride, Size}, [Input, Indices], Type, Shape}, Index, Fusion, Hooks) ->
     {Given, Loaded} = value(Indices, Index, Fusion, Hooks),
     {At, Defined} = opencl_hooks:define(opencl_rules:convert(Given, ?S64), Loaded),
     {Inside, Tested} = below(At, Size, Defined),
     From = opencl_index:add(opencl_index:view(Index, tuple_to_list(Shape), 0, Strides),
-                            opencl_index:scale(opencl_index:of_term({value, Size, At}), Stride)),
-    guarded(Inside, fun(Inner) -> value(Input, From, Fusion, Inner) end, {literal, Type, 0}, Tested);
+                            opencl_index:scale(opencl_index:of_term({value, max(2, Size), At}), Stride)),
+    %% A buffer of one element is indexed as a longer one is, so that the two share a kernel.
+    Read = case is_map_key(Input, map_get(stored, Fusion)) of
+        true -> fun(Inner) -> opencl_hooks:load(buffer(Input, Fusion), Type, From, Inner) end;
+        false -> fun(Inner) -> value(Input, From, Fusion, Inner) end
+    end,
+    guarded(Inside, Read, {literal, Type, 0}, Tested);
 compute({{pad, Sizes, Padding}, [Input, Filler], _, Shape}, Index, Fusion, Hooks) ->
     {Outside, Filled} = value(Filler, Index, Fusion, Hooks),
     {Axes, Outer} = padded_axes(Sizes, Padding, Shape),

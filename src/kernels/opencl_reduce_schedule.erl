@@ -6,7 +6,7 @@
 %% turns runs of elements into partial results, and the last of which goes on to what uses the totals.
 -module(opencl_reduce_schedule).
 
--export([rows/4, reduce/3, longest_row/0, position/3, operator_hooks/4]).
+-export([rows/4, reduce/3, longest_row/0, position/3, operator_hooks/4, across_subgroup/2]).
 
 -type steps() :: [opencl_template:step()].
 -type fusion() :: opencl_lowering:fusion().
@@ -22,6 +22,8 @@
 -define(COLUMN_RUN, 128).
 %% Rows shorter than this would leave most of a group idle.
 -define(SHORT_ROW, 64).
+%% And those shorter than this have a smaller group.
+-define(MEDIUM_ROW, 512).
 -define(TILE, 1024).
 -define(LANE_BYTES, 64).
 
@@ -133,29 +135,45 @@ row_hook(Macro, Known, Outer, Inner, Body, Fusion, Hooks) ->
 prepare_rows(Queue, Reductions, Ways, Longest, Sizes, Fusion, Hooks) ->
     Numbered = [{integer_to_list(Number), operator(Id, Fusion), maps:get(Id, Ways, plain)}
                 || {Number, Id} <- lists:enumerate(Reductions)],
-    IsShort = map_get(style, opencl_target:profile(Queue)) =:= groups andalso Longest < ?SHORT_ROW andalso
-        Sizes =:= #{},
+    Profile = opencl_target:profile(Queue),
+    IsShort = map_get(style, Profile) =:= groups andalso Longest < ?SHORT_ROW andalso Sizes =:= #{},
+    IsLarge = opencl_lowering:cost(Fusion) =/= light orelse
+        lists:any(fun(Id) -> opencl_lowering:is_costly(input(Id, Fusion), Fusion) end, Reductions),
     Steps = [[["KEEP_ROW " || Way =:= kept], "REDUCE(", N, ", ", opencl_type:c_name(Type), ") "]
              || {N, {_, Type, _}, Way} <- Numbered],
     Defines = [{'TOTALS', [[opencl_type:c_name(Type), " of", N, "; "] || {N, {_, Type, _}, _} <- Numbered]},
                {'REDUCTIONS', Steps}] ++
-        [{'RUNS', 1} || IsShort] ++ [{'OWN_CODE', 1} || opencl_lowering:cost(Fusion) =:= light],
+        [{'RUNS', 1} || IsShort] ++ [{'OWN_CODE', 1} || opencl_lowering:cost(Fusion) =:= light] ++
+        [{'LARGE_VALUE', 1} || IsLarge] ++ [Own || not IsShort, Own <- opencl_target:subgroups(Profile, Hooks)],
     {Program, Operands} = opencl_hooks:program(rows, Defines, Hooks),
     Includes = [{row_totals, []} | [{reduce_row, row_defines(N, Operator) ++ [{'STAGED', 1} || Way =:= staged]}
                                     || {N, Operator, Way} <- Numbered]],
     Code = {Program#{includes := Includes}, Operands},
     case Sizes of
-        #{group_size := Wanted} -> opencl_template:prepare_exactly(Queue, Code, Wanted);
-        _ -> opencl_template:prepare(Queue, Code)
+        #{group_size := Wanted} ->
+            opencl_template:prepare_exactly(Queue, Code, Wanted);
+        #{} when map_get(style, Profile) =:= groups, not IsShort, Longest < ?MEDIUM_ROW ->
+            opencl_template:prepare(Queue, Code, min(map_get(group, Profile), ?SHORT_ROW));
+        #{} ->
+            opencl_template:prepare(Queue, Code)
     end.
 
 -spec row_defines(string(), {opencl_lowering:operator(), opencl_type:t(), term()}) -> opencl_source:defines().
 row_defines(Suffix, {#{name := Name, commutative := Commutative}, Type, _}) ->
     [{'T', opencl_type:c_name(Type)}, {'NAME', ["ocl_reduce", Suffix]}] ++
         [{Hook, [Hook, Suffix]} || Hook <- ["LENGTH", "VALUE", "NEUTRAL", "COMBINE"]] ++
-        [{'COMMUTATIVE', 1} || Commutative] ++
+        [{'COMMUTATIVE', 1} || Commutative] ++ [{'EXACT', 1} || Name =/= user, opencl_type:is_integral(Type)] ++
         [{'FLIP', Flip} || Type =:= {f, 32}, {Own, Flip} <- [{max, ""}, {min, "~"}], Own =:= Name] ++
-        [{'LANES', ?LANE_BYTES div opencl_type:bytes(Type)} || Commutative, not opencl_type:is_integral(Type)].
+        [{'LANES', ?LANE_BYTES div opencl_type:bytes(Type)} || Commutative, not opencl_type:is_integral(Type)] ++
+        [{'IS_SUM', 1} || Name =:= sum, opencl_type:is_float(Type)] ++
+        across_subgroup(Name, Type).
+
+%% The built-in that reduces a subgroup, if the operator has one for the type.
+-spec across_subgroup(atom(), opencl_type:t()) -> opencl_source:defines().
+across_subgroup(Name, {Kind, Bits}) ->
+    [{"ACROSS_SUBGROUP(x)", if Kind =:= f, Name =/= sum -> ["OR_NAN(", Call, ", x)"]; true -> [Call, "(x)"] end}
+     || Kind =/= c, Bits >= 32, {Own, Word} <- [{sum, "add"}, {min, "min"}, {max, "max"}], Own =:= Name,
+        Call <- [["sub_group_reduce_", Word]]].
 
 %% How many tasks of `Each' elements a work-item takes.
 -spec batch(opencl_target:profile(), pos_integer(), pos_integer(), opencl_target:cost()) -> pos_integer().
@@ -203,7 +221,7 @@ row_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, element := Eleme
                          opencl_hooks:new()),
     Hooks = row_hook("STORE", [Id], Outer ++ [Parts], [], Store, Fusion, Reducing),
     Ways = maps:from_keys(costly(Profile, [Id || map_get(number, Pass) =:= 1], Fusion), staged),
-    Kernel = prepare_rows(Queue, [Id], Ways, if Rows > 1 -> Length; true -> ?SHORT_ROW end, Sizes, Fusion, Hooks),
+    Kernel = prepare_rows(Queue, [Id], Ways, if Rows > 1 -> Length; true -> ?MEDIUM_ROW end, Sizes, Fusion, Hooks),
     Batch = if InRuns, Sizes =:= #{} -> batch(Profile, Rows * Length, min(Run, Length), Cost); true -> 1 end,
     [launch_rows(Kernel, [Rows, Parts, Run, 1, Batch]) | Later].
 

@@ -2,7 +2,7 @@
 %% Scans, in the two launches of scan.cl: one totals each part, and one emits.
 -module(opencl_scan_schedule).
 
--export([scan/3, compact/3, offsets/3, run/3]).
+-export([scan/3, compact/3, run/3]).
 
 -type steps() :: [opencl_template:step()].
 
@@ -27,8 +27,20 @@ scan(Queue, Id, #{nodes := Nodes} = Fusion) ->
     end,
     Hooks = hooks(Shape, Type, [{"VALUE", Value(Input)}] ++
                       [{"HEAD", Value(Heads)} || element(1, map_get(Heads, Nodes)) =/= {constant, 0}], Emit),
-    both(Queue, Id, opencl_shape:count(Shape), Type,
-         opencl_reduce_schedule:operator_hooks("", {Operator, Type, Rest}, Fusion, Hooks)).
+    IsSum = map_get(name, Operator) =:= sum andalso element(1, map_get(Heads, Nodes)) =:= {constant, 0},
+    Kernel = prepare(Queue, Type, IsSum,
+                     opencl_reduce_schedule:operator_hooks("", {Operator, Type, Rest}, Fusion, Hooks)),
+    Count = opencl_shape:count(Shape),
+    Run = run(Queue, Count, light),
+    case opencl_shape:ceiling(Count, Run) of
+        1 ->
+            [opencl_template:launch(Kernel, [null, 1, Count, Run], 1)];
+        Parts ->
+            Totals = {{Id, totals}, ?STATE_SIZE * Parts * opencl_type:bytes(Type)},
+            [opencl_template:launch(opencl_template:without_results(Kernel), [{overwrite, Totals}, 0, Count, Run],
+                                    Parts),
+             opencl_template:launch(Kernel, [{update, Totals}, 1, Count, Run], Parts)]
+    end.
 
 -spec hooks(opencl_shape:t(), opencl_type:t(), [{string(), function()}], function()) -> opencl_hooks:t().
 hooks(Shape, Type, Readers, Emit) ->
@@ -42,31 +54,12 @@ summing(Type, Hooks) ->
     Fusion = #{nodes => #{0 => {{constant, 0}, [], Type, {}}}, stored => #{}, root => 0, given => #{}},
     opencl_reduce_schedule:operator_hooks("", {?SUM, Type, [0]}, Fusion, Hooks).
 
--spec prepare(opencl_queue:t(), opencl_type:t(), opencl_hooks:t()) -> opencl_template:prepared().
-prepare(Queue, Type, Hooks) ->
-    Defines = [{'T', opencl_type:c_name(Type)}, {'FLAG', opencl_type:c_name({u, min(32, element(2, Type))})}],
+-spec prepare(opencl_queue:t(), opencl_type:t(), IsSum :: boolean(), opencl_hooks:t()) -> opencl_template:prepared().
+prepare(Queue, Type, IsSum, Hooks) ->
+    Defines = [{'T', opencl_type:c_name(Type)}, {'FLAG', opencl_type:c_name({u, min(32, element(2, Type))})}] ++
+        [Define || IsSum, opencl_reduce_schedule:across_subgroup(sum, Type) =/= [],
+                   Define <- opencl_target:subgroups(opencl_target:profile(Queue), Hooks)],
     opencl_template:prepare(Queue, opencl_hooks:program(scan, Defines, Hooks)).
-
--spec both(opencl_queue:t(), term(), pos_integer(), opencl_type:t(), opencl_hooks:t()) -> steps().
-both(Queue, Name, Count, Type, Hooks) ->
-    #{operands := Operands} = Kernel = prepare(Queue, Type, Hooks),
-    Run = run(Queue, Count, light),
-    case opencl_shape:ceiling(Count, Run) of
-        1 ->
-            [opencl_template:launch(Kernel, [null, 1, Count, Run], 1)];
-        Parts ->
-            Totals = {{Name, totals}, ?STATE_SIZE * Parts * opencl_type:bytes(Type)},
-            Unwritten = [case Operand of {overwrite, _} -> null; _ -> Operand end || Operand <- Operands],
-            [opencl_template:launch(Kernel#{operands := Unwritten}, [{overwrite, Totals}, 0, Count, Run], Parts),
-             opencl_template:launch(Kernel, [{update, Totals}, 1, Count, Run], Parts)]
-    end.
-
-%% Replaces each u32 of a buffer with the sum of those before it.
--spec offsets(opencl_queue:t(), opencl_hooks:buffer(), pos_integer()) -> steps().
-offsets(Queue, {Name, _} = Buffer, Count) ->
-    Value = fun([Index], Hooks) -> opencl_hooks:load(Buffer, {u, 32}, Index, Hooks) end,
-    Emit = fun([Index, Before, _], Hooks) -> opencl_hooks:store(update, Buffer, Index, Before, Hooks) end,
-    both(Queue, Name, Count, {u, 32}, summing({u, 32}, hooks({Count}, {u, 32}, [{"VALUE", Value}], Emit))).
 
 %% `{compact, Run}' is one launch of a filter, whose caller reads the totals in between. Its inputs are a flag and an
 %% element for each position; whether to emit; the totals; and the kept elements and the rest, each with its length.
@@ -91,7 +84,7 @@ compact(Queue, {{compact, Run}, [Flags, Input, Emitting, Totals, Kept, KeptCount
             lists:mapfoldl(Put, Indexed, [{Kept, Before, OfKept}, {Rest, {infix, ?S64, <<"-">>, Own, Before}, OfRest}]),
         {void, opencl_hooks:emit({branch, opencl_rules:apply(greater, [Through, Before]), Yes, No}, Final)}
     end,
-    Kernel = prepare(Queue, ?S64, summing(?S64, hooks(Shape, ?S64, [{"VALUE", Flag}], Emit))),
+    Kernel = prepare(Queue, ?S64, true, summing(?S64, hooks(Shape, ?S64, [{"VALUE", Flag}], Emit))),
     {{scalar, Phase}, _, _, _} = map_get(Emitting, Nodes),
     Count = opencl_shape:count(Shape),
     [opencl_template:launch(Kernel, [{update, opencl_lowering:buffer(Totals, Fusion)}, Phase, Count, Run],

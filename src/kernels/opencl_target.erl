@@ -2,8 +2,8 @@
 %% What array kernels need to know about a queue's device, and how work is divided for it.
 -module(opencl_target).
 
--export([profile/1, override/2, options/1, check_type/2, check_feature/2, run/4, memo/3, memo/4, memo/5,
-         describe/1]).
+-export([profile/1, override/2, options/2, subgroups/2, check_type/2, check_feature/2, run/4, memo/3, memo/4,
+         memo/5, spare/5, peek/2, describe/1]).
 -export_type([profile/0, cost/0]).
 
 %% In the style `runs' a group is one work-item with a long contiguous run, as CPUs want. In the style
@@ -11,7 +11,8 @@
 %% `loops' is the style of kernels whose work-items do not cooperate, and `options' are for the compiler.
 -type profile() :: #{style := runs | groups, loops := runs | groups, units := pos_integer(), group := pos_integer(),
                      max_group := pos_integer(), max_sizes := [pos_integer()], local_memory := pos_integer(),
-                     vector_bytes := pos_integer(), f64 := boolean(), atomics64 := boolean(), options := [binary()]}.
+                     vector_bytes := pos_integer(), f64 := boolean(), atomics64 := boolean(), options := [binary()],
+                     subgroups := [binary()] | none, choices => opencl_tuning:choices()}.
 %% Of one element: a user's code may be worth a core for each.
 -type cost() :: light | unknown.
 
@@ -31,21 +32,22 @@ measure(#{device := Device} = Queue) ->
     Style = case Device of #{type := cpu} -> runs; _ -> groups end,
     {Most, Sizes} = {Info(max_work_group_size), Info(max_work_item_sizes)},
     Loops = case opencl_info:has_quirk(Device, vectorises_across_items) of true -> groups; false -> Style end,
-    Extensions = Info(extensions),
+    {Extensions, Devices} = {Info(extensions), opencl_info:value(opencl_info:value(Queue, context), devices)},
     Info(profile) =:= <<"EMBEDDED_PROFILE">> andalso not lists:member(<<"cles_khr_int64">>, Extensions) andalso
         opencl_error:fail(unsupported, "arrays need 64-bit integers (cles_khr_int64), which the embedded device of ~ts "
                           "lacks; buffers and your own kernels work there", [describe(Queue)]),
     #{style => Style, loops => Loops, units => Info(max_compute_units), max_sizes => Sizes,
-      group => power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
+      group => opencl_shape:power_of_two_within(lists:min([?GROUP, Most, hd(Sizes)])), max_group => Most,
       local_memory => Info(local_mem_size), vector_bytes => 4 * max(1, Info(native_vector_width_float)),
       f64 => lists:member(<<"cl_khr_fp64">>, Extensions),
       atomics64 => [<<"cl_khr_int64_base_atomics">>, <<"cl_khr_int64_extended_atomics">>] -- Extensions =:= [],
-      options => common_options(opencl_info:value(opencl_info:value(Queue, context), devices))}.
+      options => common_options(Devices), subgroups => subgroup_options(Devices)}.
 
--spec options(opencl_queue:t()) -> [binary()].
-options(Queue) ->
-    #{style := Style, options := Options} = profile(Queue),
-    [<<"-D OCL_CPU">> || Style =:= runs] ++ Options.
+-spec options(opencl_queue:t(), opencl_source:program()) -> [binary()].
+options(Queue, #{defines := Defines}) ->
+    #{style := Style, options := Options, subgroups := ForSubgroups} = profile(Queue),
+    [<<"-D OCL_CPU">> || Style =:= runs] ++ Options ++
+        [Option || lists:keymember('SUBGROUPS', 1, Defines), Option <- ForSubgroups].
 
 %% A program is built for all the devices of a context.
 -spec common_options([opencl_device:t()]) -> [binary()].
@@ -57,9 +59,25 @@ common_options(Devices) ->
     [<<"-cl-fp32-correctly-rounded-divide-sqrt">> || lists:all(RoundsExactly, Devices)] ++
         [Option || {Quirk, Option} <- Remedies, lists:any(fun(It) -> opencl_info:has_quirk(It, Quirk) end, Devices)].
 
--spec power_of_two_within(pos_integer()) -> pos_integer().
-power_of_two_within(1) -> 1;
-power_of_two_within(Limit) -> 2 * power_of_two_within(Limit div 2).
+%% The option without which a compiler hides its subgroups, if every device has them.
+-spec subgroup_options([opencl_device:t()]) -> [binary()] | none.
+subgroup_options(Devices) ->
+    Standard = fun(Device) ->
+        Info = opencl_info:all(Device),
+        Features = [Name || {Name, _} <- maps:get(opencl_c_features, Info, [])],
+        case {lists:member(<<"__opencl_c_subgroups">>, Features), map_get(opencl_c_version, Info)} of
+            {true, _} -> [<<"-cl-std=CL3.0">>];
+            {_, <<"OpenCL C 2", _/binary>>} ->
+                [<<"-cl-std=CL2.0">> || lists:member(<<"cl_khr_subgroups">>, map_get(extensions, Info))];
+            _ -> []
+        end
+    end,
+    case lists:usort(lists:map(Standard, Devices)) of [[Option]] -> [Option]; _ -> none end.
+
+%% Asks a template to use subgroups. They need another version of the language, so not beside a user's function.
+-spec subgroups(profile(), opencl_hooks:t()) -> opencl_source:defines().
+subgroups(#{style := Style, subgroups := Options}, Hooks) ->
+    [{'SUBGROUPS', 1} || Style =:= groups, Options =/= none, not opencl_hooks:has_users_c(Hooks)].
 
 %% Makes a new queue pass for another kind of device, so that every style can run on any driver.
 -spec override(opencl_queue:t(), map()) -> ok.
@@ -106,7 +124,17 @@ memo(Where, Term, Compute) ->
 %% The same in a table of the queue's that has this name and so many entries, where they cannot evict kernels.
 -spec memo(opencl_queue:t(), atom(), pos_integer(), term(), fun(() -> Value)) -> Value.
 memo(Queue, Name, Capacity, Term, Compute) ->
-    {_, Id, _} = Table = memo(Queue, Name, fun() -> opencl_error:value(opencl_nif:create_table(Capacity)) end),
+    named(Queue, Name, {Capacity, none}, Term, Compute).
+
+%% The same for buffers that can be made again, which are let go when the queue's context is trimmed.
+-spec spare(opencl_queue:t(), atom(), pos_integer(), term(), fun(() -> Value)) -> Value.
+spare(#{context := Context} = Queue, Name, Capacity, Term, Compute) ->
+    named(Queue, Name, {Capacity, Context}, Term, Compute).
+
+-spec named(opencl_queue:t(), atom(), {pos_integer(), term()}, term(), fun(() -> Value)) -> Value.
+named(Queue, Name, {Capacity, Context}, Term, Compute) ->
+    Create = fun() -> opencl_error:value(opencl_nif:create_table(Capacity, Context)) end,
+    {_, Id, _} = Table = memo(Queue, Name, Create),
     memo(Table, Id, Term, Compute).
 
 %% The same in any table of the NIF, which has this id.
@@ -123,6 +151,10 @@ memo(Table, Id, Term, Compute) ->
         Found ->
             opencl_error:value(Found)
     end.
+
+%% What memo/3 has, without computing it.
+-spec peek(opencl_queue:t(), term()) -> {ok, term()} | miss.
+peek(Where, Term) -> recall(opencl_handle:base(Where), key(Term)).
 
 -spec recall(term(), binary()) -> {ok, term()} | miss.
 recall(Table, Key) ->

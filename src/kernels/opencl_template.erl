@@ -2,16 +2,33 @@
 %% Builds generated programs, once for each queue, and describes their launches.
 -module(opencl_template).
 
--export([prepare/2, prepare/3, prepare_exactly/3, launch/3, check_group/3]).
+-export([building/2, prepare/2, prepare/3, prepare_exactly/3, launch/3, without_results/1, check_group/3]).
 -export_type([prepared/0, step/0]).
 
 -type code() :: {opencl_source:program(), Operands :: [opencl_hooks:argument()]}.
 %% `group' is what the kernel was built for, and `limit' the most that it could run with.
--type prepared() :: #{ref := opencl_handle:native(), group := pos_integer(), limit := pos_integer(),
+-type prepared() :: #{ref := opencl_handle:native() | unbuilt, group := pos_integer(), limit := pos_integer(),
                       program := opencl_source:program(), operands := [opencl_hooks:argument()]}.
--type step() :: #{kernel := opencl_handle:native(), program := opencl_source:program(),
+-type step() :: #{kernel := opencl_handle:native() | unbuilt, program := opencl_source:program(),
                   arguments := [opencl_hooks:argument()], groups := [pos_integer()], group_size := [pos_integer()]}
                 | {zero, opencl_hooks:buffer()}.
+
+-define(MISSING, opencl_missing_programs).
+%% As many as the NIF has threads for.
+-define(MOST_BUILDS, 16).
+
+%% Calls `Fun', which prepares kernels and has no other effect. If some are yet to be built, they are all built side by
+%% side, and it is called again.
+-spec building(opencl_queue:t(), fun(() -> Value)) -> Value.
+building(Queue, Fun) ->
+    case opencl_dictionary:with(?MISSING, [], fun() -> Value = Fun(), {Value, get(?MISSING)} end) of
+        {Value, []} ->
+            Value;
+        {_, Missing} ->
+            opencl_tasks:each(fun(Key) -> built(Queue, Key) end, lists:uniq(lists:reverse(Missing)),
+                              min(?MOST_BUILDS, erlang:system_info(schedulers_online))),
+            Fun()
+    end.
 
 %% In the device's style, with its usual group size.
 -spec prepare(opencl_queue:t(), code()) -> prepared().
@@ -24,11 +41,24 @@ prepare(Queue, {#{defines := Defines} = Program, Operands} = Code) ->
 %% The group is halved until the kernel fits the device.
 -spec prepare(opencl_queue:t(), code(), pos_integer()) -> prepared().
 prepare(Queue, {Program, Operands}, Most) ->
-    {Kernel, Group, Limit} = opencl_target:memo(Queue, {Program, Most}, fun() ->
+    {Kernel, Group, Limit} = case get(?MISSING) of
+        undefined ->
+            built(Queue, {Program, Most});
+        Missing ->
+            case opencl_target:peek(Queue, {Program, Most}) of
+                {ok, Found} -> Found;
+                miss -> put(?MISSING, [{Program, Most} | Missing]), {unbuilt, Most, Most}
+            end
+    end,
+    #{ref => Kernel, group => Group, limit => Limit, program => Program, operands => Operands}.
+
+-spec built(opencl_queue:t(), {opencl_source:program(), pos_integer()}) ->
+    {opencl_handle:native(), pos_integer(), pos_integer()}.
+built(Queue, {Program, Most} = Key) ->
+    opencl_target:memo(Queue, Key, fun() ->
         check(Queue, Program),
         build(Queue, Program, Most)
-    end),
-    #{ref => Kernel, group => Group, limit => Limit, program => Program, operands => Operands}.
+    end).
 
 %% For a group size that a user chose.
 -spec prepare_exactly(opencl_queue:t(), code(), pos_integer()) -> prepared().
@@ -57,7 +87,7 @@ barriers(Statements) ->
     {opencl_handle:native(), pos_integer(), pos_integer()}.
 build(Queue, #{defines := Defines} = Program, Group) ->
     Source = opencl_source:text(Program#{defines := [{'GROUP', Group} | Defines]}),
-    Options = #{options => lists:join($\s, opencl_source:options(Program) ++ opencl_target:options(Queue))},
+    Options = #{options => lists:join($\s, opencl_source:options(Program) ++ opencl_target:options(Queue, Program))},
     Built = opencl_error:catching(fun() -> {ok, opencl_build:program(Queue, Source, undefined, Options)} end),
     case load(Queue, Built, Program, Group) of
         {Fits, {ok, Ref, Limit}} when Fits; Group =:= 1 ->
@@ -87,6 +117,11 @@ launch(#{ref := Kernel, program := Program, operands := Operands}, Own, {Counts,
     #{kernel => Kernel, program => Program, arguments => Own ++ Operands, groups => Counts, group_size => Sizes};
 launch(#{group := Group} = Kernel, Own, Groups) ->
     launch(Kernel, Own, {[Groups], [Group]}).
+
+%% For a launch that stores none of the kernel's results, which then need no buffer yet.
+-spec without_results(prepared()) -> prepared().
+without_results(#{operands := Operands} = Kernel) ->
+    Kernel#{operands := [case Operand of {overwrite, _} -> null; _ -> Operand end || Operand <- Operands]}.
 
 -spec check_group(opencl_queue:t(), pos_integer(), pos_integer()) -> ok.
 check_group(_, Size, Limit) when Size =< Limit ->

@@ -7,7 +7,7 @@
 %% for beyond a moment.
 -module(opencl_collector).
 
--export([relieve/0, reclaim/1]).
+-export([recycle/2, relieve/0, reclaim/1]).
 -export_type([scope/0]).
 
 -type scope() :: users | node.
@@ -25,6 +25,28 @@
 -define(WORTH_A_LARGE_NODE, (1 bsl 30)).
 %% When that has freed too little, it is not repeated for this multiple of the time that it took, unless memory doubles.
 -define(BACKOFF, 50).
+-define(WORTH_RECYCLING, (1 bsl 20)).
+%% Collecting a word of the heap takes no longer than first touching so many bytes.
+-define(BYTES_FOR_A_WORD, 32).
+
+%% Called before a result of this size is made. New memory can cost more than the kernel that fills it, so where the
+%% pool has none and the caller's heap is small, the caller's own garbage is tried first.
+-spec recycle(term(), non_neg_integer()) -> ok.
+recycle(_, Bytes) when Bytes < ?WORTH_RECYCLING ->
+    ok;
+recycle(Context, Bytes) ->
+    opencl_nif:pool_has(Context, Bytes) =:= false andalso survivors() * ?BYTES_FOR_A_WORD =< Bytes andalso begin
+        erlang:garbage_collect(),
+        %% The scheduler runs the destructors between processes.
+        erlang:yield()
+    end,
+    ok.
+
+%% The words that have survived a collection. The VM would soon copy the younger ones anyway.
+-spec survivors() -> non_neg_integer().
+survivors() ->
+    {_, Info} = process_info(self(), garbage_collection_info),
+    lists:sum([Words || {Key, Words} <- Info, Key =:= old_heap_size orelse Key =:= recent_size]).
 
 %% Called when device memory has passed its soft limit. It tries ever larger collections until memory is under the
 %% limit again, and raises the limit if none is enough.
@@ -44,6 +66,8 @@ relieve() ->
 %% Called when an allocation has failed. It collects the processes of that scope, and empties the pools.
 -spec reclaim(scope()) -> ok.
 reclaim(Scope) ->
+    %% Buffers that tables keep are freed like any garbage, so they must be let go first.
+    trim(),
     erlang:garbage_collect(),
     wait_for(case Scope of
         users -> alone(opencl_collector_users, fun() -> collect(opencl_nif:users(all), ?PATIENCE_MS) end);
@@ -51,6 +75,10 @@ reclaim(Scope) ->
     end),
     let_destructors_run(),
     _ = drain(fun(#{in_use := InUse, held := Held}) -> InUse =< Held end),
+    trim().
+
+-spec trim() -> ok.
+trim() ->
     _ = opencl_nif:trim(all),
     _ = drain(fun(#{releasing := Releasing}) -> not Releasing end),
     ok.

@@ -17,8 +17,8 @@
     create_flow/5, fence/1, finalize/1, adopt/3, prefetch/4, begin_task/2, end_task/3,
     users/1, misread_arrays/2, find_pointees/2,
     export_flow/2, create_recording/2, seal_recording/1, replay/6, quirks/1, quirk_table/0, poll_queues/0,
-    set_promotion_threshold/1, recorded_use/2, create_graph/5, run_graph/5, create_table/1, read_npy_header/2,
-    write_npy_header/2
+    set_promotion_threshold/1, recorded_use/2, create_graph/5, run_graph/5, create_table/2, read_npy_header/2,
+    write_npy_header/2, begin_warm_up/0, finish_warm_up/2, pool_has/2
 ]).
 -export([priv_dir/0]).
 
@@ -209,8 +209,14 @@ create_recording(_, _) -> ?STUB.
 create_graph(_, _, _, _, _) -> ?STUB.
 -spec run_graph(_, _, _, _, _) -> term().
 run_graph(_, _, _, _, _) -> ?STUB.
--spec create_table(_) -> term().
-create_table(_) -> ?STUB.
+-spec begin_warm_up() -> term().
+begin_warm_up() -> ?STUB.
+-spec finish_warm_up(_, _) -> term().
+finish_warm_up(_, _) -> ?STUB.
+-spec pool_has(_, _) -> term().
+pool_has(_, _) -> ?STUB.
+-spec create_table(_, _) -> term().
+create_table(_, _) -> ?STUB.
 -spec read_npy_header(_, _) -> term().
 read_npy_header(_, _) -> ?STUB.
 -spec write_npy_header(_, _) -> term().

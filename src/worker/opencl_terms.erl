@@ -2,7 +2,7 @@
 %% Looks through the terms that pass between a worker and its callers, and into what their functions capture.
 -module(opencl_terms).
 
--export([fold/3, map_refs/2, check_no_handles/2]).
+-export([fold/3, mapfold/3, map_refs/2, check_no_handles/2]).
 
 -define(REF, 'Elixir.OpenCL.Worker.Ref').
 -define(HANDLES, [platform_t, device_t, context_t, command_queue_t, mem_t, sampler_t, program_t, kernel_t, event_t,
@@ -16,12 +16,28 @@ fold(Visit, Acc, Map) when is_map(Map) -> fold(Visit, Visit(Map, Acc), maps:keys
 fold(Visit, Acc, Fun) when is_function(Fun) -> fold(Visit, Visit(Fun, Acc), element(2, erlang:fun_info(Fun, env)));
 fold(_, Acc, _) -> Acc.
 
+%% Replaces each term for which `Visit' gives another, and looks inside the rest, but not into functions.
+-spec mapfold(fun((term(), Acc) -> {term(), Acc} | inside), Acc, term()) -> {term(), Acc}.
+mapfold(Visit, Acc, [Head | Tail]) ->
+    {First, Halfway} = mapfold(Visit, Acc, Head),
+    {Rest, After} = mapfold(Visit, Halfway, Tail),
+    {[First | Rest], After};
+mapfold(Visit, Acc, Term) ->
+    case Visit(Term, Acc) of
+        inside when is_tuple(Term) -> inside(Visit, Acc, tuple_to_list(Term), fun list_to_tuple/1);
+        inside when is_map(Term) -> inside(Visit, Acc, maps:to_list(Term), fun maps:from_list/1);
+        inside -> {Term, Acc};
+        Replaced -> Replaced
+    end.
+
+-spec inside(function(), Acc, list(), fun((list()) -> term())) -> {term(), Acc}.
+inside(Visit, Acc, Items, Join) ->
+    {New, After} = mapfold(Visit, Acc, Items),
+    {Join(New), After}.
+
 -spec map_refs(fun((opencl_worker:ref()) -> term()), term()) -> term().
-map_refs(Fun, #{'__struct__' := ?REF} = Ref) -> Fun(Ref);
-map_refs(Fun, [Head | Tail]) -> [map_refs(Fun, Head) | map_refs(Fun, Tail)];
-map_refs(Fun, Tuple) when is_tuple(Tuple) -> list_to_tuple(map_refs(Fun, tuple_to_list(Tuple)));
-map_refs(Fun, Map) when is_map(Map) -> maps:from_list(map_refs(Fun, maps:to_list(Map)));
-map_refs(_, Other) -> Other.
+map_refs(Fun, Term) ->
+    element(1, mapfold(fun(#{'__struct__' := ?REF} = Ref, ok) -> {Fun(Ref), ok}; (_, ok) -> inside end, ok, Term)).
 
 %% A handle means nothing on another node.
 -spec check_no_handles(result | arguments, term()) -> ok.

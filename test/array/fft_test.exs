@@ -50,6 +50,38 @@ defmodule Array.FftTest do
 
       assert_near(Array.ifft(Array.fft(x, axis: 0), axis: 0), planes)
     end
+
+    test "a length of several passes, in rows and in columns", %{queue: queue} do
+      for length <- if(simulated?(), do: [4608], else: [8192, 15_120, 2 ** 19]) do
+        # Impulses give a sum of a few tones, which can be checked everywhere.
+        impulses = for _ <- 1..4, into: %{}, do: {Enum.random(0..(length - 1)), Enum.random(1..9)}
+        values = for n <- 0..(length - 1), do: Map.get(impulses, n, 0)
+
+        spectrum =
+          for k <- 0..(length - 1) do
+            angle = &(-2 * :math.pi() * rem(k * &1, length) / length)
+            part = fn wave -> Enum.sum(for {n, size} <- impulses, do: size * wave.(angle.(n))) end
+            {part.(&:math.cos/1), part.(&:math.sin/1)}
+          end
+
+        x = Array.broadcast(array(values, :c64, queue), {2, length})
+        assert_near(Array.slice(Array.fft(x), [1]), spectrum)
+        of_columns = Array.fft(Array.transpose(x), axis: 0)
+        assert_near(Array.slice(of_columns, [:all, 1]), spectrum)
+
+        assert_near(
+          Array.slice(Array.ifft(of_columns, axis: 0), [:all, 0]),
+          Enum.map(values, &{&1, 0})
+        )
+      end
+    end
+
+    test "many rows, and many columns", %{queue: queue} do
+      rows = for _ <- 1..35, do: signal(40)
+      x = array(rows, :c64, queue)
+      assert_near(Array.fft(x), Enum.map(rows, &dft/1))
+      assert_near(Array.fft(x, axis: 0), columns(Enum.map(columns(rows), &dft/1)))
+    end
   end
 
   @tag needs: :f64
@@ -72,6 +104,25 @@ defmodule Array.FftTest do
     Array.fft(z, into: z)
     assert_near(z, dft(Enum.to_list(1..8)))
     assert Array.shape(Array.fft(Array.zeros({3, 0}, :f32, queue: queue))) == {3, 0}
+  end
+
+  test "its tables serve a flow, a recording and a loop", %{queue: queue} do
+    values = signal(8)
+    {x, y} = {array(values, :c64, queue), Array.zeros(8, :c64, queue: queue)}
+    OpenCL.Flow.replay!(OpenCL.Flow.record!(queue, fn -> Array.fft(x, into: y) end))
+    assert_near(y, dft(values))
+
+    flow = OpenCL.Flow.new!([queue, OpenCL.Queue.new!(OpenCL.Context.new!(queue.device))])
+
+    for place <- 0..1,
+        do: assert_near(Array.fft(array(values, :c64, OpenCL.Flow.on(flow, place))), dft(values))
+
+    {_, twice} =
+      Array.while({0, x}, &Array.less(elem(&1, 0), 2), fn {n, z} ->
+        {Array.add(n, 1), Array.fft(z)}
+      end)
+
+    assert_near(twice, dft(dft(values)))
   end
 
   test "a long prime length finds its tone", %{queue: queue} do

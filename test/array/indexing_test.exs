@@ -70,6 +70,31 @@ defmodule Array.IndexingTest do
     )
   end
 
+  test "the edges of a histogram's bins are exact, and take no doubles" do
+    for {low, high, bins} <- [{-1, 1, 2}, {0, 1, 10}, {-3, 1000, 7}, {-(2 ** 127), 2 ** 127, 5}] do
+      edges = for k <- 1..(bins - 1), do: low + (high - low) * k / bins
+      near = for edge <- edges, step <- -2..2, do: edge * (1 + step * 6.0e-8) + step * 1.0e-30
+      x = Array.from_list(near, :f32)
+
+      counts =
+        Enum.frequencies_by(list(x), fn value ->
+          {top, bottom} = Float.ratio(value)
+          div((top - low * bottom) * bins, (high - low) * bottom)
+        end)
+
+      count = &Array.histogram(&1, bins, range: {low, high})
+      assert list(count.(x)) == Enum.map(0..(bins - 1), &Map.get(counts, &1, 0))
+      refute Array.explain(count, [x]) =~ "double"
+    end
+  end
+
+  test "a subnormal just below the range is never in the last bin" do
+    queue = styled_queue(:groups, %{options: ["-cl-denorms-are-zero"]})
+
+    assert [_, 0, 0, 0] =
+             list(Array.histogram(array([-1.0e-40, 0.1], :f32, queue), 4, range: {0, 1}))
+  end
+
   test "a histogram's range includes both ends, and nothing else" do
     x = Array.from_list([-1.5, -1, 0, 0.99, 1, 2, 2.5, :nan, :infinity], :f32)
     assert list(Array.histogram(x, 3, range: {-1, 2})) == [1, 2, 2]

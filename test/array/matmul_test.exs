@@ -21,6 +21,53 @@ defmodule Array.MatmulTest do
       end
     end
 
+    test "either input may be transposed, or a slice at any offset", %{queue: queue} do
+      {a, b} = {random_rows(20, 24, -9..9), random_rows(24, 36, -9..9)}
+
+      for {of_a, of_b, offset} <- [{1, 0, 4}, {0, 1, 4}, {1, 0, 1}, {0, 1, 2}] do
+        [x, y] =
+          for rows <- [
+                if(of_a == 1, do: a, else: columns(a)),
+                if(of_b == 0, do: b, else: columns(b))
+              ] do
+            padded = array(Enum.map(rows, &(List.duplicate(99, offset) ++ &1)), :f32, queue)
+            Array.slice(padded, [:all, {offset, length(hd(rows))}])
+          end
+
+        assert list(Array.matmul(x, y, contract: {[of_a], [of_b]})) == product(a, b)
+      end
+    end
+
+    test "a device's groups may be tiny", %{style: style} do
+      rows = random_rows(16, 8, -9..9)
+
+      for group <- [1, 8] do
+        x = array(rows, :f32, styled_queue(style, %{group: group}))
+        assert list(Array.matmul(x, x, contract: {[0], [0]})) == product(columns(rows), rows)
+      end
+    end
+
+    test "a long depth is cut into parts, whose sum goes on to what uses it", %{queue: queue} do
+      for {rows, depth, columns} <- [{2, 9001, 2}, {5, 4500, 6}] do
+        {a, b} = {random_rows(rows, depth, -9..9), random_rows(depth, columns, -9..9)}
+        batch = array([a, Enum.reverse(a)], :f32, queue)
+        stacked = array([b, b], :f32, queue)
+        expected = for row <- product(a, b), do: Enum.map(row, &max(&1, 0))
+
+        assert both(&Array.maximum(Array.matmul(&1, &2), 0), [batch, stacked]) == [
+                 expected,
+                 Enum.reverse(expected)
+               ]
+      end
+    end
+
+    @tag oclgrind: false
+    test "a long product of matrices stays accurate", %{queue: queue} do
+      tenths = Array.full({8, 200_000}, 0.1, :f32, queue: queue)
+      product = Array.matmul(tenths, Array.full({200_000, 8}, 1, :f32, queue: queue))
+      assert_in_delta Array.at(product, {7, 7}), 20_000, 1
+    end
+
     @tag oclgrind: false
     test "a long product stays accurate", %{queue: queue} do
       tenths = Array.full({1, 200_000}, 0.1, :f32, queue: queue)
@@ -41,6 +88,17 @@ defmodule Array.MatmulTest do
                  Enum.map(columns(rows), &dot(&1, down))
       end
     end
+  end
+
+  test "a large product on a GPU needs no large temporary" do
+    queue = styled_queue(:groups)
+
+    large = fn ->
+      x = Array.as_type(Array.iota({16_384, 16_384}, :s32, queue: queue), :f32)
+      Array.matmul(x, x)
+    end
+
+    assert Array.explain(large, []) =~ "1 temporary buffer of #{2 ** 30} bytes"
   end
 
   test "other types, slices, empty sizes, and in place" do

@@ -33,6 +33,34 @@ defmodule Array.ReduceTest do
       end
     end
 
+    test "extremes and their places, with NaN, both zeros and equals", %{queue: queue} do
+      fill = List.duplicate(-1, 300)
+
+      rows = [
+        [-0.0, 0.0 | fill],
+        [0.0, -0.0 | fill],
+        fill ++ [:nan, :nan],
+        fill ++ [:neg_infinity, :infinity]
+      ]
+
+      x = array(rows, :f32, queue)
+      assert list(Array.argmax(x, axis: 1)) == [0, 0, 300, 301]
+      assert list(Array.argmin(x, axis: 1)) == [2, 2, 300, 300]
+      assert list(Array.max(x, axis: 1)) == [0, 0, :nan, :infinity]
+      assert list(Array.min(x, axis: 1)) == [-1, -1, :nan, :neg_infinity]
+
+      for {type, low, high} <- [
+            {:s32, -(2 ** 31), 2 ** 31 - 1},
+            {:u32, 0, 2 ** 32 - 1},
+            {:s64, -1, 2 ** 40}
+          ] do
+        x = array([[low, high], [high, high], [low, low]], type, queue)
+
+        assert {list(Array.argmax(x, axis: 0)), list(Array.argmin(x, axis: 0))} ==
+                 {[1, 0], [0, 2]}
+      end
+    end
+
     test "an operator need not be commutative", %{queue: queue, lengths: lengths} do
       for n <- lengths, steps = odd_steps(n) do
         assert Array.reduce(array(steps, :u32, queue), @compose) == compose(steps)

@@ -24,6 +24,27 @@ defmodule Array.SortTest do
       end
     end
 
+    test "rows of any length are sorted each by itself", %{queue: queue} do
+      long = if simulated?(), do: [], else: [{3, 2048}, {2, 70_001}]
+
+      for {height, width} <- [{37, 1}, {35, 10}, {17, 33}, {2, 2100} | long] do
+        rows = random_rows(height, width, -300..300)
+        x = array(rows, :s16, queue)
+        assert list(Array.sort(x, axis: 1)) == Enum.map(rows, &Enum.sort/1)
+        assert list(Array.argsort(x, axis: 1)) == Enum.map(rows, &order(&1, :asc))
+      end
+    end
+
+    @tag oclgrind: false
+    test "keys of 64 bits, and the greatest keys, on a small device", %{style: style} do
+      queue = styled_queue(style, %{group: 32, local_memory: 16_384, units: 1})
+
+      for n <- [1000, 5003] do
+        values = Enum.map(random_list(n, 0..(2 ** 64 + 2 ** 62)), &min(&1, 2 ** 64 - 1))
+        assert list(Array.argsort(array(values, :u64, queue))) == order(values, :asc)
+      end
+    end
+
     @tag needs: :f64
     test "floats of each size sort with their special values", %{queue: queue} do
       sorted = [:neg_infinity, -1000.0, -1.5, -0.0, 0.0, 0.25, 1000.0, :infinity, :nan, :nan]

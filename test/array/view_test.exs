@@ -42,6 +42,39 @@ defmodule Array.ViewTest do
   end
 
   in_each_style do
+    test "batches of matrices are transposed, whatever their sides", %{queue: queue} do
+      for {height, width} <- [{16, 16}, {17, 131}, {150, 33}, {40, 2}], type <- [:u8, :s64] do
+        matrices = for _ <- 1..2, do: random_rows(height, width, 0..255)
+
+        assert list(Array.transpose(array(matrices, type, queue), axes: [0, 2, 1])) ==
+                 Enum.map(matrices, &columns/1)
+      end
+    end
+
+    # Only the last elements are computed, so the matrix takes no memory.
+    test "an index is divided exactly on both sides of 2^31", %{queue: queue} do
+      for {height, width} <- [
+            {46_337, 46_341},
+            {2, 2 ** 30 - 1},
+            {2 ** 30 - 1, 2},
+            {65_537, 65_539}
+          ] do
+        count = height * width
+
+        last =
+          Array.jit(fn ->
+            turned = Array.transpose(Array.iota({height, width}, :s64, queue: queue))
+            Array.slice(Array.reshape(turned, {count}), {count - 70_000, 70, 1000})
+          end)
+
+        assert list(last.()) ==
+                 for(
+                   n <- (count - 70_000)..(count - 1)//1000,
+                   do: rem(n, height) * width + div(n, height)
+                 )
+      end
+    end
+
     test "slices take what Enum.slice does", %{queue: queue} do
       rows = random_rows(7, 9, 0..999)
       x = array(rows, :s32, queue)

@@ -45,6 +45,8 @@ defmodule Flow.KilledTest do
     {flow, x} = {Flow.new!(queue), array([1, 2], :s32, queue)}
     killed_in(flow, [name: "half"], fn -> Buffer.write!(x, ints([7]), queue: flow) end)
     assert_failed(fn -> list(x) end)
+    # A flow that was collected meanwhile would have failed the task for another reason.
+    assert_failed(fn -> Flow.sync!(flow) end)
   end
 
   test "what it left is still an error after the flow has ended", %{queue: queue} do

@@ -169,7 +169,8 @@ defmodule Graph.FusionTest do
       elem(Process.info(self(), :reductions), 1) - before
     end
 
-    work.(2)
+    # A graph whose kernels are not all built is planned twice.
+    work.(340)
     assert work.(3400) < 12 * work.(340)
   end
 
@@ -197,5 +198,14 @@ defmodule Graph.FusionTest do
     File.write!(path, Array.explain(loop, [Array.zeros(3, :s32)], format: :dot))
     assert {picture, 0} = System.cmd("dot", ["-Tsvg", path], stderr_to_stdout: true)
     for word <- ["while", "quotient", "s32 {3}"], do: assert(picture =~ word)
+  end
+
+  test "a GPU's convolution gathers its windows inside the product" do
+    queue = styled_queue(:groups)
+
+    arguments =
+      for shape <- [{2, 4, 20, 20}, {8, 4, 3, 3}], do: Array.zeros(shape, :f32, queue: queue)
+
+    assert Array.explain(&Array.conv/2, arguments) =~ "1 kernel, 0 temporary"
   end
 end

@@ -183,7 +183,7 @@ defmodule Tensor.ProgramTest do
       given = [tensor([1, 2], {:u, 32}), tensor([3, 4], {:u, 32})]
       assert run(queue, program(steps, [{4, 1}]), given) == [as ++ bs]
 
-      assert %{plan: %{segments: [{:native, _, [_, _], [_]}]}} =
+      assert %{plan: %{segments: [{:native, _, _, [_, _], [_]}]}} =
                :opencl_tensor.compile(program(steps, [{4, 1}]), words ++ words, place(queue))
     end
   end

@@ -96,6 +96,12 @@ OCL_INLINE T F(sigmoid)(T a) {
   return F(divide)(a.x > 0 ? one : power, one + power);
 }
 
+// exp(i pi * turns / half_circle), from whole numbers so that no error builds up.
+OCL_INLINE T F(root)(ulong turns, ulong half_circle, REAL sign) {
+  const REAL angle = (REAL) (turns % (2 * half_circle)) / (REAL) half_circle;
+  return (T)(cospi(angle), sign * sinpi(angle));
+}
+
 // By the names that users' C has for them, such as c64_mul.
 OCL_INLINE T PUBLIC(mul)(T a, T b) { return F(multiply)(a, b); }
 OCL_INLINE T PUBLIC(div)(T a, T b) { return F(divide)(a, b); }

@@ -70,7 +70,14 @@ OCL_INLINE T F(sigmoid)(T x) {
   return (x > 0 ? 1 : power) / (1 + power);
 }
 
-#if BITS == 64
+#if BITS == 32
+// x * 2^shift, rounded down, for a number that a long then holds.
+OCL_INLINE long F(to_fixed_point)(float x, int shift) {
+  const int exponent = as_int(x) >> 23 & 255, by = (exponent > 0 ? exponent : 1) - 150 + shift;
+  const long size = (as_int(x) & 0x7FFFFF) | (exponent > 0 ? 0x800000 : 0), digits = as_int(x) < 0 ? -size : size;
+  return by >= 0 ? (long) ((ulong) digits << by) : digits >> (by > -63 ? -by : 63);
+}
+#else
 // The float beside it whose last digit is odd, unless one is exact.
 OCL_INLINE float F(to_odd_float)(double x) {
   const float nearest = x;

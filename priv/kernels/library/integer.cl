@@ -71,7 +71,14 @@ OCL_INLINE T F(swap_bytes)(T a) {
 // The upper half of a * b + c + d, which cannot overflow.
 OCL_INLINE T F(carry)(T a, T b, T c, T d) {
   const T low = F(add)(F(multiply)(a, b), c);
-  return mul_hi(a, b) + (low < c) + (F(add)(low, d) < d);
+#if BITS == 64 && defined(OCL_CPU)
+  // In halves, which vectors can multiply.
+  const ulong a0 = (uint) a, a1 = a >> 32, b0 = (uint) b, b1 = b >> 32, middle = a1 * b0 + (a0 * b0 >> 32);
+  const T high = a1 * b1 + (middle >> 32) + ((a0 * b1 + (uint) middle) >> 32);
+#else
+  const T high = mul_hi(a, b);
+#endif
+  return high + (low < c) + (F(add)(low, d) < d);
 }
 
 // The key that sorts as the bits `x` do. Every NaN becomes the greatest. The masks let all types of one size share it.

@@ -151,6 +151,9 @@ quirks! {
     ByteChoiceCrashes "byte_choice_crashes", All [RUSTICL],
         "its compiler crashes on some choices between a `char` and a constant, such as `c > 1 ? c : 1`",
         "choose between `uchar`s in your own C; generated kernels do so, and extend signs by arithmetic";
+    StructStoresLost "struct_stores_lost", All [RUSTICL],
+        "loses all but the last struct that a function stores in a private array, through a pointer to it",
+        "keep the fields in arrays of their own in your C; generated kernels do so";
     NoMapCount "no_map_count", All [RUSTICL],
         "always reports a map count of 0",
         "the binding counts";

@@ -145,6 +145,11 @@ impl Pool {
         fits.then_some(Bin { bytes, flags })
     }
 
+    pub fn has(&self, bytes: usize, flags: u64) -> bool {
+        let is_idle = |bin| self.idle.lock().by_bin.range((bin, 0)..=(bin, u64::MAX)).next().is_some();
+        self.bin(bytes, flags).is_some_and(is_idle)
+    }
+
     pub(crate) fn take(&self, bin: Bin) -> Option<Block> {
         let mut idle = self.idle.lock();
         let &(_, newest) = idle.by_bin.range((bin, 0)..=(bin, u64::MAX)).next_back()?;

@@ -12,8 +12,10 @@ use crate::runtime::blocking;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// How long a waiter polls: about what a callback and a message would cost instead.
+/// How long a waiter polls for each pending command: about what a callback and a message would cost instead.
 const POLLING: Duration = Duration::from_micros(30);
+/// A write, a launch and a read. Behind more than these, it polls as for one.
+const MOST_POLLED: usize = 3;
 /// A thread that must not block asks the driver about no more commands than this in one call.
 const QUICK_COMMANDS: usize = 32;
 
@@ -38,9 +40,11 @@ impl Event {
     }
 
     pub(super) fn poll_briefly(self: &Arc<Self>) -> bool {
-        let began = Instant::now();
+        let pending = self.queue.as_ref().map_or(1, |queue| queue.in_flight());
+        let (began, limit) =
+            (Instant::now(), POLLING * if pending <= MOST_POLLED { pending.max(1) as u32 } else { 1 });
         while !self.poll() {
-            if began.elapsed() > POLLING {
+            if began.elapsed() > limit {
                 return false;
             }
             // Leaves the driver's own threads a chance at the event's lock.

@@ -13,6 +13,8 @@ use super::submit::{self, Stop, Turn};
 use super::{Queue, first_use};
 use crate::Result;
 use crate::command::Action;
+use crate::memory::Memory;
+use crate::memory::contents::Moment;
 use crate::runtime::blocking;
 use crate::runtime::spin_mutex::SpinMutex;
 use crate::runtime::thread_pool;
@@ -66,11 +68,17 @@ pub(super) fn pays(queue: &Queue, action: &Action, others_in_flight: usize) -> b
         Action::Replay(_) => true,
         _ => false,
     };
+    // A graph's results are new memory, and the next launch may read those. A failure is for the caller to hear of now.
+    let is_usable = |memory: &Arc<Memory>| {
+        let contents = &memory.storage().contents;
+        contents.are_ready()
+            || matches!(action, Action::Launch(_)) && contents.failure(Moment::now()).is_none()
+    };
     // Profiling must see when a command was really given.
     gains
         && queue.in_order
         && !queue.is_profiled
-        && action.memories().all(|memory| memory.storage().contents.are_ready())
+        && action.memories().all(is_usable)
         && action.is_prevalidated(queue.target())
 }
 

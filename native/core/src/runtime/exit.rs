@@ -34,7 +34,7 @@ pub fn has_busy_queues() -> bool {
 }
 
 /// How often a queue has become busy.
-pub(crate) fn busy_spells() -> usize {
+pub fn busy_spells() -> usize {
     BUSY_SPELLS.load(SeqCst)
 }
 

@@ -63,8 +63,9 @@ pub fn run_graph<'a>(call: &Call<'a>, [graph, inputs, numbers, to, waits]: [Term
     }
 }
 
-/// A handle for `recall` and `remember` alone, which keeps the `capacity` latest entries.
-pub fn create_table<'a>(call: &Call<'a>, [capacity]: [Term<'a>; 1]) -> Reply<'a> {
-    let table = Table { capacity: decode::count("capacity", capacity)? };
-    call.ok(Handle::new(Arc::new(table), None).share())
+/// A handle for `recall` and `remember` alone, which keeps the `capacity` latest entries. Trimming `context`
+/// empties it, unless that is `none`.
+pub fn create_table<'a>(call: &Call<'a>, [capacity, context]: [Term<'a>; 2]) -> Reply<'a> {
+    let context = (atoms::none() != context).then(|| object::<Context>("context", context)).transpose()?;
+    call.ok(Handle::new(Table::new(decode::count("capacity", capacity)?, context.as_ref()), None).share())
 }

@@ -170,3 +170,15 @@ pub fn unload_compiler<'a>(call: &Call<'a>, [address, platform]: [Term<'a>; 2]) 
     let platform = object::<Platform>("platform", platform)?;
     call.job(address, move || platform.unload_compiler().map(|()| atoms::ok()))
 }
+
+pub fn begin_warm_up<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
+    call.ok(Handle::new(Arc::new(cache::WarmUp::begin()), None).share())
+}
+
+pub fn finish_warm_up<'a>(call: &Call<'a>, [address, warm_up]: [Term<'a>; 2]) -> Reply<'a> {
+    let warm_up = object::<cache::WarmUp>("the warm-up", warm_up)?;
+    call.job(address, move || {
+        warm_up.finish();
+        Ok(atoms::ok())
+    })
+}

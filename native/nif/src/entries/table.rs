@@ -65,7 +65,7 @@ table! {
         queries::buffer_facts/1, control::recall/2, control::remember/3,
         flows::create_recording/2, devices::quirks/1, devices::quirk_table/0,
         control::set_promotion_threshold/1, launches::misread_arrays/2,
-        graphs::create_table/1, npy::write_npy_header/2;
+        graphs::create_table/2, npy::write_npy_header/2, programs::begin_warm_up/0, usage::pool_has/2;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
@@ -87,5 +87,5 @@ table! {
         programs::build_cached/6, programs::create_program/3, programs::build/4,
         programs::compile/5, programs::link/5, programs::create_kernels/3,
         programs::unload_compiler/2, queries::program_info/5, launches::find_pointees/2,
-        npy::read_npy_header/2;
+        npy::read_npy_header/2, programs::finish_warm_up/2;
 }

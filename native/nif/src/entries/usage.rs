@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::dispatch::users;
+use crate::term::memo;
 use opencl_core::memory::ledger;
 use opencl_core::memory::pool;
 use opencl_core::runtime::exit;
@@ -20,6 +21,7 @@ pub fn memory_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
             ("goal", &ledger::goal()),
             ("releasing", &(reaper::backlog() > 0)),
             ("running", &exit::has_busy_queues()),
+            ("spells", &exit::busy_spells()),
         ],
     ))
 }
@@ -50,11 +52,15 @@ pub fn pool_stats<'a>(call: &Call<'a>, [context]: [Term<'a>; 1]) -> Reply<'a> {
     ))
 }
 
+/// Whether the pool has a buffer for an array of this size.
+pub fn pool_has<'a>(call: &Call<'a>, [context, size]: [Term<'a>; 2]) -> Reply<'a> {
+    let (context, size) = (object::<Context>("context", context)?, decode::size("size", size)?);
+    call.give(context.pool.has(size, opencl_core::sys::CL_MEM_READ_WRITE))
+}
+
 /// Of one context, or of `all`.
 pub fn trim<'a>(call: &Call<'a>, [context]: [Term<'a>; 1]) -> Reply<'a> {
-    call.ok(if atoms::all() == context {
-        pool::trim_all()
-    } else {
-        object::<Context>("context", context)?.trim()
-    })
+    let context = (atoms::all() != context).then(|| object::<Context>("context", context)).transpose()?;
+    memo::trim(context.as_ref());
+    call.ok(context.map_or_else(pool::trim_all, |context| context.trim()))
 }

@@ -17,6 +17,7 @@ use opencl_core::memory::ledger::{self, Charge};
 use opencl_core::memory::sampler::Sampler;
 use opencl_core::program::Program;
 use opencl_core::program::argument::RawArgument;
+use opencl_core::program::cache::WarmUp;
 use opencl_core::program::kernel::Kernel;
 use opencl_core::queue::Queue;
 use opencl_core::queue::event::Event;
@@ -84,6 +85,7 @@ objects! {
     Recording recording_t "a recording";
     Graph graph_t "a graph";
     Table table_t "a cache";
+    WarmUp warm_up_t "a warm-up";
 }
 
 pub struct Handle {
@@ -248,7 +250,10 @@ impl Handle {
     pub fn with_memo<T>(&self, name: &str, visit: impl FnOnce(&mut Memo) -> T) -> Result<T> {
         let mut held = self.held.lock();
         let Held { object, memo, .. } = held.as_mut().ok_or_else(|| self.released(name))?;
-        Ok(visit(memo.get_or_insert_with(|| Box::new(Memo::new(Table::of(object).as_deref())))))
+        Ok(match object {
+            Object::Table(table) => visit(&mut table.memo.lock()),
+            _ => visit(memo.get_or_insert_default()),
+        })
     }
 
     pub fn last_attached(&self) -> Option<Shared> {

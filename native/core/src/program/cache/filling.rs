@@ -20,6 +20,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 const LONGEST_PUT_OFF: Duration = Duration::from_secs(60);
 const MOST_PUT_OFF: usize = 256;
 const LONGEST_EXIT: Duration = Duration::from_secs(3);
+/// How long a warm-up waits for its launches, since a node that serves may never be idle.
+const LONGEST_DRAIN: Duration = Duration::from_secs(30);
 
 pub(super) struct Fill {
     key: Key,
@@ -34,9 +36,11 @@ struct Backlog {
     /// Oldest first. While there are any, a job of `FILLER` works on them.
     fills: Vec<Arc<Fill>>,
     is_exiting: bool,
+    /// While there are any, no fill is given up.
+    warm_ups: usize,
 }
 
-static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { fills: Vec::new(), is_exiting: false });
+static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { fills: Vec::new(), is_exiting: false, warm_ups: 0 });
 static CHANGED: Condvar = Condvar::new();
 
 lazy_static! {
@@ -83,8 +87,35 @@ pub(super) fn begin(fill: Fill) {
     exit::BEFORE_EXIT.get_or_init(|| finish);
     let mut backlog = BACKLOG.lock();
     let is_running = !backlog.fills.is_empty();
-    if backlog.fills.len() < MOST_PUT_OFF && (is_running || FILLER.spawn(work).is_ok()) {
+    let has_room = backlog.fills.len() < MOST_PUT_OFF || backlog.warm_ups > 0;
+    if has_room && (is_running || FILLER.spawn(work).is_ok()) {
         backlog.fills.push(Arc::new(fill));
+    }
+}
+
+/// Keeps every fill that is put off, until it is dropped.
+pub struct WarmUp(());
+
+impl WarmUp {
+    pub fn begin() -> Self {
+        BACKLOG.lock().warm_ups += 1;
+        Self(())
+    }
+
+    /// Makes the entries now. A driver compiles at a kernel's first launch too, so those go first.
+    pub fn finish(&self) {
+        let began = Instant::now();
+        while exit::has_busy_queues() && began.elapsed() < LONGEST_DRAIN {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let fills = BACKLOG.lock().fills.clone();
+        fills.iter().for_each(|fill| fill.run());
+    }
+}
+
+impl Drop for WarmUp {
+    fn drop(&mut self) {
+        BACKLOG.lock().warm_ups -= 1;
     }
 }
 
@@ -98,10 +129,10 @@ fn work() {
     let (mut idle_since, mut busy_spells) = (Instant::now(), exit::busy_spells());
     let mut backlog = BACKLOG.lock();
     loop {
-        let is_exiting = backlog.is_exiting;
+        let (is_exiting, is_warming_up) = (backlog.is_exiting, backlog.warm_ups > 0);
         backlog.fills.retain(|fill| {
             fill.done.get().is_none()
-                && fill.built_at.elapsed() < LONGEST_PUT_OFF
+                && (is_warming_up || fill.built_at.elapsed() < LONGEST_PUT_OFF)
                 && (!is_exiting || fill.is_worth_delaying_exit())
         });
         let Some(latest) = backlog.fills.last() else { break };

@@ -17,6 +17,7 @@ use std::sync::{Arc, Weak};
 
 pub use crate::program::source::path;
 pub use disk::Disk;
+pub use filling::WarmUp;
 
 /// Changes whenever the meaning or the form of an entry does.
 const FORMAT: &str = "opencl-program-3";
