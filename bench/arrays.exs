@@ -3,134 +3,122 @@ Code.require_file("peers/peer.exs", __DIR__)
 
 defmodule Bench.Arrays do
   alias Bench.Peer
-  alias OpenCL.{Array, Buffer, Device, Queue}
+  alias OpenCL.{Array, Device, Queue}
 
   @help """
-  Usage: mix run bench/arrays.exs [--rounds N] [--scale N] [--only WORD] [--no-peer]
+  Usage: mix run bench/arrays.exs [--rounds N] [--only REGEX] [--no-peer]
 
-  Times array operations beside a copy on the device, and beside PyOpenCL with its memory pool on
-  the same device, if python3 has it. This installs it, with PoCL 7.1:
+  Times array functions on a CPU beside the faster of NumPy and XLA, as far as python3, or $PYTHON,
+  has them (pip install numpy jax). For a GPU, see bench/gpu.exs.
 
-      scripts/toolchain --with pyopencl pocl mix run bench/arrays.exs
-
-  The two take turns, and each figure is the median of 9 rounds (--rounds) after two to warm up.
-  Each round makes a new result and leaves it to the garbage collector. --scale multiplies the
-  lengths, and --only picks the rows that contain a word.
-
-  Both get the same inputs and do the same number of operations. The run fails if their results
-  differ, or if any result has a NaN.
+  All take turns, 30 ms apart, and each figure is the median of 15 rounds (--rounds) after two to
+  warm up. Each round makes a new result and leaves it to the garbage collector. XLA's functions are
+  compiled, and ours are eager. The run fails if the results differ, or if any has a NaN.
   """
 
   @length 16 * 1024 * 1024
-  @prime 16_777_213
+  @functions ~w(exp expm1 log1p sqrt cbrt sin cos tan asin acos atan sinh cosh tanh asinh atanh floor)a
 
   def main do
-    switches = [rounds: :integer, scale: :integer, only: :string, peer: :boolean]
-    options = Bench.options(@help, switches)
-    {rounds, scale} = {Keyword.get(options, :rounds, 9), Keyword.get(options, :scale, 1)}
-    if rounds < 1 or scale < 1, do: Bench.usage_error("--rounds and --scale must be positive")
+    options = Bench.options(@help, rounds: :integer, only: :string, peer: :boolean)
+    rounds = Keyword.get(options, :rounds, 15)
+    if rounds < 1, do: Bench.usage_error("--rounds must be positive")
 
     Bench.describe_device()
-    Bench.with_folder(&run(&1, rounds, scale, options))
+    Bench.with_folder(&run(&1, rounds, options))
   end
 
-  defp run(folder, rounds, scale, options) do
-    queue = Queue.default(Device.default!())
-    inputs = inputs(scale * @length)
-
-    peer =
-      Keyword.get(options, :peer, true) &&
-        Peer.start("arrays.py", "pyopencl", [queue.device.name], inputs, folder)
-
-    [copy | others] = jobs(queue, inputs, scale)
-    chosen = for {name, _, _} = job <- others, name =~ Keyword.get(options, :only, ""), do: job
-    [{_, limit, _} | _] = times = Enum.map([copy | chosen], &measure(&1, queue, peer, rounds))
-
-    rows =
-      for {name, ours, theirs} <- times do
-        beside = if theirs, do: [Bench.number(theirs), ratio(theirs, ours)], else: ["", ""]
-        [name, Bench.number(ours), ratio(ours, limit) | beside]
-      end
-
-    Bench.table([["work", "ms", "of a copy", "PyOpenCL ms", "faster"] | rows])
-    IO.puts("\nAt most #{div(OpenCL.memory().peak, 1024 * 1024)} MiB of device memory.")
+  defp run(folder, rounds, options) do
+    {inputs, only} = {inputs(), Regex.compile!(Keyword.get(options, :only, ""))}
+    peer? = Keyword.get(options, :peer, true)
+    peer = peer? && Peer.start("arrays.py", "numpy", [], inputs, folder)
+    rows = for job <- jobs(inputs), elem(job, 0) =~ only, do: measure(job, peer, rounds)
+    Bench.table([["work", "ms", "NumPy", "XLA", "of the faster", "target"] | rows])
   end
 
-  defp ratio(a, b), do: Bench.number(a / b, 2) <> "x"
+  defp inputs do
+    [x, y] = for seed <- 1..2, do: Array.uniform(@length, :f32, seed: seed)
+    part = &Array.copy(Array.reshape(Array.slice(x, {0, Tuple.product(&1)}), &1))
+    [re, im] = for seed <- 3..4, do: Array.normal(div(@length, 4), :f32, seed: seed)
+    signal = Array.complex(re, im)
 
-  defp inputs(n) do
     %{
-      x: Array.uniform(n, :f32, seed: 1),
-      y: Array.uniform(n, :f32, seed: 2),
-      integers: Array.uniform(n, :s32, seed: 3, range: {-100, 100}),
-      keys: Array.uniform(div(n, 4), :u32, seed: 4)
+      x: x,
+      y: y,
+      above_one: Array.add(x, 1),
+      matrix: Array.reshape(x, {4096, 4096}),
+      rows: Array.normal({4096, 1000}, :f32, seed: 5, std_dev: 3),
+      integers: Array.uniform(@length, :s32, seed: 6, range: {-100, 100}),
+      keys: re,
+      short_rows: part.({400_000, 10}),
+      square: part.({1024, 1024}),
+      wide: part.({8, 500_000}),
+      tall: part.({500_000, 8}),
+      signal: Array.divide(signal, 2048),
+      signals: Array.reshape(Array.divide(signal, 32), {4096, 1024}),
+      small: part.({128, 10})
     }
   end
 
-  # Each has a name, our way to do it, and the name of the peer's. Those with a peer come before
-  # parallel_for, which changes `y`.
-  defp jobs(queue, %{x: x, y: y, integers: integers, keys: keys}, scale) do
-    {n, side} = {scale * @length, round(1024 * :math.pow(scale, 1 / 3))}
-    ascending = Array.iota(div(n, 4), :u32)
-    [from, to] = for _ <- 1..2, do: Buffer.new!(queue, 4 * n)
-    Buffer.fill!(from, <<1>>)
-    matrix = Array.reshape(x, {:auto, 4096})
-    {row, square} = {Array.slice(y, {0, 4096}), Array.uniform({side, side}, :f32, seed: 5)}
-    {many, fewer} = {"#{16 * scale}M", "#{4 * scale}M"}
-
-    loop = fn count ->
-      OpenCL.parallel_for(count, "y[i] = k * x[i] - y[i];", k: 2.0, x: x, y: y)
-      y
-    end
-
+  # Each has a name, the name of the peers' job, a target, and our way to do it.
+  defp jobs(%{x: x, y: y, small: small} = inputs) do
     [
-      {"copy, #{many} f32", fn -> Buffer.copy!(from, to) end, nil},
-      {"2x + y, as two operations", fn -> Array.add(Array.multiply(x, 2), y) end, "expression"},
-      {"2x + y, as one kernel", fn -> Array.map([k: 2.0, x: x, y: y], "k * x + y") end, "fused"},
-      {"sum, #{many} f32", fn -> Array.sum(x) end, "sum"},
-      {"dot, #{many} f32", fn -> Array.dot(x, y) end, "dot"},
-      {"scan, #{many} s32", fn -> Array.cumulative_sum(integers) end, "scan"},
-      {"sort, #{fewer} u32", fn -> Array.sort(keys) end, "sort"},
-      {"sort, #{fewer} u32 in order", fn -> Array.sort(ascending) end, nil},
-      {"argsort, #{fewer} u32", fn -> Array.argsort(keys) end, nil},
-      {"parallel_for, #{many}", fn -> loop.(n) end, nil},
-      {"parallel_for, a prime near that", fn -> loop.(n - @length + @prime) end, nil},
-      {"argmax, #{many} f32", fn -> Array.argmax(x) end, nil},
-      {"filter half of #{many} s32", fn -> Array.filter(integers, "x < 0") end, nil},
-      {"histogram, #{many} f32", fn -> Array.histogram(x, 256, range: {0, 1}) end, nil},
-      {"normal, #{many} f32", fn -> Array.normal(n, :f32, seed: 1) end, nil},
-      {"add a row to each of #{many} f32", fn -> Array.add(matrix, row) end, nil},
-      {"sum of columns, #{many} f32", fn -> Array.sum(matrix, axis: 0) end, nil},
-      {"transpose, #{many} f32", fn -> Array.transpose(matrix) end, nil},
-      {"matrix times vector, #{many} f32", fn -> Array.matmul(matrix, row) end, nil},
-      {"matmul, #{side} x #{side} f32", fn -> Array.matmul(square, square) end, nil}
-    ]
+      {"2x + y, 16M", :axpy, 1, fn -> Array.add(Array.multiply(x, 2), y) end},
+      {"transpose, 4096²", :transpose, 1, fn -> Array.transpose(inputs.matrix) end},
+      {"filter half, 16M", :filter, 1, fn -> Array.filter(x, "x < 0.5") end},
+      {"histogram, 16M", :histogram, 1, fn -> Array.histogram(x, 256, range: {0, 1}) end},
+      {"sum, 16M", :sum, 1, fn -> Array.sum(x) end},
+      {"argmax, 16M", :argmax, 1, fn -> Array.argmax(x) end},
+      {"pow(x, 2), 16M", :square, 1, fn -> Array.pow(x, 2) end},
+      {"softmax, {4096, 1000}", :softmax, 1.5, fn -> softmax(inputs.rows) end},
+      {"scan, 16M s32", :scan, nil, fn -> Array.cumulative_sum(inputs.integers) end},
+      {"sort, 4M", :sort, 1.5, fn -> Array.sort(inputs.keys) end},
+      {"argsort, 4M", :argsort, nil, fn -> Array.argsort(inputs.keys) end},
+      {"sort of rows, {400000, 10}", :sort_rows, 1,
+       fn -> Array.sort(inputs.short_rows, axis: 1) end},
+      {"matmul, 1024²", :matmul, 1.25, fn -> Array.matmul(inputs.square, inputs.square) end},
+      {"matmul, {8, 500000} by {500000, 8}", :matmul_deep, 1.25,
+       fn -> Array.matmul(inputs.wide, inputs.tall) end},
+      {"FFT, 4096 rows of 1024", :fft_rows, 1.25, fn -> Array.fft(inputs.signals) end},
+      {"FFT, 4M", :fft, 1, fn -> Array.fft(inputs.signal) end},
+      {"add, {128, 10}, 1,000 in a row", :small, 1.25,
+       fn -> Enum.reduce(1..1000, small, fn _, total -> Array.add(total, small) end) end}
+    ] ++ functions(inputs)
   end
 
-  defp measure({name, job, their_job}, queue, peer, rounds) do
+  defp functions(%{x: x, y: y, above_one: above_one}) do
+    for {names, arguments} <- [
+          {@functions, [x]},
+          {~w(log log2 log10 acosh)a, [above_one]},
+          {~w(pow atan2)a, [x, y]}
+        ],
+        name <- names,
+        do: {"function #{name}, 16M", name, nil, fn -> apply(Array, name, arguments) end}
+  end
+
+  defp softmax(x) do
+    powers = Array.exp(Array.subtract(x, Array.max(x, axis: -1, keep_axes: true)))
+    Array.divide(powers, Array.sum(powers, axis: -1, keep_axes: true))
+  end
+
+  defp measure({name, key, target, job}, peer, rounds) do
     Bench.progress(name)
-    Queue.finish!(queue)
-
-    {ours, theirs} =
-      for _ <- -1..rounds do
-        {microseconds, _} = :timer.tc(fn -> {job.(), Queue.finish!(queue)} end)
-        {microseconds / 1000, peer && their_job && Peer.time(peer, their_job)}
-      end
-      |> Enum.drop(2)
-      |> Enum.unzip()
-
-    check(name, job.(), peer && their_job && Peer.result(peer, their_job))
-    {name, Bench.median(ours), Bench.median(theirs)}
+    queue = Queue.default(Device.default!())
+    sides = for side <- ["NumPy", "XLA"], peer && Peer.has?(peer, "#{side}.#{key}"), do: side
+    {jobs, timer} = {Enum.map(sides, &"#{&1}.#{key}"), fn -> Bench.milliseconds(queue, job) end}
+    [ours | theirs] = Peer.in_turns(peer, jobs, comparable(job.()), [timer], rounds)
+    shown = Map.new(Enum.zip(sides, Enum.map(theirs, &Bench.number/1)))
+    verdict = if theirs == [], do: ["", ""], else: Bench.verdict(ours / Enum.min(theirs), target)
+    [name, Bench.number(ours), shown["NumPy"] || "", shown["XLA"] || "" | verdict]
   end
 
-  # With no peer, a result is compared with itself, which still finds a NaN.
-  defp check(name, %Array{} = result, theirs) do
-    ours = Array.to_binary(result)
-    Bench.agree!(name, result.type, ours, theirs || ours, tolerance: 1.0e-4)
-  end
+  # JAX has no 64-bit integers, so all give counts and indices in 32 bits.
+  defp comparable(%Array{type: {_, 64}} = array) when array.type != {:c, 64},
+    do: Array.as_type(array, :s32)
 
-  defp check(_, %OpenCL.Event{} = copied, _), do: OpenCL.Event.await!(copied)
-  defp check(name, number, theirs), do: check(name, Array.from_list([number], :f32), theirs)
+  defp comparable(%Array{} = array), do: array
+  defp comparable(index) when is_integer(index), do: Array.from_list([index], :s32)
+  defp comparable(number), do: Array.from_list([number], :f32)
 end
 
 Bench.Arrays.main()

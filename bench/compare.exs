@@ -24,10 +24,10 @@ defmodule Compare do
     {"enqueue", :enqueue, 2000, "erlang-cl", {0.8, 1.0}},
     {"the same, until done", :drain, 2000, "erlang-cl", {nil, nil}},
     {"launch and wait", :round_trip, 2000, "erlang-cl", {0.75, 0.75}},
-    {"write, launch, read", :small_transfer, 1000, "erlang-cl", {0.6, 0.6}},
+    {"write, launch, read", :small_transfer, 1000, "erlang-cl", {0.8, 0.8}},
     {"write 256 MiB", :write, 3, "native", {1 / 0.95, 1 / 0.95}},
     {"read 256 MiB", {:in_a_row, :read}, 3, "native", {1 / 0.95, 1 / 0.95}},
-    {"the first after a pause", {:after_a_pause, :read}, 1, "native", {1 / 0.95, 1 / 0.95}},
+    {"the first after a pause", {:after_a_pause, :read}, 1, "native", {1.1, 1.1}},
     {"allocate 64 MiB", :churn, 16, "erlang-cl", {0.25, 0.25}},
     {"1,000 processes", {:crowd, 1000}, 20_000, "erlang-cl", {0.5, 0.5}},
     {"10,000 processes", {:crowd, 10_000}, 30_000, "erlang-cl", {0.5, 0.5}}

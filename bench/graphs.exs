@@ -103,21 +103,15 @@ defmodule Bench.Graphs do
         {name, hd(String.split(Array.explain(traced, arguments))), timers ++ theirs}
       end
 
-    times =
-      for _ <- -1..rounds, do: for({_, _, timers} <- contenders, do: Enum.map(timers, &rested/1))
+    times = Bench.in_turns(Enum.flat_map(contenders, &elem(&1, 2)), rounds)
 
-    Enum.zip_with([contenders | Enum.drop(times, 2)], fn [{name, kernels, _} | own] ->
-      {name, kernels, Enum.zip_with(own, &Bench.median/1)}
-    end)
+    for {{name, kernels, _}, own} <-
+          Enum.zip(contenders, Enum.chunk_every(times, div(length(times), length(jobs)))),
+        do: {name, kernels, own}
   end
 
-  # Idle threads spin for a while, and would take the next contender's cores.
-  defp rested(timer), do: Process.sleep(30) && timer.()
-
-  defp milliseconds(fun, arguments) do
-    queue = Queue.default(Device.default!())
-    Bench.microseconds(fn -> {apply(fun, arguments), Queue.finish!(queue)} end) / 1000
-  end
+  defp milliseconds(fun, arguments),
+    do: Bench.milliseconds(Queue.default(Device.default!()), fn -> apply(fun, arguments) end)
 
   # Each layer is a product and three elementwise operations.
   defp planning do

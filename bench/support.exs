@@ -1,8 +1,13 @@
 defmodule Bench do
   @moduledoc "What the benchmarks share."
 
+  @pause 30
+
   @doc "Parses the command line, or prints `help` and exits."
   def options(help, switches) do
+    # A search in the background would take the device from a peer.
+    System.put_env("OPENCL_TUNE", "false")
+
     case OptionParser.parse(System.argv(), strict: [help: :boolean] ++ switches) do
       {options, [], []} ->
         if options[:help], do: stop(:stdio, help, 0), else: options
@@ -28,11 +33,36 @@ defmodule Bench do
     (System.monotonic_time(:nanosecond) - began) / 1000
   end
 
+  @doc "The time of `fun`, until the queue has done what it was given."
+  def milliseconds(queue, fun),
+    do: microseconds(fn -> {fun.(), OpenCL.Queue.finish!(queue)} end) / 1000
+
+  @doc """
+  The median of what each timer gives, over so many rounds after two to warm up. They take turns with a
+  pause between them, because idle threads spin for a while and would take the next one's cores.
+  """
+  def in_turns(timers, rounds) do
+    for(_ <- -1..rounds, do: Enum.map(timers, &(Process.sleep(@pause) && &1.())))
+    |> Enum.drop(2)
+    |> Enum.zip_with(&median/1)
+  end
+
+  @doc "A ratio, and the target that it should not be above."
+  def verdict(ratio, nil), do: [number(ratio, 2), ""]
+
+  def verdict(ratio, target),
+    do: [number(ratio, 2), if(ratio > target, do: "MISSED ", else: "") <> number(target, 2)]
+
   @doc """
   Raises unless two results, as bytes of `type`, agree. Floats may differ by `:tolerance` times
   one more than their size, and a `:share` of the elements by more. A NaN or an infinity always fails.
   """
-  def agree!(what, type, ours, theirs, options \\ []) do
+  def agree!(what, type, ours, theirs, options \\ [])
+
+  def agree!(what, {:c, bits}, ours, theirs, options),
+    do: agree!(what, {:f, div(bits, 2)}, ours, theirs, options)
+
+  def agree!(what, type, ours, theirs, options) do
     if byte_size(ours) != byte_size(theirs) or ours == "",
       do: raise("#{what}: the results have #{byte_size(ours)} and #{byte_size(theirs)} bytes")
 
@@ -51,16 +81,21 @@ defmodule Bench do
 
   defp differing(_, <<>>, <<>>, _, count), do: count
 
-  # A float pattern matches only finite numbers.
-  defp differing({:f, bits} = type, ours, theirs, tolerance, count) do
-    with <<a::float-native-size(bits), ours::binary>> <- ours,
-         <<b::float-native-size(bits), theirs::binary>> <- theirs do
+  # A float pattern matches only finite numbers. With a constant size it is much quicker.
+  for bits <- [32, 64] do
+    defp differing(
+           {:f, unquote(bits)} = type,
+           <<a::float-native-size(unquote(bits)), ours::binary>>,
+           <<b::float-native-size(unquote(bits)), theirs::binary>>,
+           tolerance,
+           count
+         ) do
       count = if abs(a - b) <= tolerance * (1 + abs(b)), do: count, else: count + 1
       differing(type, ours, theirs, tolerance, count)
-    else
-      _ -> :not_finite
     end
   end
+
+  defp differing({:f, _}, _, _, _, _), do: :not_finite
 
   defp differing({_, bits} = type, ours, theirs, tolerance, count) do
     <<a::size(bits), ours::binary>> = ours

@@ -67,9 +67,10 @@ defmodule Compare.Contender do
     time(contender, work, count)
   end
 
-  def time(contender, {:after_a_pause, work}, count) do
+  # A binary is new memory, so the other programs read into new memory too.
+  def time(contender, {:after_a_pause, :read}, count) do
     Process.sleep(@pause)
-    time(contender, work, count)
+    time(contender, if(elem(contender, 0) == :vm, do: :read, else: :read_fresh), count)
   end
 
   def time({:vm, vm, _}, work, count), do: VM.call(vm, fn -> Work.run(work, count) end) / count

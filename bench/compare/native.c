@@ -58,6 +58,14 @@ static void write_large(int n) { check(clEnqueueWriteBuffer(queue, large, CL_TRU
 
 static void read_large(int n) { check(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, LARGE, host, 0, NULL, NULL)); }
 
+// It is freed once the clock has stopped.
+static char *fresh;
+
+static void read_fresh(int n) {
+  fresh = malloc(LARGE);
+  check(clEnqueueReadBuffer(queue, large, CL_TRUE, 0, LARGE, fresh, 0, NULL, NULL));
+}
+
 static cl_mem fill(cl_mem buffer, size_t size, int word) {
   check(clEnqueueFillBuffer(queue, buffer, &word, sizeof word, 0, size, 0, NULL, NULL));
   check(clFinish(queue));
@@ -99,7 +107,7 @@ static const struct {
   void (*once)(int);
 } WORKS[] = {{"enqueue", launch},    {"round_trip", round_trip}, {"small_transfer", small_transfer},
              {"write", write_large}, {"read", read_large},       {"churn", churn},
-             {"drain", launch}};
+             {"drain", launch},      {"read_fresh", read_fresh}};
 
 int main(int count, char **arguments) {
   cl_platform_id platform;
@@ -131,6 +139,8 @@ int main(int count, char **arguments) {
     const double submitted = now();
     check(clFinish(queue));
     printf("%.9f\n", (strcmp(name, "drain") == 0 ? now() : submitted) - began);
+    free(fresh);
+    fresh = NULL;
     fflush(stdout);
   }
 }

@@ -46,6 +46,10 @@ def read(_):
     cl.enqueue_copy(queue, many, large)
 
 
+def read_fresh(_):
+    return contents(large, many.nbytes)
+
+
 def fill(buffer, size, word):
     cl.enqueue_fill_buffer(queue, buffer, np.int32(word), 0, size).wait()
     return buffer

@@ -20,6 +20,12 @@ defmodule Bench.Peer do
     end
   end
 
+  @doc "Whether it knows a job."
+  def has?(peer, job) do
+    Port.command(peer, "has #{job}\n")
+    answer(peer) == "true"
+  end
+
   @doc "The milliseconds that it takes for a job."
   def time(peer, job) do
     Port.command(peer, "time #{job}\n")
@@ -30,6 +36,17 @@ defmodule Bench.Peer do
   def result(peer, job) do
     Port.command(peer, "result #{job}\n")
     File.read!(answer(peer))
+  end
+
+  @doc """
+  The median times of our timers and then of its jobs, whose results must agree with our array. With
+  no job, that is compared with itself, which still finds a NaN.
+  """
+  def in_turns(peer, jobs, %Array{} = array, timers, rounds) do
+    ours = Array.to_binary(array)
+    if jobs == [], do: Bench.agree!("our result", array.type, ours, ours)
+    for job <- jobs, do: Bench.agree!(job, array.type, ours, result(peer, job), tolerance: 1.0e-4)
+    Bench.in_turns(timers ++ for(job <- jobs, do: fn -> time(peer, job) end), rounds)
   end
 
   defp answer(peer) do
