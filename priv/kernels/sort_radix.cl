@@ -46,7 +46,8 @@ KERNEL ocl_sort_radix(int phase, global uint *restrict counts, global KEY *restr
       ROLLED for (long column = first; column < end; column++) moved[base + column] = KEY_AT(row, column);
     }
     // Four tables, so that a repeated digit does not wait for its own last count.
-    uint found[4][DIGITS] = {{0}};
+    uint found[4][DIGITS];
+    ROLLED for (int digit = 0; digit < DIGITS; digit++) EACH(table, 4) found[table][digit] = 0;
 #define COUNT_SOME(source, count) {                      \
   LOAD_SOME(source, count)                               \
   EACH(each, count) found[each % 4][DIGIT(own[each])]++; \
@@ -58,7 +59,8 @@ KERNEL ocl_sort_radix(int phase, global uint *restrict counts, global KEY *restr
     }
   } else if (phase == OFFSETS) {
     // The last part has each digit's total.
-    uint totals[DIGITS] = {0};
+    uint totals[DIGITS];
+    ROLLED for (int digit = 0; digit < DIGITS; digit++) totals[digit] = 0;
     SCALAR for (long own = 0; own <= parts; own++) {
       ROLLED for (int digit = 0; digit < DIGITS; digit++) {
         const uint found = own < parts ? COUNTS(own)[digit] : 0;
