@@ -81,6 +81,14 @@ defmodule DeviceTest do
     assert_error(default.([{"OPENCL_DEVICE", "gpu"}], []), :device_not_found, "gpu")
   end
 
+  @tag needs: :rusticl
+  test "Rusticl gets the kernels for GPUs, even where it calls itself a CPU" do
+    VM.run([env: [{"RUSTICL_DEVICE_TYPE", "cpu"}]], fn ->
+      assert Device.default!().type == :cpu
+      assert :opencl_target.profile(new_queue()).style == :groups
+    end)
+  end
+
   test "selection, fixed info and the default queue ask the driver only once" do
     Layer.run(fn ->
       use_device = fn ->

@@ -29,7 +29,10 @@ measure(#{device := Device} = Queue) ->
     Info = fun(Key) -> opencl_info:value(Device, Key) end,
     lists:member(out_of_order_exec_mode_enable, opencl_info:value(Queue, properties)) andalso opencl_error:fail(
         invalid_argument, "arrays need an in-order queue, and ~ts is out of order", [describe(Queue)]),
-    Style = case Device of #{type := cpu} -> runs; _ -> groups end,
+    Style = case {Device, opencl_info:has_quirk(Device, imitates_gpu)} of
+        {#{type := cpu}, false} -> runs;
+        _ -> groups
+    end,
     {Most, Sizes} = {Info(max_work_group_size), Info(max_work_item_sizes)},
     Loops = case opencl_info:has_quirk(Device, vectorises_across_items) of true -> groups; false -> Style end,
     {Extensions, Devices} = {Info(extensions), opencl_info:value(opencl_info:value(Queue, context), devices)},

@@ -40,6 +40,7 @@ const INTEL_CPU: Driver =
 const INTEL_CPU_2026: Driver = Driver { label: "Intel CPU 2026", versions: 2026..=2026, ..INTEL_CPU };
 const OCLGRIND: Driver = Driver { label: "Oclgrind", platform: "Oclgrind", ..POCL };
 const RUSTICL: Driver = Driver { label: "Rusticl", platform: "rusticl", ..POCL };
+const RUSTICL_CPU: Driver = Driver { label: "Rusticl on a CPU", has_device: |_, is_cpu| is_cpu, ..RUSTICL };
 const NVIDIA: Driver = Driver { label: "NVIDIA", platform: "NVIDIA", ..POCL };
 
 /// Which devices get the remedy.
@@ -127,6 +128,9 @@ quirks! {
     VectorMasksWrong "vector_masks_wrong", Listed [OCLGRIND],
         "negates the masks of a vectorised loop wrongly",
         "array kernels do not ask for their loops to be vectorised";
+    ImitatesGpu "imitates_gpu", Listed [RUSTICL_CPU],
+        "runs work-items in vector lanes, as a GPU does, and takes minutes to compile wide vectors",
+        "arrays use the kernels for GPUs";
     FlushEndsTogether "flush_ends_together", Listed [RUSTICL],
         "completes all commands of one flush when the last ends",
         "each command is flushed";
