@@ -63,10 +63,10 @@ defmodule Bench.Arrays do
   # Each has a name, the name of the peers' job, a target, and our way to do it.
   defp jobs(%{x: x, y: y, small: small} = inputs) do
     [
-      {"2x + y, 16M", :axpy, 1, fn -> Array.add(Array.multiply(x, 2), y) end},
-      {"transpose, 4096²", :transpose, 1, fn -> Array.transpose(inputs.matrix) end},
-      {"filter half, 16M", :filter, 1, fn -> Array.filter(x, "x < 0.5") end},
-      {"histogram, 16M", :histogram, 1, fn -> Array.histogram(x, 256, range: {0, 1}) end},
+      {"2x + y, 16M", :axpy, 0.66, fn -> Array.add(Array.multiply(x, 2), y) end},
+      {"transpose, 4096²", :transpose, 0.66, fn -> Array.transpose(inputs.matrix) end},
+      {"filter half, 16M", :filter, 0.66, fn -> Array.filter(x, "x < 0.5") end},
+      {"histogram, 16M", :histogram, 0.66, fn -> Array.histogram(x, 256, range: {0, 1}) end},
       {"sum, 16M", :sum, 1, fn -> Array.sum(x) end},
       {"argmax, 16M", :argmax, 1, fn -> Array.argmax(x) end},
       {"pow(x, 2), 16M", :square, 1, fn -> Array.pow(x, 2) end},
