@@ -45,9 +45,6 @@ OCL_INLINE float ocl_exp_series(float r) {
   return 0.5f + r * (1 / 6.0f + r * (0.0416664891f + r * (8.33320804e-3f + r * (1.39326707e-3f + r * 1.99442671e-4f))));
 }
 
-// Adding 1.5 * 2^23 rounds to a whole number, which is then in the last bits.
-OCL_INLINE int ocl_doublings(float x) { return as_int(x * 1.44269502f + 12582912.0f) - 0x4B400000; }
-
 // e^x * 2^shift. A result that a float holds exactly comes out exactly.
 OCL_INLINE float ocl_pair_exp(ocl_pair x, int shift) {
   const float bounded = x.high > 105 ? 105 : x.high < -105 ? -105 : x.high;
@@ -56,11 +53,6 @@ OCL_INLINE float ocl_pair_exp(ocl_pair x, int shift) {
   const ocl_pair first = ocl_pair_sum(1, r);
   const float result = first.high + (all * all * ocl_exp_series(all) + (first.low + rest));
   return result * POWER_OF_TWO(power >> 1) * POWER_OF_TWO(power - (power >> 1));
-}
-
-// What a logarithm gives for zero, a negative number, infinity and NaN.
-OCL_INLINE float ocl_log_or(float x, float finite) {
-  return x == 0 ? -INFINITY : x < 0 ? NAN : x < INFINITY ? finite : x;
 }
 
 OCL_INLINE float F(log2)(float x) {

@@ -15,16 +15,23 @@ OCL_INLINE bool F(is_infinity)(T a) { return fabs(a) == INFINITY; }
 
 // A CPU driver's own functions are calls that keep a loop from using vectors.
 
+// Adding 1.5 * 2^23 rounds to a whole number, which is then in the last bits.
+OCL_INLINE int ocl_doublings(float x) { return as_int(x * 1.44269502f + 12582912.0f) - 0x4B400000; }
+
 // 2^k * e^r with a small r, within 1 ulp.
 OCL_INLINE float F(exp)(float x) {
   const float bounded = x > 89.0f ? 89.0f : x < -104.0f ? -104.0f : x;
-  // Adding 1.5 * 2^23 rounds to a whole number, which is then in the last bits.
-  const int k = as_int(bounded * 1.44269504f + 12582912.0f) - 0x4B400000;
+  const int k = ocl_doublings(bounded);
   const float r = bounded - k * 0.693359375f + k * 2.12194440e-4f;
   const float tail = 1 / 24.0f + r * (1 / 120.0f + r * (1 / 720.0f + r * (1 / 5040.0f)));
   const float power = 1 + (r + r * r * (0.5f + r * (1 / 6.0f + r * tail)));
   // In two factors, since 2^k by itself may be out of range.
   return power * as_float(((k >> 1) + 127u) << 23) * as_float((k - (k >> 1) + 127u) << 23);
+}
+
+// What a logarithm gives for zero, a negative number, infinity and NaN.
+OCL_INLINE float ocl_log_or(float x, float finite) {
+  return x == 0 ? -INFINITY : x < 0 ? NAN : x < INFINITY ? finite : x;
 }
 
 // With x = m * 2^k and m near 1, this is k * ln 2 + 2 * atanh((m - 1) / (m + 1)), within 1 ulp.
@@ -33,8 +40,7 @@ OCL_INLINE float F(log)(float x) {
   const int shift = as_int(bits - 0x3F3504F3u) >> 23;
   const float k = shift - (x < FLT_MIN ? 24 : 0), f = as_float(bits - ((uint) shift << 23)) - 1, s = f / (2 + f);
   const float z = s * s, series = z * (2 / 3.0f + z * (2 / 5.0f + z * (2 / 7.0f + z * (2 / 9.0f))));
-  const float finite = k * 0.693359375f + (f - (s * (f - series) + k * 2.12194440e-4f));
-  return x == 0 ? -INFINITY : x < 0 ? NAN : x < INFINITY ? finite : x;
+  return ocl_log_or(x, k * 0.693359375f + (f - (s * (f - series) + k * 2.12194440e-4f)));
 }
 
 // Near zero a fitted polynomial, and otherwise from e^2x, within 2 ulp.
