@@ -64,7 +64,7 @@ defmodule Bench.Kernels do
   defp measure({name, like, in_elixir, in_c, plain}, queue, rounds, options) do
     Bench.progress(name)
     {ours, theirs} = {Array.like(like), Array.like(like)}
-    time = &(elem(:timer.tc(fn -> {&1.(&2), Queue.finish!(queue)} end), 0) / 1000)
+    time = &Bench.milliseconds(queue, fn -> &1.(&2) end)
     [_, _ | times] = for _ <- -1..rounds, do: {time.(in_elixir, ours), time.(in_c, theirs)}
 
     # Rounding moves a few of Mandelbrot's points across the boundary.

@@ -172,10 +172,7 @@ defmodule Bench.Nx do
       | if(peer, do: [fn -> Peer.time(peer, name) end], else: [])
     ]
 
-    times =
-      for _ <- -1..rounds, do: for(timer <- timers, do: Process.sleep(30) && timer.() / repeats)
-
-    case Enum.zip_with(Enum.drop(times, 2), &Bench.median/1) do
+    case Enum.map(Bench.in_turns(timers, rounds), &(&1 / repeats)) do
       [ours] ->
         [title, Bench.number(ours, 2), "", "", "", ""]
 
