@@ -58,7 +58,7 @@ pass(Queue, {{fft, Pass}, [From, Scale, Roots | Turns], Type, {Outer, Whole, Inn
 lanes(Queue, Type, Radices, Count) ->
     {Profile, Length} = {opencl_target:profile(Queue), opencl_shape:count(Radices)},
     Defines = [{'PARTS', [real(Type), "16"]}, {'MOST', longest(Profile, Type, neighbours)}],
-    Run = 16 * opencl_shape:ceiling(opencl_target:run(Profile, 1, Count * Length, light), 16 * Length),
+    Run = opencl_target:run_in_lanes(Profile, Count, Length),
     {opencl_template:prepare(Queue, program(fft_lanes, Type, Radices, Defines)),
      [Run, Length, lists:foldr(fun(Radix, Later) -> 256 * Later + Radix end, 0, Radices)], Run}.
 

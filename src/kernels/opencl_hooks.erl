@@ -5,7 +5,7 @@
 %% their strides, and seldom on a size.
 -module(opencl_hooks).
 
--export([new/0, hook/4, program/3, function/2, has_users_c/1]).
+-export([new/0, hook/4, flat_hook/5, program/3, function/2, has_users_c/1]).
 -export([emit/2, define/2, variable/2, nested/2, once/3, index/2, size/2, scalar/4, operand/3, pointer/4]).
 -export([load/4, load/5, store/5]).
 -export_type([t/0, buffer/0, argument/0, parameter/0, step/1]).
@@ -67,6 +67,20 @@ hook(Macro, Parameters, Body, Hooks) ->
                  returns => if Result =:= void -> void; true -> opencl_ir:type(Result) end},
     {hd([Split || {_, _} = Split <- Splits] ++ [{[], []}]),
      Final#hooks{functions = [Function | Final#hooks.functions]}}.
+
+%% A hook whose first parameters are indices over consecutive axes of one array. `Body' gets the flat index that they
+%% make together, and the expressions of the `Others'.
+-spec flat_hook(iodata(), [{atom(), [pos_integer()]}], [parameter()],
+                fun((opencl_index:t(), [opencl_ir:expression()], t()) -> {opencl_ir:expression() | void, t()}), t()) ->
+    t().
+flat_hook(Macro, Axes, Others, Body, Hooks) ->
+    Join = fun({{_, Sizes}, Index}, Outer) ->
+        opencl_index:add(opencl_index:scale(Outer, opencl_shape:count(Sizes)), Index)
+    end,
+    element(2, hook(Macro, [{index, Name, Sizes} || {Name, Sizes} <- Axes] ++ Others, fun(Given, Inner) ->
+        {Indices, Values} = lists:split(length(Axes), Given),
+        Body(lists:foldl(Join, opencl_index:zero(), lists:zip(Axes, Indices)), Values, Inner)
+    end, Hooks)).
 
 -spec given({pos_integer(), parameter()}) -> opencl_index:t() | opencl_ir:expression().
 given({Number, {index, _, Sizes}}) -> opencl_index:over(Number, Sizes);

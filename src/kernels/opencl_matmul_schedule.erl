@@ -75,11 +75,7 @@ dot(Queue, Id, #{nodes := Nodes} = Fusion) ->
 -spec hook(iodata(), {[pos_integer()], pos_integer(), pos_integer()}, [opencl_hooks:parameter()], function(),
            opencl_hooks:t()) -> opencl_hooks:t().
 hook(Macro, {Batch, Height, Width}, Values, Body, Hooks) ->
-    Parameters = [{index, batch, Batch}, {index, row, [Height]}, {index, column, [Width]} | Values],
-    element(2, opencl_hooks:hook(Macro, Parameters, fun([Matrix, Row, Column | Given], Inner) ->
-        Line = opencl_index:add(opencl_index:scale(Matrix, Height), Row),
-        Body(opencl_index:add(opencl_index:scale(Line, Width), Column), Given, Inner)
-    end, Hooks)).
+    opencl_hooks:flat_hook(Macro, [{batch, Batch}, {row, [Height]}, {column, [Width]}], Values, Body, Hooks).
 
 %%% For a CPU
 

@@ -123,11 +123,9 @@ row_hooks(Id, Earlier, Outer, Reduced, Element, Fusion, Hooks) ->
 row_hook(Macro, Known, Outer, Inner, Body, Fusion, Hooks) ->
     Totals = [{scope, ["totals.of", integer_to_list(Number)], element(2, operator(Id, Fusion))}
               || {Number, Id} <- lists:enumerate(Known)],
-    Parameters = [{index, row, [1 | Outer]}, {index, column, Inner} | Totals],
-    element(2, opencl_hooks:hook(Macro, Parameters, fun([Row, Column | Given], Inside) ->
-        Body(opencl_index:add(opencl_index:scale(Row, opencl_shape:count(Inner)), Column),
-             Fusion#{given := maps:from_list(lists:zip(Known, Given))}, Inside)
-    end, Hooks)).
+    opencl_hooks:flat_hook(Macro, [{row, [1 | Outer]}, {column, Inner}], Totals, fun(Index, Given, Inside) ->
+        Body(Index, Fusion#{given := maps:from_list(lists:zip(Known, Given))}, Inside)
+    end, Hooks).
 
 %% Where a group would have too little to do, each work-item takes a row by itself, as on a CPU.
 -spec prepare_rows(opencl_queue:t(), [opencl_lowering:id()], #{term() => staged | kept}, pos_integer(), map(),
@@ -236,9 +234,9 @@ column_pass(Queue, #{id := Id, outer := Outer, reduced := Reduced, inner := Inne
     [Blocks, Length, Width] = [opencl_shape:count(Sizes) || Sizes <- [Before, Reduced, After]],
     Parts = opencl_shape:ceiling(Length, ?COLUMN_RUN),
     {Store, Later} = destination(Queue, Pass, Before, Parts, After, Fusion),
-    Parameters = [{index, block, Before ++ [Parts]}, {index, column, After}, {value, total, Type}],
-    {_, Hooks} = opencl_hooks:hook("STORE", Parameters, fun([Block, Column, Total], Inside) ->
-        Store(opencl_index:add(opencl_index:scale(Block, Width), Column), Fusion#{given := #{Id => Total}}, Inside)
+    Axes = [{block, Before ++ [Parts]}, {column, After}],
+    Hooks = opencl_hooks:flat_hook("STORE", Axes, [{value, total, Type}], fun(Index, [Total], Inside) ->
+        Store(Index, Fusion#{given := #{Id => Total}}, Inside)
     end, operator_hooks("", Operator, Fusion, Valued)),
     Profile = opencl_target:profile(Queue),
     Tile = case Profile of #{style := runs} -> ?TILE; _ -> 1 end,

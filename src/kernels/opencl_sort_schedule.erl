@@ -24,15 +24,11 @@
 sort(Queue, Id, #{nodes := Nodes} = Fusion) ->
     {{sort, Bits, Wanted}, [Input], Type, Shape} = map_get(Id, Nodes),
     {Outer, [Length]} = lists:split(tuple_size(Shape) - 1, tuple_to_list(Shape)),
-    Add = fun({Macro, Values, Body}, Hooks) ->
-        Parameters = [{index, row, [1 | Outer]}, {index, column, [Length]} | Values],
-        element(2, opencl_hooks:hook(Macro, Parameters, fun([Row, Column | Given], Inner) ->
-            Body(opencl_index:add(opencl_index:scale(Row, Length), Column), Given, Inner)
-        end, Hooks))
-    end,
+    Axes = [{row, [1 | Outer]}, {column, [Length]}],
     Read = fun(Index, [], Hooks) -> opencl_lowering:value(Input, Index, Fusion, Hooks) end,
     Store = fun(Index, [Value], Hooks) -> opencl_lowering:result(Index, Fusion#{given := #{Id => Value}}, Hooks) end,
-    Hooks = lists:foldl(Add, opencl_hooks:new(), [{"KEY_AT", [], Read}, {"STORE", [{value, sorted, Type}], Store}]),
+    Hooks = opencl_hooks:flat_hook("STORE", Axes, [{value, sorted, Type}], Store,
+                                   opencl_hooks:flat_hook("KEY_AT", Axes, [], Read, opencl_hooks:new())),
     Sort = #{id => Id, bits => Bits, wanted => Wanted, key => element(3, map_get(Input, Nodes)),
              rows => opencl_shape:count(Outer), length => Length},
     #{local_memory := Room} = Profile = opencl_target:profile(Queue),
@@ -49,7 +45,7 @@ network(Queue, Profile, Most, #{wanted := Wanted, key := Key, rows := Rows, leng
     Kernel = opencl_template:prepare(Queue, opencl_hooks:program(sort_network, Defines, Hooks)),
     Levels = opencl_shape:log2(Length),
     Run = case Profile of
-        #{style := runs} -> 16 * opencl_shape:ceiling(opencl_target:run(Profile, 1, Rows * Length, light), 16 * Length);
+        #{style := runs} -> opencl_target:run_in_lanes(Profile, Rows, Length);
         #{style := groups} -> Most bsr Levels
     end,
     [opencl_template:launch(Kernel, [Rows, Length, Levels, Run], opencl_shape:ceiling(Rows, Run))].

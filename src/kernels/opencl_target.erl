@@ -2,8 +2,8 @@
 %% What array kernels need to know about a queue's device, and how work is divided for it.
 -module(opencl_target).
 
--export([profile/1, override/2, options/2, subgroups/2, check_type/2, check_feature/2, run/4, memo/3, memo/4,
-         memo/5, spare/5, peek/2, describe/1]).
+-export([profile/1, override/2, options/2, subgroups/2, check_type/2, check_feature/2, run/4, run_in_lanes/3,
+         memo/3, memo/4, memo/5, spare/5, peek/2, describe/1]).
 -export_type([profile/0, cost/0]).
 
 %% In the style `runs' a group is one work-item with a long contiguous run, as CPUs want. In the style
@@ -66,12 +66,13 @@ common_options(Devices) ->
 -spec subgroup_options([opencl_device:t()]) -> [binary()] | none.
 subgroup_options(Devices) ->
     Standard = fun(Device) ->
-        Info = opencl_info:all(Device),
-        Features = [Name || {Name, _} <- maps:get(opencl_c_features, Info, [])],
-        case {lists:member(<<"__opencl_c_subgroups">>, Features), map_get(opencl_c_version, Info)} of
+        Info = fun(Key) -> opencl_info:value(Device, Key) end,
+        %% A device lists its features only from OpenCL 3.0 on.
+        Features = try Info(opencl_c_features) catch throw:{opencl, _} -> [] end,
+        case {lists:keymember(<<"__opencl_c_subgroups">>, 1, Features), Info(opencl_c_version)} of
             {true, _} -> [<<"-cl-std=CL3.0">>];
             {_, <<"OpenCL C 2", _/binary>>} ->
-                [<<"-cl-std=CL2.0">> || lists:member(<<"cl_khr_subgroups">>, map_get(extensions, Info))];
+                [<<"-cl-std=CL2.0">> || lists:member(<<"cl_khr_subgroups">>, Info(extensions))];
             _ -> []
         end
     end,
@@ -116,6 +117,10 @@ run(#{units := Units}, Group, Count, Cost) ->
     end,
     %% Whole cache lines.
     Group * max(Least, if Share > 64 -> 64 * opencl_shape:ceiling(Share, 64); true -> Share end).
+
+%% How many of these rows a work-item takes, where each of a vector's 16 lanes has one.
+-spec run_in_lanes(profile(), non_neg_integer(), pos_integer()) -> pos_integer().
+run_in_lanes(Profile, Rows, Length) -> 16 * opencl_shape:ceiling(run(Profile, 1, Rows * Length, light), 16 * Length).
 
 %% Computes a small value once for a queue, however many processes ask. The value may hold a kernel, so it is kept
 %% in the queue's own bounded table in the NIF, and freed with the queue.
