@@ -296,6 +296,7 @@ defmodule OpenCL.Kernels.Parser do
 
   defp call(module, name, arguments, ast, scope) do
     arity = length(arguments)
+    if module == nil, do: use_import(ast, scope.env)
 
     case {Builtins.find(module, name, arity), arguments} do
       {{:atomic, _}, [{{:., _, [Access, :get]}, _, place} | values]} ->
@@ -315,6 +316,12 @@ defmodule OpenCL.Kernels.Parser do
         with {operands, scope} <- operands(arguments, scope),
              do: builtin(builtin, operands, scope)
     end
+  end
+
+  # The compiler never sees a kernel's body. Expanding the call tells it that the import is used.
+  defp use_import({name, _, arguments} = call, env) do
+    for {:function, _} <- Macro.Env.lookup_import(env, {name, length(arguments)}),
+        do: Macro.expand_once(call, env)
   end
 
   defp helper_or_macro(module, name, arguments, ast, scope) do
