@@ -59,9 +59,9 @@ defmodule OpenCL do
   """
   @spec launch(Flow.where(), OpenCL.Kernel.t(), [:opencl.argument()], keyword()) ::
           result(Event.t())
-  def launch(_, %OpenCL.Kernels{} = kernel, _, _) do
-    wanted = "one of a program; run an Elixir kernel with parallel_for"
-    result(:opencl_elixir.invalid_result(:kernel, wanted, kernel))
+  def launch(_, %OpenCL.Kernels{}, _, _) do
+    message = "launch takes a program's kernel; run an Elixir kernel with OpenCL.parallel_for/4"
+    {:error, %OpenCL.Error{reason: :invalid_argument, message: message}}
   end
 
   def launch(queue, kernel, arguments, options),

@@ -15,6 +15,7 @@
 %% `code' is the OpenCL error code, `call' the function that gave it, and `log' a compiler's output.
 %% From a worker, `status' is how its node exited, and `cause' is the class, reason and stack of an exception.
 -type error() :: #{reason := atom(), message := binary(), code => integer(), call => atom(), log => binary(),
+                   parts => [term()],
                    status => integer(), cause => {error | exit | throw, term(), erlang:stacktrace()}}.
 -type result(Value) :: {ok, Value} | {error, error()}.
 -type result() :: ok | {error, error()}.
@@ -87,7 +88,9 @@ launch_options(Options) ->
 -spec size_of(map()) -> {global_size | groups, term()}.
 size_of(#{global_size := Size, groups := undefined}) when Size =/= undefined -> {global_size, Size};
 size_of(#{global_size := undefined, groups := Counts}) when Counts =/= undefined -> {groups, Counts};
-size_of(_) -> opencl_error:fail(invalid_argument, "a launch takes either global_size or groups", []).
+size_of(_) ->
+    opencl_error:fail(invalid_argument, "a launch takes either `global_size` or `groups`, as in "
+                      "`#{global_size => 1024}`", []).
 
 %% @equiv parallel_for(Range, Body, Arguments, #{})
 -spec parallel_for(range(), opencl_array:code(), named()) -> ok.

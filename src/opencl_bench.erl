@@ -47,9 +47,9 @@ check(Key, Value) ->
         time -> {"milliseconds from 1 to 60000", Between(1, 60000)};
         warmup -> {"milliseconds from 0 to 60000", Between(0, 60000)};
         progress -> {"a function of two arguments", fun(Fun) -> is_function(Fun, 2) end};
-        calls -> {"a list of {Name, Fun}", Each(fun({Name, Fun}) -> is_atom(Name) andalso is_function(Fun, 0) end)}
+        calls -> {"a list of `{Name, Fun}`", Each(fun({Name, Fun}) -> is_atom(Name) andalso is_function(Fun, 0) end)}
     end,
-    (try Test(Value) catch error:_ -> false end) orelse opencl_error:invalid(Key, Expected, Value).
+    (try Test(Value) catch error:_ -> false end) orelse opencl_error:invalid({term, Key}, Expected, Value).
 
 -spec rows(pos_integer(), map()) -> [row()].
 rows(Processes, #{calls := Calls} = Options) ->

@@ -27,12 +27,18 @@ new(Queue, Size) -> new(Queue, Size, #{}).
 -spec new(where(), pos_integer(), opencl:options()) -> opencl:result(t()).
 new(Queue, Size, Options) ->
     opencl_options:with(Options, creation(#{data => undefined}), fun(Given) ->
-        is_integer(Size) orelse opencl_error:invalid(size, "a positive integer", Size),
+        is_integer(Size) orelse
+            opencl_error:invalid(size, "a positive integer, in bytes", Size, size_advice(Size)),
         case Given of
             #{data := undefined} -> create(Queue, Size, none, Given);
             #{data := Data} -> create(Queue, Size, {data, Data}, Given)
         end
     end).
+
+-spec size_advice(term()) -> string().
+size_advice(Data) when is_binary(Data); is_list(Data) -> "for data, use `opencl_buffer:from_binary/2`";
+size_advice(#{ref := _}) -> "the queue comes first";
+size_advice(_) -> "".
 
 %% @equiv from_binary(Queue, Data, #{})
 -spec from_binary(where(), iodata()) -> opencl:result(t()).
@@ -91,7 +97,7 @@ sub_buffer(Buffer, Offset, Size, Options) ->
 address(Buffer) ->
     opencl_error:catching(fun() ->
         case opencl_call:info(memory, Buffer, none, host_ptr) of
-            {ok, 0} -> opencl_error:fail(invalid_argument, "only a buffer created with svm has an address", []);
+            {ok, 0} -> opencl_error:fail(invalid_argument, "only a buffer made with `svm` has an address", []);
             Result -> Result
         end
     end).

@@ -19,7 +19,7 @@ list() ->
 %%
 %% A filter is alternatives of `backend:type:index' separated by commas, with any part left out:
 %% `"gpu"', `"opencl:cpu:0"', `"gpu,cpu"', `"1"'. The index counts matching devices from zero.
--spec select(unicode:chardata() | atom() | non_neg_integer() | fun((t()) -> term())) -> opencl:result(t()).
+-spec select(opencl_message:text() | non_neg_integer() | fun((t()) -> term())) -> opencl:result(t()).
 select(Filter) ->
     opencl_error:catching(fun() -> {ok, opencl_device_selector:select(Filter)} end).
 

@@ -152,4 +152,5 @@ either(Term, OfFlow, OfQueue) ->
 -spec check_function(term(), 0..1) -> ok.
 check_function(Fun, Arity) when is_function(Fun, Arity) -> ok;
 check_function(Other, Arity) ->
-    opencl_error:invalid("the function", ["one of ", element(Arity + 1, {"no arguments", "one argument"})], Other).
+    opencl_error:invalid("the function", ["a function of ", element(Arity + 1, {"no arguments", "one argument"})],
+                         Other, ["it comes last" || not is_function(Other)]).

@@ -42,7 +42,7 @@ shape(Size, #{row_pitch := RowPitch, slice_pitch := SlicePitch} = Options) when 
     end,
     Keys = opencl_memory:dimensions(Type),
     length(Keys) =:= tuple_size(Size) orelse
-        opencl_error:fail(invalid_argument, "the size of an ~s must be ~w", [Type, list_to_tuple(Keys)]),
+        opencl_error:fail(invalid_argument, "the size of an ~w must be {~ts}", [Type, lists:join(", ", Keys)]),
     Sizes = lists:zip(Keys, tuple_to_list(Size)),
     list_to_tuple([Type | [proplists:get_value(Key, Sizes, 0) || Key <- [width, height, depth, array_size]]] ++
                   [RowPitch, SlicePitch]);
@@ -53,7 +53,7 @@ shape(Size, _) ->
 backing(#{data := undefined, buffer := undefined}) -> none;
 backing(#{data := Data, buffer := undefined}) -> {data, Data};
 backing(#{data := undefined, buffer := Buffer}) -> {buffer, Buffer};
-backing(_) -> opencl_error:fail(invalid_argument, "an image takes data or a buffer, not both", []).
+backing(_) -> opencl_error:fail(invalid_argument, "an image takes `data` or a `buffer`, not both", []).
 
 %% @equiv formats(Context, #{})
 -spec formats(opencl_context:like()) -> opencl:result([format()]).

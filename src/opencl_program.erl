@@ -19,7 +19,11 @@ build(Context, Source) -> build(Context, Source, #{}).
 %% @doc Builds source for the context's devices, through the program cache unless `cache' is `false'.
 -spec build(context(), unicode:chardata(), opencl:options()) -> opencl:result(t()).
 build(Context, Source, Options) ->
-    opencl_error:catching(fun() -> {ok, opencl_build:program(Context, Source, undefined, Options)} end).
+    try
+        {ok, opencl_build:program(Context, Source, undefined, Options)}
+    catch
+        throw:{opencl, Error} -> {error, opencl_build_error:of_source(Error, Source)}
+    end.
 
 %% @equiv build_file(Context, Path, #{})
 -spec build_file(context(), file:name_all()) -> opencl:result(t()).
@@ -32,7 +36,7 @@ build_file(Context, Path, Options) ->
         File = opencl_build:absolute(path, Path),
         case file:read_file(File) of
             {ok, Source} -> {ok, opencl_build:program(Context, Source, File, Options)};
-            {error, Why} -> opencl_error:fail(Why, "cannot read ~ts: ~ts", [File, file:format_error(Why)])
+            {error, Why} -> opencl_build_error:unreadable(File, Why)
         end
     end).
 
@@ -90,7 +94,7 @@ compile(Context, Source, Options) ->
 headers(Context, Headers) when is_map(Headers) -> headers(Context, maps:to_list(Headers));
 headers(Context, [{Name, Text} | Rest]) -> [{Name, create(Context, {source, Text, []})} | headers(Context, Rest)];
 headers(_, []) -> [];
-headers(_, Other) -> opencl_error:invalid(headers, "a map of names to source", Other).
+headers(_, Other) -> opencl_error:invalid({term, headers}, "a map of names to source", Other).
 
 %% @equiv link(Context, Programs, #{})
 -spec link(context(), [t()]) -> opencl:result(t()).
@@ -104,7 +108,7 @@ link(Context, Programs, Options) ->
     end).
 
 %% @doc The kernel of that name.
--spec kernel(t(), atom() | unicode:chardata()) -> opencl:result(opencl_kernel:t()).
+-spec kernel(t(), opencl_message:text()) -> opencl:result(opencl_kernel:t()).
 kernel(Program, Name) when is_atom(Name) ->
     kernel(Program, atom_to_binary(Name));
 kernel(Program, Name) ->

@@ -102,7 +102,8 @@ map(Pool, Inputs, Fun, Options) ->
            opencl:options()) -> opencl:result(Acc).
 fold(Pool, Inputs, Fun, Combine, Acc, Options) ->
     opencl_error:catching(fun() ->
-        is_function(Combine, 2) orelse opencl_error:invalid("the combining function", "one of two arguments", Combine),
+        is_function(Combine, 2) orelse
+            opencl_error:invalid("the combining function", "a function of two arguments", Combine),
         {ok, feed(opencl_worker_pool:new(Pool, Fun, Options), Inputs, Combine, Acc)}
     end).
 

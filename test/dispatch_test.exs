@@ -198,7 +198,7 @@ defmodule DispatchTest do
       assert work.() == [:normal, :other]
       assert threads(:clCreateBuffer) == [:normal]
       assert threads(:clBuildProgram) == [:other]
-      assert_error(OpenCL.set_policy(:fast), :invalid_argument, "auto, dirty or inline")
+      assert_error(OpenCL.set_policy(:fast), :invalid_argument, ":auto, :dirty or :inline")
     end)
   end
 

@@ -140,7 +140,7 @@ defmodule LaunchTest do
     ])
 
     assert_error(launch.([{:local, 0}, nil]), :invalid_argument, "tile")
-    assert_error(launch.([x, nil]), :invalid_argument, ["tile", "{local, Bytes}", "a buffer"])
+    assert_error(launch.([x, nil]), :invalid_argument, ["tile", "{:local, bytes}", "a buffer"])
   end
 
   test "a wrong argument names the parameter and both types", %{queue: queue} do
@@ -194,8 +194,8 @@ defmodule LaunchTest do
     assert {Event.await(nothing), read_ints(out)} == {:ok, [6, 2, 1, 2, 1, 1, 0, 0, 0]}
 
     for {options, words} <- [
-          {[], "either global_size or groups"},
-          {[global_size: 4, groups: 2], "either global_size or groups"},
+          {[], "either :global_size or :groups"},
+          {[global_size: 4, groups: 2], "either :global_size or :groups"},
           {[groups: 2], "group_size"},
           {[global_size: {1, 1, 1, 1}], "global_size"},
           {[global_size: {4, 4}, group_size: 2], "dimensions"},

@@ -114,7 +114,7 @@ defmodule ProgramTest do
       program = Program.build!(queue, source, cache: false)
       assert result_of(program, queue, [{:local, 4}, {:int, 9}]) == 9
       launch = &OpenCL.launch(queue, Program.kernel!(program, :k), &1, global_size: 1)
-      assert_error(launch.([nil, {:local, 4}, 9]), :invalid_argument, "{Type, Value}")
+      assert_error(launch.([nil, {:local, 4}, 9]), :invalid_argument, "{type, value}")
       assert_error(launch.([<<1::64>>, {:local, 4}, {:int, 9}]), :invalid_argument, "a buffer")
     end)
   end

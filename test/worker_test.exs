@@ -345,7 +345,7 @@ defmodule WorkerTest do
     assert_error(
       Worker.run(worker, fn -> 1 end, [], on_timeout: :halt),
       :invalid_argument,
-      "cancel, kill"
+      ":cancel, :kill"
     )
 
     assert_error(Worker.run(:nobody, fn -> 1 end), :worker_unavailable)

@@ -887,4 +887,14 @@ defmodule OpenCL.Array do
   @spec save(t(), Path.t()) :: OpenCL.result()
   def save(array, path), do: result(:opencl_array.save(array, path))
   defbang save(array, path)
+
+  # Elixir's own error for `array[0]` speaks only of the Access behaviour.
+  @doc false
+  @spec fetch(t(), term()) :: no_return()
+  def fetch(_array, _index) do
+    raise OpenCL.Error,
+      reason: :invalid_argument,
+      message:
+        "array[index] works only in a kernel; use OpenCL.Array.at/2 or OpenCL.Array.slice/2"
+  end
 end

@@ -32,4 +32,22 @@ defmodule OpenCL.Error do
           status: integer() | nil,
           cause: {:error | :exit | :throw, term(), Exception.stacktrace()} | nil
         }
+
+  @doc """
+  Makes the exception from an error of the Erlang API, with its terms spelt as in Elixir. It also
+  takes the fields as a keyword list, as `raise/2` gives them.
+
+      iex> {:error, error} = :opencl.set_policy(:fast)
+      iex> error.message
+      "policy must be auto, dirty or inline, got fast"
+      iex> OpenCL.Error.exception(error).message
+      "policy must be :auto, :dirty or :inline, got :fast"
+  """
+  @impl true
+  @spec exception(:opencl.error() | keyword() | String.t()) :: t()
+  def exception(%{parts: parts} = error),
+    do: struct(__MODULE__, %{error | message: OpenCL.Spelling.message(parts)})
+
+  def exception(%{} = error), do: struct(__MODULE__, error)
+  def exception(fields), do: super(fields)
 end

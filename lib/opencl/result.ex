@@ -3,7 +3,7 @@ defmodule OpenCL.Result do
   # Gives the Erlang layer's results Elixir's shapes.
 
   @spec result(term()) :: term()
-  def result({:error, %{} = error}), do: {:error, struct(OpenCL.Error, error)}
+  def result({:error, %{} = error}), do: {:error, OpenCL.Error.exception(error)}
   def result(other), do: other
 
   @spec value!(term()) :: term()
@@ -16,7 +16,7 @@ defmodule OpenCL.Result do
   def bare(fun) do
     fun.()
   catch
-    :error, {:opencl, error} -> reraise struct(OpenCL.Error, error), __STACKTRACE__
+    :error, {:opencl, error} -> reraise OpenCL.Error.exception(error), __STACKTRACE__
   end
 
   @doc "For Elixir code that calls the Erlang layer's internals, which throw."

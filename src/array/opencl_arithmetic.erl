@@ -136,5 +136,6 @@ as_type(Term, Type, Options) ->
 copy(Term, Options) ->
     Array = opencl_inputs:array("the input", Term),
     #{into := Into} = Given = opencl_options:parse(Options, #{into => undefined}),
-    Named = [{"the input", {array, Array}} | [{into, {array, opencl_trace:check(into, Into)}} || Into =/= undefined]],
+    Named = [{"the input", {array, Array}}
+             | [{into, {array, opencl_trace:check({term, into}, Into)}} || Into =/= undefined]],
     opencl_result:finish(opencl_node:broadcast(Array, opencl_inputs:frame(Named, [])), Given).

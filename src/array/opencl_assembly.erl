@@ -29,7 +29,7 @@ parse(Terms, Options) when length(Terms) > 0 ->
     opencl_trace:on(opencl_storage:queue_of(Arrays)),
     {[Array || {_, Array} <- Arrays], opencl_options:parse(Options, #{axis => 0, into => undefined})};
 parse(Other, _) ->
-    opencl_error:invalid("the arrays", "a list of at least one", Other).
+    opencl_error:invalid("the arrays", "a list of at least one, as in `[A, B]`", Other).
 
 -spec check_alike([array(), ...], fun((opencl_shape:t()) -> term()), unicode:chardata()) -> ok.
 check_alike([#{shape := First} | _] = Arrays, Key, Why) ->
@@ -52,7 +52,7 @@ join([#{type := Own, shape := First} | _] = Arrays, Axis) ->
 pad(Term, Stated, Options) ->
     #{shape := Shape} = Array = opencl_inputs:array("the input", Term),
     #{value := ValueTerm} = Given = opencl_options:parse(Options, #{value => 0, into => undefined}),
-    Expected = "a list with {Low, High} or {Low, High, Interior} for each axis of the shape ",
+    Expected = "a list with `{Low, High}` or `{Low, High, Interior}` for each axis of the shape ",
     Padding = padding(Stated, tuple_size(Shape), [Expected, opencl_shape:format(Shape)], true),
     Sizes = [Low + Size + max(Size - 1, 0) * Gap + High
              || {Size, {Low, High, Gap}} <- lists:zip(tuple_to_list(Shape), Padding)],
@@ -62,7 +62,7 @@ pad(Term, Stated, Options) ->
     _ = opencl_shape:parse("the padded shape", Sizes),
     Value = opencl_inputs:value(value, ValueTerm),
     Named = [{"the input", {array, Array}}, {value, Value}],
-    _ = [opencl_error:invalid(value, "a number, or an array with no axes", Own)
+    _ = [opencl_error:invalid({term, value}, "a number, or an array with no axes", Own)
          || {_, #{shape := Axes} = Own} <- opencl_inputs:arrays(tl(Named)), Axes =/= {}],
     _ = opencl_inputs:frame(Named, []),
     Type = opencl_inputs:common_type(Named),

@@ -112,7 +112,7 @@ close(Results) -> Graph = opencl_trace:graph(Results, shared), {Graph, opencl_tr
 %% A constant would mean no round or no end, and comes from comparing a placeholder as a term.
 -spec loop_flag(term()) -> array().
 loop_flag(Boolean) when is_boolean(Boolean) ->
-    opencl_error:fail(untraceable, "the loop's condition is ~ts whatever its state, whose numbers are placeholders "
+    opencl_error:fail(untraceable, "the loop's condition is ~w whatever its state, whose numbers are placeholders "
                       "that < and == do not see into: use less, greater or equal", [Boolean]);
 loop_flag(Term) ->
     flag(Term).

@@ -27,7 +27,7 @@ conv(Term, KernelTerm, Innermost, Options) ->
         strides => 1, padding => valid, dilations => 1, input_dilations => 1, groups => 1, type => undefined,
         into => undefined}),
     is_integer(Groups) andalso Groups > 0 andalso Groups < 1 bsl 31 orelse
-        opencl_error:invalid(groups, "a positive integer", Groups),
+        opencl_error:invalid({term, groups}, "a positive integer", Groups),
     case {tuple_to_list(OfInput), tuple_to_list(OfKernel)} of
         {[Batch, Channels | Sizes], [Filters, Each | Lengths]}
           when length(Sizes) =:= length(Lengths), Channels =:= Each * Groups, Filters rem Groups =:= 0 ->

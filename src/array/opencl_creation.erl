@@ -12,9 +12,10 @@ place_defaults() -> #{device => undefined, queue => undefined}.
 -spec queue(map()) -> opencl_queue:t().
 queue(#{device := undefined, queue := undefined}) -> opencl_trace:queue();
 queue(#{device := #{} = Device, queue := undefined}) -> opencl_handle:to_queue(Device);
-queue(#{device := Other, queue := undefined}) -> opencl_error:invalid(device, "a device, such as select gives", Other);
+queue(#{device := Other, queue := undefined}) ->
+    opencl_error:invalid({term, device}, "a device, such as `opencl_device:select/1` gives", Other);
 queue(#{device := undefined, queue := Queue}) -> opencl_handle:to_queue(Queue);
-queue(_) -> opencl_error:fail(invalid_argument, "give either device or queue, not both", []).
+queue(_) -> opencl_error:fail(invalid_argument, "give either `device` or `queue`, not both", []).
 
 %% Chooses the queue for a node that has no array to tell it.
 -spec place(map()) -> ok.
@@ -34,7 +35,8 @@ from_binary(Data, TypeName, Options) when is_binary(Data) ->
     {Type, Given} = {opencl_type:parse(TypeName), options(Options, #{shape => undefined})},
     upload(queue(Given), Type, shape(Given, Type, byte_size(Data)), Data);
 from_binary(Other, _, _) ->
-    opencl_error:invalid("the data", "a binary", Other).
+    opencl_error:invalid("the data", "a binary", Other,
+                         ["for a list, use `opencl_array:from_list/2`" || is_list(Other)]).
 
 -spec from_buffer(term(), term(), term()) -> opencl_array:t().
 from_buffer(#{'__struct__' := 'Elixir.OpenCL.Buffer', ref := Ref, queue := Where}, TypeName, Options) ->
@@ -53,10 +55,10 @@ shape(#{shape := Stated}, Default, Type, Bytes) ->
     Shape = if Stated =:= undefined -> Default; true -> opencl_shape:parse(Stated) end,
     {Count, Each} = {opencl_shape:count(Shape), opencl_type:bytes(Type)},
     Bytes rem Each =:= 0 orelse opencl_error:fail(
-        invalid_argument, "the data has ~b bytes, which is not a multiple of the ~b that ~ts takes",
+        invalid_argument, "the data has ~b bytes, which is not a multiple of the ~b that ~w takes",
         [Bytes, Each, opencl_type:name(Type)]),
     Bytes =:= Count * Each orelse opencl_error:fail(
-        invalid_argument, "the shape ~ts has ~b elements, but the data has ~b of ~ts (~b bytes)",
+        invalid_argument, "the shape ~ts has ~b elements, but the data has ~b of ~w (~b bytes)",
         [opencl_shape:format(Shape), Count, Bytes div Each, opencl_type:name(Type), Bytes]),
     Shape.
 

@@ -19,7 +19,7 @@ transform(Direction, Term, Options) ->
     Axis = opencl_shape:axis(Stated, Shape),
     Length = if Wanted =:= undefined -> element(Axis + 1, Shape); true -> Wanted end,
     is_integer(Length) andalso Length >= 0 andalso Length < 1 bsl 31 orelse
-        opencl_error:invalid(length, "a number of elements below 2^31", Length),
+        opencl_error:invalid({term, length}, "a number of elements below 2^31", Length),
     Final = opencl_shape:parse(setelement(Axis + 1, Shape, Length)),
     Complex = opencl_node:cast(Array, case opencl_type:is_double(Own) of true -> {c, 128}; false -> {c, 64} end),
     Input = resized(opencl_node:reshape(Complex, opencl_shape:around(Shape, Axis)), Length),

@@ -37,7 +37,8 @@ body(Word, Text, Preamble) -> {c, Word, text(Word, Text), Preamble}.
 text(Word, Text) ->
     case catch unicode:characters_to_binary(Text) of
         <<_, _/binary>> = Binary -> Binary;
-        _ -> opencl_error:invalid(["the ", atom_to_list(Word)], "OpenCL C as a string", Text)
+        _ -> opencl_error:invalid(["the ", atom_to_list(Word)], "OpenCL C as a string", Text,
+                                  ["a device cannot run a fun, so write it as in \"2 * x\"" || is_function(Text)])
     end.
 
 %% A bare number is as wide as the widest of its kind among the others and `Beside'.

@@ -26,13 +26,13 @@ histogram(Term, Bins, Options) ->
     opencl_result:finish(case {Weights, opencl_shape:count(Shape)} of
         {undefined, 0} -> opencl_node:new({constant, 0}, [], {u, 32}, Own);
         {undefined, _} -> opencl_node:new({histogram, Shape}, [Places], {u, 32}, Own);
-        {_, Count} -> weigh(Array, opencl_trace:check(weights, Weights), Places, Count, Bins)
+        {_, Count} -> weigh(Array, opencl_trace:check({term, weights}, Weights), Places, Count, Bins)
     end, Given).
 
 -spec weigh(array(), array(), array(), non_neg_integer(), pos_integer()) -> array().
 weigh(#{shape := Shape} = Array, #{type := Type, shape := Own} = Weights, Places, Count, Bins) ->
     _ = opencl_storage:queue_of([{"the input", Array}, {weights, Weights}]),
-    Own =:= Shape orelse opencl_error:fail(invalid_argument, "weights has the shape ~ts, but the input has ~ts",
+    Own =:= Shape orelse opencl_error:fail(invalid_argument, "`weights` has the shape ~ts, but the input has ~ts",
                                            [opencl_shape:format(Own), opencl_shape:format(Shape)]),
     Sum = opencl_operator:new(sum, opencl_rules:total(Type)),
     Rows = opencl_node:reshape(Weights, {Count, 1}),
@@ -51,7 +51,7 @@ bin(#{type := Type} = Array, Bins, Range) ->
 
 -spec not_a_range(term()) -> no_return().
 not_a_range(Range) ->
-    opencl_error:invalid(range, "{Low, High} with Low below High; only integers can do without", Range).
+    opencl_error:invalid({term, range}, "`{Low, High}` with `Low` below `High`; only integers can do without", Range).
 
 -spec within(array(), array(), array(), array(), pos_integer()) -> array().
 within(Array, Low, High, #{type := Type} = Bin, Bins) ->

@@ -32,7 +32,7 @@ parse(Term, IndexTerm, Options, Defaults) ->
         {opencl_inputs:array("the input", Term), opencl_trace:check(indices, IndexTerm)},
     _ = opencl_storage:queue_of([{"the input", Array}, {indices, Indices}]),
     opencl_type:is_integral(Type) orelse
-        opencl_error:fail(invalid_argument, "indices must be integers, not ~ts", [opencl_type:name(Type)]),
+        opencl_error:fail(invalid_argument, "indices must be integers, not ~w", [opencl_type:name(Type)]),
     Given = opencl_options:parse(Options, Defaults#{into => undefined, out_of_range => error}),
     {Array, Indices, opencl_shape:stated_axis(map_get(axis, Given), Shape), Given}.
 
@@ -118,4 +118,4 @@ values(Term, #{type := Type, shape := Shape} = Like, Operator) ->
 -spec not_values(term(), opencl_type:t()) -> no_return().
 not_values(Term, Type) ->
     Name = atom_to_list(opencl_type:name(Type)),
-    opencl_error:invalid(values, ["a number, or an array of ", Name, " like the input"], Term).
+    opencl_error:invalid(values, ["a number, or an array of `", Name, "` like the input"], Term).

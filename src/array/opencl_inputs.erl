@@ -23,7 +23,13 @@ parse(What, Map) when is_map(Map) -> parse(What, maps:to_list(Map));
 parse(What, [{Name, Term} | Rest]) when is_atom(Name) -> [{Name, value(Name, Term)} | parse(What, Rest)];
 parse(What, [{{opencl_name, <<Name/binary>>}, Term} | Rest]) -> [{Name, generated(Name, Term)} | parse(What, Rest)];
 parse(_, []) -> [];
-parse(What, Other) -> opencl_error:invalid(What, "arrays and numbers by name, in a keyword list or a map", Other).
+parse(What, Other) ->
+    opencl_error:invalid(What, "an array, or arrays and numbers by name as in `#{a => A, k => 2}`", Other,
+                         case Other of
+                             [{_, _} | _] -> "names are atoms";
+                             [#{} | _] -> "C knows them only by name";
+                             _ -> "check the order of the arguments"
+                         end).
 
 %% Only generated code may write an array that is otherwise only read, or have a number split.
 -spec generated(binary(), term()) -> value().
@@ -41,12 +47,19 @@ value(Name, Term) ->
         {{ok, Number}, _} -> {number, Number};
         {_, {local, Type, Count}} when is_integer(Count), Count > 0, Count < 1 bsl 32 ->
             {local, opencl_type:parse(Type), Count};
-        {_, {local, _}} -> opencl_error:invalid(Name, "{local, Type, Count}, since here local memory has a type", Term);
+        {_, {local, _}} ->
+            opencl_error:invalid(Name, "`{local, Type, Count}`, since here local memory has a type", Term);
         {_, {read, Array}} -> {read, opencl_trace:check(Name, Array)};
+        {_, {Tag, _}} when Tag =:= ok; Tag =:= error -> not_a_value(Name, Term);
         {_, {Type, Number}} -> {typed, opencl_type:parse(Type), number(Name, Number)};
         {_, #{}} -> {array, opencl_trace:check(Name, Term)};
-        _ -> opencl_error:invalid(Name, "an array, a number or {Type, Number}", Term)
+        _ -> not_a_value(Name, Term)
     end.
+
+-spec not_a_value(name(), term()) -> no_return().
+not_a_value(Name, Term) ->
+    opencl_error:invalid(Name, "an array, a number or `{Type, Number}`", Term,
+                         [opencl_storage:advice(Term) || is_list(Term)]).
 
 -spec number(name(), term()) -> opencl_number:t().
 number(Name, Term) ->

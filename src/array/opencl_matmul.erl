@@ -21,7 +21,7 @@ matmul(First, Second, Options) ->
     opencl_result:finish(case Given of
         #{contract := undefined, batch := undefined} -> stacked(A, B, Type);
         #{contract := undefined} ->
-            opencl_error:fail(invalid_argument, "the option batch needs the option contract", []);
+            opencl_error:fail(invalid_argument, "the option `batch` needs the option `contract`", []);
         #{contract := Contracted, batch := Batch} ->
             contract(A, B, pairs(contract, Contracted, A, B), pairs(batch, Batch, A, B), Type)
     end, Given).
@@ -67,12 +67,12 @@ pairs(Name, {Left, Right}, #{shape := OfA}, #{shape := OfB}) when length(Left) =
     lists:unzip([begin
         {OnA, OnB} = {opencl_shape:axis(First, OfA), opencl_shape:axis(Second, OfB)},
         element(OnA + 1, OfA) =:= element(OnB + 1, OfB) orelse opencl_error:fail(
-            invalid_argument, "~ts pairs axis ~b of a with axis ~b of b, but their sizes differ: a has ~ts and "
+            invalid_argument, "~w pairs axis ~b of a with axis ~b of b, but their sizes differ: a has ~ts and "
             "b has ~ts", [Name, OnA, OnB, opencl_shape:format(OfA), opencl_shape:format(OfB)]),
         {OnA, OnB}
     end || {First, Second} <- lists:zip(Left, Right)]);
 pairs(Name, Other, _, _) ->
-    opencl_error:invalid(Name, "{AxesOfA, AxesOfB}, two lists of one length", Other).
+    opencl_error:invalid({term, Name}, "`{AxesOfA, AxesOfB}`, two lists of one length", Other).
 
 %% The result has the axes of the batch, then the others of `A', and then the others of `B'.
 -spec contract(array(), array(), tuple(), tuple(), opencl_type:t()) -> array().

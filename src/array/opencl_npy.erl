@@ -84,7 +84,7 @@ arrange(Data, Queue, Type, Shape, IsSwapped, IsFortran) ->
 -spec save(term(), term()) -> ok.
 save(Term, Name) ->
     {#{type := {Kind, _} = Type, shape := Shape} = Array, Path} = {opencl_storage:check("the input", Term), path(Name)},
-    Kind =:= bf andalso opencl_error:fail(invalid_argument, "NumPy has no bf16; save the array as_type f32", []),
+    Kind =:= bf andalso opencl_error:fail(invalid_argument, "NumPy has no `bf16`; save `as_type(Array, f32)`", []),
     Bytes = opencl_type:bytes(Type),
     Order = case native() of _ when Bytes =:= 1 -> $|; little -> $<; big -> $> end,
     Code = [Order, element(1, lists:keyfind(Kind, 2, ?CODES)), integer_to_list(Bytes)],
@@ -124,6 +124,5 @@ failed(Why) -> opencl_error:fail(Why, "~ts", [file:format_error(Why)]).
 refuse(Format, Arguments) -> opencl_error:fail(invalid_file, Format, Arguments).
 
 -spec about(string(), binary(), opencl:error()) -> no_return().
-about(Verb, Path, #{message := Why} = Error) ->
-    Shown = case unicode:characters_to_binary(Path) of <<Text/binary>> -> Text; _ -> binary_to_list(Path) end,
-    throw({opencl, Error#{message := unicode:characters_to_binary(["cannot ", Verb, " ", Shown, ": ", Why])}}).
+about(Verb, Path, Error) ->
+    throw({opencl, opencl_error:about(["cannot ", Verb, " ", Path], Error)}).

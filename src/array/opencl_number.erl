@@ -71,7 +71,7 @@ beside(Number, Types) ->
     end.
 
 %% As an array with no axes. A number that does not fit is an error: now, or else in the call that has it.
--spec scalar(unicode:chardata() | atom(), opencl_values:encoding(), t()) -> opencl_array:t().
+-spec scalar(opencl_message:text(), opencl_values:encoding(), t()) -> opencl_array:t().
 scalar(_, {whole, Type}, {device, Array}) ->
     opencl_node:cast(opencl_node:map(floor, [Array]), Type);
 scalar(Name, {rest, Type}, {device, Array} = Number) ->
@@ -81,7 +81,7 @@ scalar(Name, {rest, Type}, {device, Array} = Number) ->
                              opencl_node:map(subtract, [Order(greater), Order(less)])]);
 scalar(Name, Type, {device, #{type := Own} = Array}) ->
     opencl_type:is_integral(Own) orelse not opencl_type:is_integral(Type) orelse
-        opencl_error:fail(invalid_argument, "~ts must be an integer for ~ts, but is ~ts",
+        opencl_error:fail(invalid_argument, "~ts must be an integer for ~w, but is ~w",
                           [Name, opencl_type:name(Type), opencl_type:name(Own)]),
     always_fits(Own, Type) orelse opencl_trace:verify([opencl_node:stored(Array, [])], fun([Computed]) ->
         opencl_values:scalar(Name, Type, hd(opencl_storage:values(Computed)))

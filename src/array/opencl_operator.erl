@@ -44,7 +44,9 @@ new(Operator, Stored, Extras, Options) ->
              [opencl_number:scalar("the neutral element", Type, First) |
               lists:append([Inputs || {_, _, Inputs} <- Parameters])]};
         _ ->
-            opencl_error:invalid("the operator", "sum, product, min, max or {Expression, Neutral}", Operator)
+            opencl_error:invalid("the operator", "`sum`, `product`, `min`, `max` or `{Expression, Neutral}`", Operator,
+                                 ["your own goes with the value that changes nothing, as in `{\"a + b\", 0}`",
+                                  {elixir, <<" or {kernel(&(&1 + &2)), 0}">>}])
     end.
 
 -spec limits(opencl_type:t()) -> {opencl_values:value(), opencl_values:value()}.

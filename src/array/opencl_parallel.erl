@@ -124,12 +124,12 @@ parse(Extents, Arguments, Options, Defaults) ->
     Common = (opencl_creation:place_defaults())#{group_size => undefined, groups => undefined, preamble => <<>>},
     Given = opencl_options:parse(Options, maps:merge(maps:merge(Common, opencl_split:defaults()), Defaults)),
     Pairs = if is_map(Arguments) -> maps:to_list(Arguments); length(Arguments) >= 0 -> Arguments; true -> [] end,
-    _ = [opencl_error:fail(invalid_argument, "~ts is an option, so it goes in a list of its own after the arguments",
+    _ = [opencl_error:fail(invalid_argument, "~w is an option, so it goes in a list of its own after the arguments",
                            [Key])
          || {Key, _} <- Pairs, is_map_key(Key, Given), not lists:member(Key, [groups, split, halo])],
     {Range, Named} = {range(Extents), opencl_inputs:parse("the arguments", Arguments)},
     Arrays = opencl_inputs:arrays(Named) ++
-        [{into, opencl_storage:check(into, Into)} || #{into := #{} = Into} <- [Given]],
+        [{into, opencl_storage:check({term, into}, Into)} || #{into := #{} = Into} <- [Given]],
     Stated = [{"the launch", #{queue => stated_queue(Given, Arrays)}}
               || Arrays =:= [] orelse maps:with([device, queue], Given) =/= opencl_creation:place_defaults()],
     {opencl_storage:queue_of(Stated ++ Arrays), Range, Named, Given}.
@@ -153,16 +153,18 @@ range(Extents) ->
     end.
 
 -spec not_a_range(term()) -> no_return().
-not_a_range(Term) -> opencl_error:invalid("the range", "1 to 3 sizes, with at most 2^40 indices", Term).
+not_a_range(Term) ->
+    opencl_error:invalid("the range", "1 to 3 sizes, with at most 2^40 indices", Term,
+                         "it comes first and counts the indices, as `1024` or `{Rows, Columns}` does").
 
 -spec overrides(map()) -> map().
 overrides(Given) -> maps:filter(fun(_, Value) -> Value =/= undefined end, maps:with([group_size, groups], Given)).
 
 -spec sizes(atom(), term(), 1..3) -> opencl_shape:t().
 sizes(Name, Stated, Rank) ->
-    Sizes = opencl_shape:parse(Name, Stated),
+    Sizes = opencl_shape:parse({term, Name}, Stated),
     tuple_size(Sizes) =:= Rank andalso opencl_shape:count(Sizes) > 0 orelse
-        opencl_error:invalid(Name,
+        opencl_error:invalid({term, Name},
             element(Rank, {"a positive integer", "two positive integers", "three positive integers"}), Stated),
     Sizes.
 

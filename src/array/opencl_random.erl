@@ -28,7 +28,8 @@ uniform(Shape, TypeName, Options) ->
     end.
 
 -spec not_a_range(term()) -> no_return().
-not_a_range(Range) -> opencl_error:invalid(range, "{Low, High} of the array's type, with Low below High", Range).
+not_a_range(Range) ->
+    opencl_error:invalid({term, range}, "`{Low, High}` of the array's type, with `Low` below `High`", Range).
 
 -spec integers(like(), map(), integer(), integer()) -> opencl_array:t().
 integers(#{type := Type} = Result, Given, Low, High) ->
@@ -49,12 +50,12 @@ floats(#{type := Type} = Result, Given, Low, High) ->
 normal(Shape, TypeName, Options) ->
     {#{type := Type} = Result, #{mean := Mean, std_dev := Deviation} = Given} =
         parse(Shape, TypeName, Options, #{mean => 0, std_dev => 1}),
-    opencl_type:is_integral(Type) andalso opencl_error:invalid(type, "f16, bf16, f32 or f64", TypeName),
+    opencl_type:is_integral(Type) andalso opencl_error:invalid(type, "`f16`, `bf16`, `f32` or `f64`", TypeName),
     is_number(Deviation) andalso Deviation >= 0 orelse
-        opencl_error:invalid(std_dev, "a number that is not negative", Deviation),
-    generate(normal, Result, Given, [number(mean, Type, Mean), number(std_dev, Type, Deviation)]).
+        opencl_error:invalid({term, std_dev}, "a number that is not negative", Deviation),
+    generate(normal, Result, Given, [number({term, mean}, Type, Mean), number({term, std_dev}, Type, Deviation)]).
 
--spec number(atom(), opencl_type:t(), term()) -> opencl_array:t().
+-spec number(opencl_message:text(), opencl_type:t(), term()) -> opencl_array:t().
 number(Name, Type, Term) ->
     case opencl_number:parse(Term) of
         {ok, Number} -> opencl_number:scalar(Name, Type, Number);
@@ -74,7 +75,7 @@ parse(Shape, TypeName, Options, Defaults) ->
 generate(Name, #{type := Type, shape := Shape}, #{seed := Stated}, Operands) ->
     Seed = case Stated of
         undefined -> opencl_trace:scalar({random, make_ref()}, ?U64);
-        _ -> number(seed, ?U64, Stated)
+        _ -> number({term, seed}, ?U64, Stated)
     end,
     Work = case opencl_type:is_integral(Type) of true -> ?U64; false -> opencl_type:value(Type) end,
     Inputs = [Seed, opencl_node:iota(Shape) | [cast(Operand, Work) || Operand <- Operands]],

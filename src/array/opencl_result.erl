@@ -13,7 +13,7 @@ type(#{type := Type}, _) -> opencl_type:parse(Type).
 -spec target(term()) -> opencl_array:t().
 target(Term) ->
     opencl_eager:require("has the option into, which writes in place"),
-    opencl_storage:check(into, Term).
+    opencl_storage:check({term, into}, Term).
 
 %% The array that `into' names, if it suits a result like this.
 -spec check(#{type := opencl_type:t(), shape := opencl_shape:t(), atom() => term()}, map()) -> opencl_array:t().
@@ -21,7 +21,7 @@ check(#{type := Type, shape := Shape}, #{into := Term}) ->
     #{type := OwnType, shape := OwnShape} = Into = target(Term),
     Queue = opencl_storage:queue_of([{"the input", #{queue => opencl_trace:queue()}}, {into, Into}]),
     {OwnType, OwnShape} =:= {Type, Shape} orelse opencl_error:fail(
-        invalid_argument, "into is ~ts of shape ~ts, but the result is ~ts of shape ~ts",
+        invalid_argument, "`into` is ~w of shape ~ts, but the result is ~w of shape ~ts",
         [opencl_type:name(OwnType), opencl_shape:format(OwnShape), opencl_type:name(Type), opencl_shape:format(Shape)]),
     Into#{queue := Queue}.
 

@@ -32,9 +32,9 @@ heads(Shape, Flags) ->
 
 -spec flags(opencl_array:t(), term()) -> opencl_array:t().
 flags(#{shape := Shape} = Array, Segments) ->
-    #{shape := Own, type := Type} = Flags = opencl_trace:check(segments, Segments),
+    #{shape := Own, type := Type} = Flags = opencl_trace:check({term, segments}, Segments),
     _ = opencl_storage:queue_of([{"the input", Array}, {segments, Flags}]),
-    opencl_rules:check_real(segments, Type),
-    Own =:= Shape orelse opencl_error:fail(invalid_argument, "segments has the shape ~ts, but the input has ~ts",
+    opencl_rules:check_real({term, segments}, Type),
+    Own =:= Shape orelse opencl_error:fail(invalid_argument, "`segments` has the shape ~ts, but the input has ~ts",
                                            [opencl_shape:format(Own), opencl_shape:format(Shape)]),
     Flags.

@@ -90,7 +90,8 @@ compact(#{type := Type} = Array, Shape, Flags, WantsRest, Cost) ->
                 Found = lists:sum(opencl_storage:values(Totals)),
                 %% The next launch trusts it as a bound.
                 Found >= 0 andalso Found =< Count orelse opencl_error:fail(
-                    device_fault, "the device counted ~b of ~b elements; run opencl:check() on it", [Found, Count]),
+                    device_fault, "the device counted ~b of ~b elements; run ~ts on it",
+                    [Found, Count, [{erlang, <<"opencl:check()">>}, {elixir, <<"mix opencl.check">>}]]),
                 Results = New(Found, if WantsRest -> Count - Found; true -> 0 end),
                 Launch(1, Totals, Results),
                 Results

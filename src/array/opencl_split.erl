@@ -15,9 +15,9 @@ defaults() -> #{split => false, halo => undefined}.
 -spec shares(opencl_flow:where(), opencl_shape:t(), map()) -> [share(), ...].
 shares(Where, Range, #{split := Split, halo := Halo} = Given) ->
     Halo =:= undefined orelse is_integer(Halo) andalso Halo >= 0 orelse
-        opencl_error:invalid(halo, "a number of rows", Halo),
+        opencl_error:invalid({term, halo}, "a number of rows", Halo),
     is_boolean(Split) orelse are_weights(Split) orelse
-        opencl_error:invalid(split, "true, false, or a positive integer weight for each device", Split),
+        opencl_error:invalid({term, split}, "`true`, `false`, or a positive integer weight for each device", Split),
     Split =:= false orelse maps:with([group_size, groups], Given) =:= #{group_size => undefined, groups => undefined}
         orelse opencl_error:fail(invalid_argument, "a split launch chooses its own groups on each device", []),
     case Split =/= false andalso opencl_flow_handle:is_flow(Where) andalso opencl_shape:count(Range) > 0 andalso
@@ -41,7 +41,7 @@ divide(Places, Weights, Range) when length(Places) =:= length(Weights) ->
     [Share || {_, _, Own} = Share <- element(1, lists:mapfoldl(Take, 0, lists:zip(Places, Weights))),
               element(1, Own) > 0];
 divide(Places, Weights, _) ->
-    opencl_error:fail(invalid_argument, "split has ~b weights, but the flow has ~b devices",
+    opencl_error:fail(invalid_argument, "`split` has ~b weights, but the flow has ~b devices",
                       [length(Weights), length(Places)]).
 
 %% Calls `Fun' with each share. The arrays must be contiguous.
@@ -69,7 +69,7 @@ plan(Name, Kind, #{type := Type, shape := Shape} = Array, Range, Halo, {_, First
             {Memory, Whole, {0, 0}};
         {none, _} ->
             opencl_error:fail(invalid_argument, "~ts may be written, so to be split it needs a row for each of the "
-                              "range's ~b, but its shape is ~ts; in C, pass what is only read as {read, Array}",
+                              "range's ~b, but its shape is ~ts; in C, pass what is only read as `{read, Array}`",
                               [Name, element(1, Range), opencl_shape:format(Shape)]);
         {Margin, _} ->
             Rows = element(1, Range) + 2 * Margin,

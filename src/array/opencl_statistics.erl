@@ -16,7 +16,7 @@ mean(Term, Options) -> summarise(Term, Options, #{}, fun(Array, Axes, Work, _) -
 variance(Term, Options) ->
     summarise(Term, Options, #{ddof => 0}, fun(#{shape := Shape} = Array, Axes, Work, #{ddof := Lost}) ->
         is_integer(Lost) andalso Lost >= 0 andalso Lost < 1 bsl 48 orelse
-            opencl_error:invalid(ddof, "an integer that is not negative", Lost),
+            opencl_error:invalid({term, ddof}, "an integer that is not negative", Lost),
         Floats = from_first(Array, Axes, Work),
         Mean = opencl_node:reshape(average(Floats, Axes, Work, 0), opencl_reduce:kept(Shape, Axes)),
         average(square(map(subtract, [Floats, Mean])), Axes, opencl_type:real(Work), Lost)
@@ -52,7 +52,7 @@ summarise(Term, Options, Defaults, Compute) ->
     Given = opencl_options:parse(Options, maps:merge(opencl_reduce:defaults(), Defaults#{type => undefined})),
     Stated = opencl_result:type(Given, none),
     Stated =:= none orelse not opencl_type:is_integral(Stated) orelse
-        opencl_error:invalid(type, "a float or a complex type", opencl_type:name(Stated)),
+        opencl_error:invalid({term, type}, "a float or a complex type", opencl_type:name(Stated)),
     Floating = if Stated =:= none -> opencl_rules:floating(Own); true -> opencl_rules:merge(Own, Stated) end,
     Work = opencl_type:value(Floating),
     Axes = opencl_reduce:axes(Given, Shape),

@@ -3,7 +3,7 @@
 %% index arithmetic in the kernel that reads them.
 -module(opencl_view).
 
--export([reshape/2, squeeze/2, slice/2, transpose/2, reverse/2, broadcast/3, at/2, first_values/3]).
+-export([reshape/2, squeeze/2, slice/2, transpose/2, reverse/2, broadcast/3, at/2, corners/3]).
 -export([start/5, offset/1]).
 
 -import(opencl_node, [map/2]).
@@ -19,7 +19,7 @@ reshape(Term, Sizes) ->
     #{shape := Own} = Array = opencl_inputs:array("the input", Term),
     Shape = opencl_shape:parse(fill_auto(Sizes, opencl_shape:count(Own))),
     opencl_shape:count(Shape) =:= opencl_shape:count(Own) orelse opencl_error:fail(
-        invalid_argument, "the shape ~ts has ~b elements, so it cannot become ~0tp",
+        invalid_argument, "the shape ~ts has ~b elements, so it cannot become ~w",
         [opencl_shape:format(Own), opencl_shape:count(Own), Sizes]),
     case not opencl_trace:is_traced(Array) andalso opencl_storage:is_contiguous(Array) of
         true -> opencl_storage:reshape(Array, Shape);
@@ -32,7 +32,7 @@ fill_auto(Sizes, Count) when is_tuple(Sizes) ->
 fill_auto(Sizes, Count) when length(Sizes) >= 0 ->
     Others = lists:delete(auto, Sizes),
     lists:all(fun(Size) -> is_integer(Size) andalso Size >= 0 end, Others) orelse
-        opencl_error:invalid(shape, "sizes, of which one may be auto", Sizes),
+        opencl_error:invalid(shape, "sizes, of which one may be `auto`", Sizes),
     Known = opencl_shape:count(opencl_shape:parse(Others)),
     [if Size =:= auto -> Count div max(Known, 1); true -> Size end || Size <- Sizes];
 fill_auto(auto, Count) ->
@@ -119,7 +119,8 @@ cut(Cut, Axis, Shape) ->
         _ -> {Cut, dropped, 1}
     end,
     is_integer(First) orelse opencl_storage:is_array(First) orelse
-        opencl_error:invalid("a slice", "an index, a range, all, {Start, Length} or {Start, Length, Step}", Cut),
+        opencl_error:invalid("a slice", "an index, a range, `all`, `{Start, Length}` or `{Start, Length, Step}`", Cut,
+                             "for several axes, give a list with one for each"),
     {position(First, limits(if Length =:= dropped -> 1; true -> Length end, Step, Size), Cut, Axis, Shape), Length,
      if Length =:= 1; Length =:= 0 -> 1; true -> Step end}.
 
@@ -180,12 +181,12 @@ with_start(_, Start) -> Start.
 
 -spec outside(term(), non_neg_integer(), opencl_shape:t()) -> no_return().
 outside(Cut, Axis, Shape) ->
-    opencl_error:fail(index_out_of_range, "~ts reaches outside axis ~b of the shape ~ts",
+    opencl_error:fail(index_out_of_range, "~ts reaches outside axis ~b of the shape ~ts; indices count from 0",
                       [describe(Cut), Axis, opencl_shape:format(Shape)]).
 
--spec describe(term()) -> unicode:chardata().
+-spec describe(term()) -> opencl_message:text().
 describe(#{first := First, last := Last}) -> [describe(First), "..", describe(Last)];
-describe(Cut) -> io_lib:format("~0tp", [Cut], [{chars_limit, 100}]).
+describe(Cut) -> opencl_message:describe(Cut).
 
 -spec at(term(), term()) -> opencl_values:value().
 at(Term, Index) ->
@@ -193,18 +194,30 @@ at(Term, Index) ->
     Indices = if is_tuple(Index) -> tuple_to_list(Index); true -> [Index] end,
     length(Indices) =:= tuple_size(Shape) andalso lists:all(fun is_integer/1, Indices) orelse
         opencl_error:invalid("the index", ["an integer for each axis of the shape ", opencl_shape:format(Shape)],
-                             Index),
+                             Index, ["write them as a tuple" || is_list(Index)]),
     hd(opencl_storage:values(fixed_slice(Array, [cut(At, Axis, Shape) || {Axis, At} <- lists:enumerate(0, Indices)]))).
 
-%% Reads no more than about twice `Limit' elements, even while the process is tracing.
--spec first_values(term(), non_neg_integer(), timeout()) -> [opencl_values:value()].
-first_values(Term, Limit, Timeout) ->
+%% The elements at so many first and last indices of each axis, in order. It reads no others, even while tracing.
+-spec corners(term(), [{non_neg_integer(), non_neg_integer()}], timeout()) -> [opencl_values:value()].
+corners(Term, Ends, Timeout) ->
     #{shape := Shape, type := Type} = Array = opencl_storage:check("the input", Term),
-    Cuts = [{0, min(Size, opencl_shape:ceiling(Limit, max(Stride, 1))), 1}
-            || {Size, Stride} <- lists:zip(tuple_to_list(Shape), opencl_shape:strides(Shape))],
-    Read = fun() -> opencl_creation:to_binary(fixed_slice(Array, Cuts)) end,
-    Bytes = opencl_call:within(Timeout, fun() -> opencl_scope:untraced(Read) end),
-    lists:sublist(opencl_values:decode(Type, Bytes), Limit).
+    {Offset, Strides} = opencl_storage:layout(Array),
+    IsAll = [First + Last || {First, Last} <- Ends] =:= tuple_to_list(Shape),
+    Parts = [Array || IsAll] ++ [opencl_storage:view(Array, {Length}, Start, [1])
+                                 || not IsAll,
+                                    {Start, Length} <- runs(lists:zip3(tuple_to_list(Shape), Strides, Ends), Offset)],
+    Read = fun() -> << <<(opencl_creation:to_binary(Part))/binary>> || Part <- Parts >> end,
+    opencl_values:decode(Type, opencl_call:within(Timeout, fun() -> opencl_scope:untraced(Read) end)).
+
+%% The stretches of memory that hold them. Reading each by itself needs no kernel, and so no compiler.
+-spec runs([{pos_integer(), integer(), {pos_integer(), non_neg_integer()}}], integer()) -> [{integer(), pos_integer()}].
+runs([], Offset) ->
+    [{Offset, 1}];
+runs([{Size, 1, {First, Last}}], Offset) ->
+    [{Offset, First} | [{Offset + Size - Last, Last} || Last > 0]];
+runs([{Size, Stride, {First, Last}} | Inner], Offset) ->
+    [Run || Index <- lists:seq(0, First - 1) ++ lists:seq(Size - Last, Size - 1),
+            Run <- runs(Inner, Offset + Index * Stride)].
 
 -spec transpose(term(), term()) -> array().
 transpose(Term, Options) ->
@@ -213,7 +226,7 @@ transpose(Term, Options) ->
     #{axes := Stated} = Given = opencl_options:parse(Options, #{axes => lists:reverse(Own), into => undefined}),
     Axes = if length(Stated) =:= length(Own) -> [opencl_shape:axis(Axis, Shape) || Axis <- Stated]; true -> [none] end,
     lists:sort(Axes) =:= Own orelse
-        opencl_error:invalid(axes, ["a list with each axis of the shape ", opencl_shape:format(Shape), " once"],
+        opencl_error:invalid({term, axes}, ["a list with each axis of the shape ", opencl_shape:format(Shape), " once"],
                              Stated),
     opencl_result:finish(opencl_node:permute(Array, Axes), Given).
 

@@ -64,7 +64,7 @@ window_scatter(Term, SourceTerm, Window, Name, Ties, Options) ->
         sum -> Values;
         mean -> per_element(Values, Axes);
         _ when Name =:= min; Name =:= max -> map(select, [winners(Array, Name, Ties, Axes), Values, Zero]);
-        _ -> opencl_error:invalid("the operator", "max, min, sum or mean", Name)
+        _ -> opencl_error:invalid("the operator", "`max`, `min`, `sum` or `mean`", Name)
     end,
     Spread = case lists:all(fun is_tiled/1, Axes) of
         true -> tiled(Shares, Axes, Zero);
@@ -147,7 +147,7 @@ geometry(Sizes, Lengths, Spacing, #{strides := Strides, padding := Padding, dila
                        steps(input_dilations, Spacing, Rank)),
     Ends = case Padding of
         _ when Padding =:= valid; Padding =:= same -> [Padding || _ <- Sizes];
-        _ -> opencl_assembly:padding(Padding, Rank, "valid, same, or a list with {Low, High} for each axis", false)
+        _ -> opencl_assembly:padding(Padding, Rank, "`valid`, `same`, or a list of `{Low, High}` for each axis", false)
     end,
     Axes = [axis(#{size => Size, length => Length, stride => Stride, dilation => Dilation, gap => Apart - 1}, End)
             || {{Size, Length, End}, {Stride, Dilation, Apart}} <- lists:zip(lists:zip3(Sizes, Lengths, Ends), Steps)],
@@ -165,7 +165,7 @@ steps(Name, Term, Rank) ->
     Steps = if is_integer(Term) -> lists:duplicate(Rank, Term); is_tuple(Term) -> tuple_to_list(Term); true -> Term end,
     (catch length(Steps)) =:= Rank andalso
         lists:all(fun(N) -> is_integer(N) andalso N > 0 andalso N < 1 bsl 31 end, Steps) orelse
-        opencl_error:invalid(Name, io_lib:format("a positive integer, or a list of ~b", [Rank]), Term),
+        opencl_error:invalid({term, Name}, io_lib:format("a positive integer, or a list of ~b", [Rank]), Term),
     Steps.
 
 -spec axis(map(), valid | same | tuple()) -> axis().

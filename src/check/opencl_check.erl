@@ -39,11 +39,11 @@ caller(Worker, Timeout) ->
 -spec chosen(map()) -> [check()].
 chosen(#{checks := Own, only := Only}) ->
     is_list_of(fun({Name, Fun}) -> is_atom(Name) andalso is_function(Fun, 1); (_) -> false end, Own) orelse
-        opencl_error:invalid(checks, "a list of {Name, Fun}, where each function takes a queue", Own),
+        opencl_error:invalid({term, checks}, "a list of `{Name, Fun}`, where each function takes a queue", Own),
     All = opencl_check_host:checks() ++ opencl_check_arrays:checks() ++ Own ++ opencl_check_timing:checks(),
-    Names = [atom_to_list(Name) || {Name, _} <- All],
+    Names = [Name || {Name, _} <- All],
     Only =:= undefined orelse Only =/= [] andalso is_list_of(fun(Name) -> lists:keymember(Name, 1, All) end, Only)
-        orelse opencl_error:invalid(only, ["a list of some of " | lists:join(", ", Names)], Only),
+        orelse opencl_error:invalid({term, only}, ["a list of some of ", opencl_message:terms(Names)], Only),
     [Check || {Name, _} = Check <- All, Only =:= undefined orelse lists:member(Name, Only)].
 
 -spec is_list_of(fun((term()) -> boolean()), term()) -> boolean().

@@ -107,7 +107,7 @@ types(Operation, Common) ->
     {Takes, Gives} = signature(Operation),
     Takes =:= any orelse check_real(Operation, Common),
     Takes =/= integer orelse opencl_type:is_integral(Common) orelse opencl_error:fail(
-        invalid_argument, "~ts needs integers, not ~ts~ts",
+        invalid_argument, "~ts needs integers, not ~w~ts",
         [Operation, opencl_type:name(Common), ["; use divide for floats" || Operation =:= quotient]]),
     case Gives of
         same -> {Common, Common};
@@ -118,9 +118,9 @@ types(Operation, Common) ->
         complex -> Type = merge(Common, {c, 64}), {opencl_type:real(Type), Type}
     end.
 
--spec check_real(atom() | string(), type()) -> ok.
+-spec check_real(opencl_message:text(), type()) -> ok.
 check_real(What, {c, _} = Type) ->
-    opencl_error:fail(invalid_argument, "~ts needs real numbers, and ~ts is complex", [What, opencl_type:name(Type)]);
+    opencl_error:fail(invalid_argument, "~ts needs real numbers, and ~w is complex", [What, opencl_type:name(Type)]);
 check_real(_, _) ->
     ok.
 
@@ -142,7 +142,7 @@ convert(Code, To) ->
 convert({c, _}, {c, _} = To, Code) ->
     {call, To, <<"convert_", (opencl_type:c_name(To))/binary>>, [Code]};
 convert({c, _} = From, To, _) ->
-    opencl_error:fail(invalid_argument, "~ts cannot become ~ts; use real, imag or abs, or in C \"x.x\" or \"x.y\"",
+    opencl_error:fail(invalid_argument, "~w cannot become ~w; use real, imag or abs, or in C \"x.x\" or \"x.y\"",
                       [opencl_type:name(From), opencl_type:name(To)]);
 convert(_, {c, _} = To, Code) ->
     {complex, To, convert(Code, opencl_type:real(To)), {literal, opencl_type:real(To), 0}};

@@ -16,7 +16,7 @@
 -spec parse(term()) -> t().
 parse(Term) -> parse(shape, Term).
 
--spec parse(atom() | string(), term()) -> t().
+-spec parse(opencl_message:text(), term()) -> t().
 parse(Name, Term) ->
     Shape = if
         is_integer(Term) -> {Term};
@@ -61,13 +61,14 @@ axes(Shape) -> lists:seq(0, tuple_size(Shape) - 1).
 axis(Axis, Shape) when is_integer(Axis), Axis >= -tuple_size(Shape), Axis < tuple_size(Shape) ->
     (Axis + tuple_size(Shape)) rem tuple_size(Shape);
 axis(Other, Shape) ->
-    opencl_error:invalid(axis, ["an axis of the shape ", format(Shape), ", counted from 0 or back from -1"], Other).
+    opencl_error:invalid({term, axis}, ["an axis of the shape ", format(Shape), ", counted from 0 or back from -1"],
+                         Other).
 
 %% One axis or a list of them, in order.
 -spec axes(term(), t()) -> [non_neg_integer()].
 axes(Terms, Shape) when length(Terms) =< ?MAX_RANK ->
     Axes = lists:usort([axis(Term, Shape) || Term <- Terms]),
-    length(Axes) =:= length(Terms) orelse opencl_error:invalid(axis, "a list of different axes", Terms),
+    length(Axes) =:= length(Terms) orelse opencl_error:invalid({term, axis}, "a list of different axes", Terms),
     Axes;
 axes(Term, Shape) ->
     [axis(Term, Shape)].
@@ -89,7 +90,7 @@ stated_axis(undefined, {_}) -> 0;
 stated_axis(_, {}) -> opencl_error:fail(invalid_argument, "the array has no axis; reshape it to {1}", []);
 stated_axis(undefined, Shape) ->
     opencl_error:fail(invalid_argument,
-                      "an array of shape ~ts needs the option axis; reshape it to treat it as one row",
+                      "an array of shape ~ts needs the option `axis`; reshape it to treat it as one row",
                       [format(Shape)]);
 stated_axis(Axis, Shape) -> axis(Axis, Shape).
 
@@ -112,7 +113,7 @@ broadcast([{_, First} | Others] = Named) ->
         lists:foldl(fun({_, Shape}, Joint) -> join(Joint, Shape) end, First, Others)
     catch
         throw:mismatch ->
-            Shapes = lists:join(", ", [io_lib:format("~ts has ~ts", [Name, format(Shape)]) || {Name, Shape} <- Named]),
+            Shapes = lists:join(", ", [[Name, " has ", format(Shape)] || {Name, Shape} <- Named]),
             opencl_error:fail(invalid_argument, "the shapes do not broadcast: ~ts. Counted from the last axis, "
                               "sizes must be equal or 1", [Shapes])
     end.

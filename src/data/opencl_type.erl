@@ -23,8 +23,13 @@ parse(Term) ->
     case {is_type(Term), lists:keyfind(Term, 1, ?TYPES)} of
         {true, _} -> Term;
         {_, {_, Type, _}} -> Type;
-        _ -> opencl_error:invalid(type, "one of s8 to s64, u8 to u64, f16, bf16, f32, f64, c64 and c128", Term)
+        _ -> opencl_error:invalid(type, "one of `s8` to `s64`, `u8` to `u64`, `f16`, `bf16`, `f32`, `f64`, `c64` "
+                                        "and `c128`", Term, advice(Term))
     end.
+
+-spec advice(term()) -> string().
+advice(Name) when is_atom(Name); is_atom(element(1, Name)) -> "";
+advice(_) -> "it is an atom that follows the data or the shape, as in `opencl_array:zeros({2, 3}, f32)`".
 
 -spec is_type(term()) -> boolean().
 is_type({_, Bits} = Term) -> is_integer(Bits) andalso lists:keymember(Term, 2, ?TYPES);

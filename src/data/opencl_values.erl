@@ -42,7 +42,7 @@ changes(Key, Value) ->
     [{Key, Value}].
 
 %% A kernel's argument. A 16-bit float travels as an f32.
--spec scalar(unicode:chardata() | atom(), encoding(), term()) -> binary() | {parameter, pos_integer(), binary()}.
+-spec scalar(opencl_message:text(), encoding(), term()) -> binary() | {parameter, pos_integer(), binary()}.
 scalar(Name, Encoding, {parameter, Key, Value}) when is_integer(Key) ->
     Own = lists:sum([Index || {Index, Split} <- lists:enumerate(?SPLITS), Split =:= Encoding]),
     {parameter, Key + Own, scalar(Name, Encoding, Value)};
@@ -68,14 +68,14 @@ split({Part, Type}, Value) ->
     end,
     case Part of whole -> Whole; rest -> Rest end.
 
--spec encode(unicode:chardata() | atom(), opencl_type:t(), term()) -> binary().
+-spec encode(opencl_message:text(), opencl_type:t(), term()) -> binary().
 encode(Name, Type, Value) ->
     try row(Type, [Value], <<>>)
     catch throw:{unfit, _} -> refuse(Name, Type, Value)
     end.
 
 %% The value that an element of the type would hold.
--spec nearest(unicode:chardata() | atom(), opencl_type:t(), term()) -> value().
+-spec nearest(opencl_message:text(), opencl_type:t(), term()) -> value().
 nearest(Name, Type, Value) -> hd(decode(Type, encode(Name, Type, Value))).
 
 -spec from_list(opencl_type:t(), term()) -> {opencl_shape:t(), iodata()}.
@@ -89,8 +89,12 @@ first_lengths([]) -> [0];
 first_lengths(_) -> [].
 
 -spec rows(opencl_type:t(), [non_neg_integer()], term(), [non_neg_integer()]) -> iodata().
-rows(_, [], Other, _) when is_map(Other), not is_map_key(re, Other) ->
-    opencl_error:invalid("the data", "a list or a number", Other);
+rows(_, [], Other, _) when is_map(Other), not is_map_key(re, Other); is_binary(Other); tuple_size(Other) > 2 ->
+    opencl_error:invalid("the data", "a list or a number", Other, if
+        is_binary(Other) -> "for bytes, use `opencl_array:from_binary/2`";
+        is_tuple(Other) -> "make a list of it";
+        true -> ["make a list of it", {elixir, <<" with Enum.to_list/1">>}]
+    end);
 rows(Type, [], Value, _) ->
     encode("the value", Type, Value);
 rows(Type, [Length], Values, Path) when length(Values) =:= Length ->
@@ -103,17 +107,19 @@ rows(_, [Length | _], Other, Path) ->
     opencl_error:invalid(["the lists are ragged: ", place(Path)],
                          io_lib:format("a list of ~b, like the first", [Length]), Other).
 
--spec place([non_neg_integer()]) -> unicode:chardata().
-place(Path) -> io_lib:format("the element at ~w", [lists:reverse(Path)]).
+-spec place([non_neg_integer()]) -> opencl_message:text().
+place(Path) -> opencl_message:format("the element at ~w", [lists:reverse(Path)]).
 
--spec refuse(unicode:chardata() | atom(), opencl_type:t(), term()) -> no_return().
+-spec refuse(opencl_message:text(), opencl_type:t(), term()) -> no_return().
 refuse(Name, Type, Value) ->
     Expected = case Type of
         {Kind, _} when Kind =:= f; Kind =:= bf -> "a number in the range of";
-        {c, _} -> "a number or {Re, Im} in the range of";
+        {c, _} -> "a number or `{Re, Im}` in the range of";
         _ -> io_lib:format("an integer from ~b to ~b for", tuple_to_list(opencl_type:range(Type)))
     end,
-    opencl_error:invalid(Name, [Expected, " ", atom_to_list(opencl_type:name(Type))], Value).
+    opencl_error:invalid(Name, [Expected, " ", {term, opencl_type:name(Type)}], Value,
+                         ["round it, or use a float type such as `f32`"
+                          || is_float(Value), opencl_type:is_integral(Type)]).
 
 %% Throws the rest of the list from the first value that does not fit.
 -spec row(opencl_type:t(), [term()], binary()) -> binary().

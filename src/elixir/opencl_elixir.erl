@@ -6,7 +6,7 @@
 -module(opencl_elixir).
 
 %% Errors and options.
--export([catching/1, raising/1, fail/3, invalid/3, invalid_result/3, options/2, choice/3]).
+-export([catching/1, raising/1, fail/3, invalid/3, invalid/4, options/2, choice/3, is_text/1]).
 %% Element types, for the compiler of Elixir kernels.
 -export([parse_type/1, type_name/1, is_integral/1, value_type/1, merge_types/2]).
 %% The typed IR, which that compiler makes.
@@ -18,15 +18,16 @@
 -export([cached/2, generated_name/1, fault_array/2, verify/3, with_arity/2]).
 -export([private_copy/1, traced_for/4, copy_after/2]).
 %% Inspect, messages and workers.
--export([first_values/3, notify/3, remember_code/2, pool_new/3, pool_push/2, pool_drain/1, pool_close/1]).
--export_type([type/0, generated_name/0, expression/0, statement/0]).
+-export([corners/3, notify/3, remember_code/2, pool_new/3, pool_push/2, pool_drain/1, pool_close/1]).
+-export_type([part/0, type/0, generated_name/0, expression/0, statement/0]).
 
+-type part() :: opencl_message:part().
 -type type() :: opencl_type:t().
 -type generated_name() :: opencl_inputs:generated_name().
 -type expression() :: opencl_ir:expression().
 -type statement() :: opencl_ir:statement().
 -type pool() :: opencl_worker_pool:t().
--type subject() :: atom() | unicode:chardata().
+-type subject() :: opencl_message:text().
 
 %%% Errors and options
 
@@ -43,12 +44,12 @@ raising(Fun) -> opencl_error:raising(Fun).
 fail(Reason, Format, Arguments) -> opencl_error:fail(Reason, Format, Arguments).
 
 %% Throws "`Subject' must be `Expected', got `Term'".
--spec invalid(subject(), unicode:chardata(), term()) -> no_return().
+-spec invalid(subject(), opencl_message:text(), term()) -> no_return().
 invalid(Subject, Expected, Term) -> opencl_error:invalid(Subject, Expected, Term).
 
-%% Returns the same error.
--spec invalid_result(subject(), unicode:chardata(), term()) -> {error, opencl:error()}.
-invalid_result(Subject, Expected, Term) -> opencl_error:invalid_result(Subject, Expected, Term).
+%% The same, followed by advice.
+-spec invalid(subject(), opencl_message:text(), term(), opencl_message:text()) -> no_return().
+invalid(Subject, Expected, Term, Advice) -> opencl_error:invalid(Subject, Expected, Term, Advice).
 
 %% The options as a map with the keys of `Defaults'.
 -spec options(term(), map()) -> map().
@@ -57,6 +58,10 @@ options(Options, Defaults) -> opencl_options:parse(Options, Defaults).
 %% What the value of option `Key' stands for.
 -spec choice(atom(), map(), [{atom(), Meaning}]) -> Meaning.
 choice(Key, Options, Meanings) -> opencl_options:choice(Key, Options, Meanings).
+
+%% Whether a list in a message is shown as a charlist.
+-spec is_text(term()) -> boolean().
+is_text(Term) -> opencl_message:is_text(Term).
 
 %%% Element types
 
@@ -121,7 +126,7 @@ range(Term) -> tuple_to_list(opencl_parallel:range(Term)).
 
 %% An option that is a size, or a tuple or a list of them.
 -spec sizes(atom(), term()) -> [non_neg_integer()].
-sizes(Name, Term) -> tuple_to_list(opencl_shape:parse(Name, Term)).
+sizes(Name, Term) -> tuple_to_list(opencl_shape:parse({term, Name}, Term)).
 
 %% For a number that is traced or a placeholder, one of its kind. Any other term is itself.
 -spec number_example(term()) -> term().
@@ -198,9 +203,10 @@ with_arity(Like, Call) -> opencl_jit:with_arity(Like, Call).
 
 %%% Inspect, messages and workers
 
-%% Up to `Count' of an array's elements, in order. It returns its error.
--spec first_values(opencl_array:t(), non_neg_integer(), timeout()) -> [opencl_array:value()] | {error, opencl:error()}.
-first_values(Array, Count, Timeout) -> catching(fun() -> opencl_view:first_values(Array, Count, Timeout) end).
+%% An array's elements at so many first and last indices of each axis, in order. It returns its error.
+-spec corners(opencl_array:t(), [{non_neg_integer(), non_neg_integer()}], timeout()) ->
+    [opencl_array:value()] | {error, opencl:error()}.
+corners(Array, Ends, Timeout) -> catching(fun() -> opencl_view:corners(Array, Ends, Timeout) end).
 
 %% {@link opencl_event:notify/2}, where an error in the message is `Exception' with its fields set.
 %% It returns its own error.

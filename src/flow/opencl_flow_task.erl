@@ -16,7 +16,7 @@ run(Where, Options, Fun) ->
         opencl_options:parse(Options, ?DEFAULTS),
     Name = name(Stated),
     Declared = declare(read, Reads, Where, declare(write, Writes, Where, declare(read_write, Updates, Where, []))),
-    if length(Waits) >= 0 -> ok; true -> opencl_error:invalid(wait_for, "a list of events", Waits) end,
+    if length(Waits) >= 0 -> ok; true -> opencl_error:invalid({term, wait_for}, "a list of events", Waits) end,
     opencl_task:run(Where, #{name => Name, declared => Declared, waits => Waits}, Fun).
 
 -spec name(term()) -> atom() | binary().
@@ -24,7 +24,7 @@ name(Name) when is_atom(Name) -> Name;
 name(Name) ->
     case catch unicode:characters_to_binary(Name) of
         Text when is_binary(Text) -> Text;
-        _ -> opencl_error:invalid(name, "text or an atom", Name)
+        _ -> opencl_error:invalid({term, name}, "text or an atom", Name)
     end.
 
 -spec declare(atom(), term(), opencl_flow:where(), [tuple()]) -> [tuple()].
@@ -47,4 +47,4 @@ use(Mode, #{'__struct__' := 'Elixir.OpenCL.Array'} = Term, Where) ->
 use(Mode, #{ref := {mem_t, _, _} = Memory}, _) ->
     {Mode, Memory};
 use(Mode, Other, _) ->
-    opencl_error:invalid(Mode, "arrays, buffers, images or tokens", Other).
+    opencl_error:invalid({term, Mode}, "arrays, buffers, images or tokens", Other).

@@ -43,7 +43,7 @@ input(Name, Term) ->
         {array, Array} -> opencl_storage:check(Name, Array);
         {number, Number} -> opencl_values:parameter(opencl_values:current(Number));
         {typed, Type, Number} -> {Type, opencl_values:parameter(opencl_values:current(Number))};
-        _ -> opencl_error:invalid(Name, "an array, a buffer, a number or {Type, Number}", Term)
+        _ -> opencl_error:invalid(Name, "an array, a buffer, a number or `{Type, Number}`", Term)
     end.
 
 -spec use(opencl_handle:native(), opencl:handle()) -> none | read | write.
@@ -101,7 +101,7 @@ with_copies(Ref, [{_, Slice, Recorded} | Rest], Copies, Submit) ->
 
 -spec change(atom(), {ok, term()} | error, term()) -> {number | memory, term(), term()}.
 change(Name, error, _) ->
-    opencl_error:fail(invalid_argument, "the recording has no input called ~ts", [Name]);
+    opencl_error:fail(invalid_argument, "the recording has no input called ~w", [Name]);
 change(Name, {ok, {_, {parameter, _, _} = Parameter}}, New) ->
     change(Name, {ok, Parameter}, New);
 change(Name, {ok, {parameter, Key, _}}, New) ->
@@ -115,7 +115,7 @@ change(Name, {ok, #{type := Type, shape := Shape} = Recorded}, Term) ->
     {Old, New} = {opencl_storage:check(Name, Recorded), opencl_storage:check(Name, Term)},
     _ = opencl_storage:queue_of([{"the recorded array", Old}, {Name, New}]),
     {Type, Shape} =:= {map_get(type, New), map_get(shape, New)} orelse opencl_error:invalid(
-        Name, [atom_to_list(opencl_type:name(Type)), " of shape ", opencl_shape:format(Shape), ", as recorded"], New),
+        Name, [{term, opencl_type:name(Type)}, " of shape ", opencl_shape:format(Shape), ", as recorded"], New),
     {memory, Old, New};
 change(_, {ok, Buffer}, New) ->
     {memory, Buffer, New}.

@@ -120,7 +120,7 @@ trace(Fun, Arguments) when is_function(Fun, length(Arguments)) ->
           layout => Layout, classes => case opencl_trace:has_peeked() of true -> classes(Numbers); false -> any end}
     end);
 trace(Fun, Arguments) when is_function(Fun) ->
-    opencl_error:invalid("the arguments", "a list with one for each of the function's", Arguments);
+    opencl_error:invalid("the arguments", "a list with one for each of the function's parameters", Arguments);
 trace(Other, _) ->
     opencl_error:invalid("what is traced", "a function", Other).
 
@@ -130,8 +130,9 @@ user(Fun, Arguments) ->
         opencl_scope:tracing(fun() -> apply(Fun, Arguments) end)
     catch
         error:badarith:Stack ->
-            Advice = "the traced function's arithmetic failed. Its numbers are placeholders, which + and * do not "
-                     "take: use add and multiply, or let the function capture the number",
+            Advice = "the traced function's arithmetic failed. Its arrays and numbers are placeholders, which + and * "
+                     "do not take: use add and multiply, as in `opencl_array:multiply(X, 2)`, or let the "
+                     "function capture the number",
             {error, Error} = opencl_error:result(untraceable, Advice, []),
             erlang:raise(throw, {opencl, Error}, Stack)
     end.

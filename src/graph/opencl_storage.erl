@@ -3,6 +3,7 @@
 %% so that it can stand for one. Any other has `{slice, Buffer, Offset, Strides}', which the NIF refuses.
 -module(opencl_storage).
 
+-export([advice/1]).
 -export([new/3, whole/4, check/2, is_sound/1, refuse_stray/1, check_countable/2, is_array/1, queue_of/1, memory/1,
          storage/1, layout/1, is_whole/1, is_contiguous/1]).
 -export([count/1, bytes/1, view/4, reshape/2, read/1, values/1, using/2, share/1, free/1]).
@@ -16,9 +17,9 @@ new(#{context := Context} = Queue, Type, Shape) ->
     case opencl_memory:allocate(Context, [read_write], max(1, bytes(Type, Shape))) of
         {ok, Buffer} ->
             whole(Buffer, Queue, Type, Shape);
-        {error, #{message := Why} = Error} ->
-            What = ["cannot allocate ", atom_to_list(opencl_type:name(Type)), " of shape ", opencl_shape:format(Shape)],
-            throw({opencl, Error#{message := iolist_to_binary([What, ": ", Why])}})
+        {error, Error} ->
+            What = ["cannot allocate ", {term, opencl_type:name(Type)}, " of shape ", opencl_shape:format(Shape)],
+            throw({opencl, opencl_error:about(What, Error)})
     end.
 
 -spec whole(opencl_handle:native(), opencl_queue:t(), opencl_type:t(), opencl_shape:t()) -> opencl_array:t().
@@ -30,7 +31,7 @@ is_array(#{'__struct__' := ?TAG}) -> true;
 is_array(_) -> false.
 
 %% Kernels trust an array's fields, so these are checked against the buffer itself.
--spec check(unicode:chardata() | atom(), term()) -> opencl_array:t().
+-spec check(opencl_message:text(), term()) -> opencl_array:t().
 check(Name, #{'__struct__' := ?TAG, ref := {traced, _, _}}) ->
     opencl_scope:is_tracing() andalso opencl_scope:refuse_while_tracing("needs values that are not known yet"),
     refuse_stray(Name);
@@ -50,13 +51,26 @@ check(Name, #{'__struct__' := ?TAG, ref := _, type := Type, shape := Shape,
             opencl_error:fail(invalid_argument, "~ts is an array of another node, or one that no longer exists", [Name])
     end;
 check(Name, Other) ->
-    opencl_error:invalid(Name, "an array", Other).
+    opencl_error:invalid(Name, "an array", Other, advice(Other)).
+
+%% How to come by an array, for one who has given this instead.
+-spec advice(term()) -> string().
+advice(#{'__struct__' := 'Elixir.OpenCL.Buffer'}) -> "give it a type with `opencl_array:from_buffer/2`";
+advice(#{'__struct__' := 'Elixir.Range'}) -> "make one with `opencl_array:iota/2`";
+advice(Number) when is_number(Number) -> "a number needs no reading, and `opencl_array:full/3` makes an array of it";
+advice(Term) when is_list(Term); is_binary(Term) ->
+    case opencl_message:is_text(if byte_size(Term) < 256 -> bitstring_to_list(Term); true -> Term end) of
+        true -> "check the order of the arguments";
+        false when is_list(Term) -> "make one with `opencl_array:from_list/2`";
+        false -> "make one with `opencl_array:from_binary/2`"
+    end;
+advice(_) -> "check the order of the arguments".
 
 -spec is_sound(term()) -> boolean().
 is_sound(Term) ->
     try check(array, Term) of _ -> true catch throw:{opencl, _} -> false end.
 
--spec refuse_stray(unicode:chardata() | atom()) -> no_return().
+-spec refuse_stray(opencl_message:text()) -> no_return().
 refuse_stray(Name) ->
     opencl_error:fail(untraceable, "~ts is traced, and means nothing outside the function and the process that traced "
                       "it; return it from that function", [Name]).
@@ -83,7 +97,7 @@ check_countable(What, Array) ->
     ok.
 
 %% The queue that all of the named arrays are on. In a flow that is the first one's device.
--spec queue_of([{unicode:chardata() | atom(), #{queue := opencl_queue:t(), atom() => term()}}, ...]) ->
+-spec queue_of([{opencl_message:text(), #{queue := opencl_queue:t(), atom() => term()}}, ...]) ->
     opencl_queue:t().
 queue_of([{Name, #{queue := Queue}} | Others]) ->
     Id = opencl_handle:identity(Queue),

@@ -138,7 +138,7 @@ is_traced(#{'__struct__' := ?TAG, ref := {traced, _, _}}) -> true;
 is_traced(_) -> false.
 
 %% An array, traced or not. A traced number counts as one with no axes.
--spec check(unicode:chardata() | atom(), term()) -> opencl_array:t().
+-spec check(opencl_message:text(), term()) -> opencl_array:t().
 check(Name, #{'__struct__' := ?TAG, ref := {traced, Trace, What}, type := Type, shape := Shape} = Array) ->
     case get(?MODULE) of
         #trace{names = Names} ->

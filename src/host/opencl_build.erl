@@ -49,10 +49,10 @@ disk_cache() ->
 
 -spec disk_cache(term()) -> {binary(), term()}.
 disk_cache(Folder) ->
-    {absolute(cache_dir, Folder), opencl_config:get(cache_size, ?DEFAULT_CACHE_BYTES)}.
+    {absolute({term, cache_dir}, Folder), opencl_config:get(cache_size, ?DEFAULT_CACHE_BYTES)}.
 
 %% The absolute path, as the operating system's bytes. `Name' is what an error calls it.
--spec absolute(atom(), term()) -> binary().
+-spec absolute(opencl_message:text(), term()) -> binary().
 absolute(Name, Path) ->
     try filename:absname(Path) of
         Raw when is_binary(Raw) -> Raw;

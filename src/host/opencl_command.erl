@@ -6,8 +6,17 @@
 
 %% Calls `Fun' with the options of a command on `Memory'.
 -spec with(term(), term(), map(), fun((map()) -> Result)) -> Result | {error, opencl:error()}.
-with(Memory, Options, Defaults, Fun) ->
-    opencl_options:with(Options, Defaults#{queue => opencl_handle:own_queue(Memory), wait_for => []}, Fun).
+with(#{queue := Queue}, Options, Defaults, Fun) ->
+    opencl_options:with(Options, Defaults#{queue => Queue, wait_for => []}, Fun);
+with(#{ref := {command_queue_t, _, _}}, _, _, _) ->
+    opencl_error:result(invalid_argument, "the first argument must be a buffer or an image, got a queue; leave it out, "
+                        "since memory knows its queue, or give it as the option `queue`", []);
+with(Other, Options, Defaults, Fun) ->
+    with(#{queue => undefined}, Options, Defaults, fun
+        (#{queue := undefined}) when element(1, Other) =:= mem_t ->
+            opencl_error:invalid("memory", "a modern handle", Other);
+        (Given) -> Fun(Given)
+    end).
 
 %% Enqueues a command on the `queue' in the options, and gives its event.
 -spec submit(atom(), [term()], map()) -> {ok, opencl_event:t()}.

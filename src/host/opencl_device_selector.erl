@@ -14,9 +14,17 @@ default() ->
     opencl_registry:constant(opencl_default_device, fun() ->
         case opencl_config:get("OPENCL_DEVICE", device, undefined) of
             undefined -> preferred();
-            Filter -> select(Filter)
+            Filter -> configured(Filter)
         end
     end).
+
+-spec configured(term()) -> opencl_device:t().
+configured(Filter) ->
+    try
+        select(Filter)
+    catch throw:{opencl, Error} ->
+        throw({opencl, opencl_error:about(["OPENCL_DEVICE or the setting ", {term, device}], Error)})
+    end.
 
 %% The first GPU listed is often the integrated one, and a discrete one is usually much faster.
 -spec preferred() -> opencl_device:t().

@@ -10,6 +10,8 @@
 
 -type native() :: {atom(), non_neg_integer(), reference()}.
 
+-define(NO_PLACE, "check the order of the arguments, or get a device with `opencl_device:select/1`").
+
 -spec platform(native()) -> opencl_platform:t().
 platform(Ref) ->
     #{'__struct__' => 'Elixir.OpenCL.Platform', ref => Ref, name => ask(platform, Ref, name)}.
@@ -69,7 +71,7 @@ to_queue(#{ref := {flow_t, _, _}, id := Id, context := _, device := _, base := #
 to_queue(#{ref := {device_t, _, _}, name := _, filter := _} = Device) ->
     default_queue(Device);
 to_queue(Other) ->
-    opencl_error:invalid(queue, "a queue, a flow or a device", Other).
+    opencl_error:invalid(queue, "a queue, a flow or a device", Other, ?NO_PLACE).
 
 %% Replaces a device with its default queue, and checks nothing else, so that the NIF reports bad arguments in order.
 -spec device_to_queue(term()) -> term().
@@ -94,7 +96,7 @@ to_context(#{ref := {context_t, _, _}, devices := _} = Context) ->
 to_context(#{ref := {Tag, _, _}} = Other) when Tag =:= command_queue_t; Tag =:= flow_t; Tag =:= device_t ->
     map_get(context, to_queue(Other));
 to_context(Other) ->
-    opencl_error:invalid(context, "a context, a queue or a device", Other).
+    opencl_error:invalid(context, "a context, a queue or a device", Other, ?NO_PLACE).
 
 %% The queue that a buffer or an image was made on. Other terms give `undefined', and the NIF then reports them.
 -spec own_queue(term()) -> opencl_queue:t() | undefined.

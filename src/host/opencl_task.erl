@@ -54,4 +54,9 @@ perform(#{ref := Ref} = Flow, Key, #{id := Id, declared := Declared} = Task, Fun
 -spec describe(term()) -> binary().
 describe({opencl, #{message := Message}}) when is_binary(Message) -> Message;
 describe(#{message := Message}) when is_binary(Message) -> Message;
-describe(Reason) -> unicode:characters_to_binary(io_lib:format("it raised ~0tP", [Reason, 12], [{chars_limit, 200}])).
+%% Whoever depends on the task may speak either language, so this names the exception and quotes no term.
+describe(#{'__struct__' := Module, '__exception__' := true}) when is_atom(Module) ->
+    <<"it raised ", (lists:last(binary:split(atom_to_binary(Module), <<"Elixir.">>)))/binary>>;
+describe(Reason) when is_atom(element(1, Reason)) -> describe(element(1, Reason));
+describe(Reason) when is_atom(Reason) -> <<"it raised ", (atom_to_binary(Reason))/binary>>;
+describe(_) -> <<"it raised an exception">>.

@@ -91,7 +91,7 @@ override(Queue, Changes) ->
 -spec check_type(opencl_queue:t(), opencl_type:t()) -> ok.
 check_type(Queue, Type) ->
     not map_get(f64, profile(Queue)) andalso opencl_type:is_double(Type) andalso
-        lacks(Queue, [atom_to_list(opencl_type:name(Type)), " (cl_khr_fp64); use 32-bit floats"]),
+        lacks(Queue, [{term, opencl_type:name(Type)}, " (cl_khr_fp64); use 32-bit floats"]),
     ok.
 
 -spec check_feature(opencl_queue:t(), f64 | atomics64) -> ok.
@@ -102,7 +102,7 @@ check_feature(Queue, atomics64) ->
         lacks(Queue, "64-bit atomics (cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics); use 32-bit ones"),
     ok.
 
--spec lacks(opencl_queue:t(), iodata()) -> no_return().
+-spec lacks(opencl_queue:t(), opencl_message:text()) -> no_return().
 lacks(#{device := #{name := Name}}, What) ->
     opencl_error:fail(unsupported, "the device \"~ts\" does not support ~ts or another device", [Name, What]).
 

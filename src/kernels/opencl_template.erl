@@ -72,7 +72,7 @@ prepare_exactly(Queue, Code, Group) ->
 check(Queue, #{functions := Functions, defines := Defines} = Program) ->
     lists:foreach(fun(Feature) -> opencl_target:check_feature(Queue, Feature) end, opencl_source:needs(Program)),
     %% Work-items that skip a barrier can crash or hang a driver.
-    _ = [opencl_error:fail(invalid_argument, "the ~ts has a barrier, which needs parallel_for with a group_size that "
+    _ = [opencl_error:fail(invalid_argument, "the ~ts has a barrier, which needs parallel_for with a `group_size` that "
                            "divides its range", [Word])
          || not lists:keymember('GRID_EXACT', 1, Defines), #{body := Body} <- Functions, Word <- barriers(Body)],
     ok.
@@ -127,5 +127,5 @@ without_results(#{operands := Operands} = Kernel) ->
 check_group(_, Size, Limit) when Size =< Limit ->
     ok;
 check_group(#{device := #{name := Name}}, Size, Limit) ->
-    opencl_error:fail(invalid_argument, "group_size asks for ~b work-items, where \"~ts\" allows this kernel ~b",
+    opencl_error:fail(invalid_argument, "`group_size` asks for ~b work-items, where \"~ts\" allows this kernel ~b",
                       [Size, Name, Limit]).

@@ -145,4 +145,4 @@ timed_out() ->
 -spec check_timeout(term()) -> timeout().
 check_timeout(infinity) -> infinity;
 check_timeout(Ms) when is_integer(Ms), Ms >= 0, Ms =< ?LONGEST_TIMEOUT_MS -> Ms;
-check_timeout(Other) -> opencl_error:invalid(timeout, "infinity or milliseconds below 2^32", Other).
+check_timeout(Other) -> opencl_error:invalid(timeout, "`infinity` or milliseconds below 2^32", Other).

@@ -1,60 +1,68 @@
 %% @private
 %% Makes error maps. Private modules throw them as `{opencl, Error}', and public functions turn that into an
 %% `{error, Error}' result with catching/1, or into an exception with raising/1.
+%% See opencl_message for how to write a message so that each language gets its own spelling.
 -module(opencl_error).
 
--export([fail/3, result/3, invalid/3, invalid_result/3, raise_invalid/3, value/1, catching/1, raising/1]).
+-export([fail/3, result/3, invalid/3, invalid/4, invalid_result/3, raise_invalid/3, about/2, reworded/2, text/1]).
+-export([value/1, catching/1, raising/1]).
+
+-type text() :: opencl_message:text().
 
 -spec fail(atom(), io:format(), [term()]) -> no_return().
 fail(Reason, Format, Arguments) ->
-    throw({opencl, new(Reason, Format, Arguments)}).
+    throw({opencl, element(2, result(Reason, Format, Arguments))}).
 
 -spec result(atom(), io:format(), [term()]) -> {error, opencl:error()}.
 result(Reason, Format, Arguments) ->
-    {error, new(Reason, Format, Arguments)}.
+    {error, reworded(#{reason => Reason}, opencl_message:format(Format, Arguments))}.
 
--spec new(atom(), io:format(), [term()]) -> opencl:error().
-new(Reason, Format, Arguments) ->
-    #{reason => Reason, message => unicode:characters_to_binary(io_lib:format(Format, Arguments))}.
-
--spec invalid(atom() | unicode:chardata(), unicode:chardata(), term()) -> no_return().
+%% Throws "`Name' must be `Expected', got `Term'". An option is named as `{term, Key}', and `Expected' is marked.
+-spec invalid(text(), text(), term()) -> no_return().
 invalid(Name, Expected, Term) ->
-    throw({opencl, element(2, invalid_result(Name, Expected, Term))}).
+    invalid(Name, Expected, Term, []).
 
--spec raise_invalid(atom() | unicode:chardata(), unicode:chardata(), term()) -> no_return().
+%% The same, followed by marked advice, if there is any.
+-spec invalid(text(), text(), term(), text()) -> no_return().
+invalid(Name, Expected, Term, Advice) ->
+    throw({opencl, mismatch(Name, Expected, Term, Advice)}).
+
+-spec raise_invalid(text(), text(), term()) -> no_return().
 raise_invalid(Name, Expected, Term) ->
-    error({opencl, element(2, invalid_result(Name, Expected, Term))}).
+    error({opencl, mismatch(Name, Expected, Term, [])}).
 
--spec invalid_result(atom() | unicode:chardata(), unicode:chardata(), term()) -> {error, opencl:error()}.
+-spec invalid_result(text(), text(), term()) -> {error, opencl:error()}.
 invalid_result(Name, Expected, Term) ->
-    result(invalid_argument, "~ts must be ~ts, got ~ts", [Name, Expected, describe(Term)]).
+    {error, mismatch(Name, Expected, Term, [])}.
 
-%% A term for a message, kept short however large the term is.
--spec describe(term()) -> unicode:chardata().
-describe(#{'__struct__' := 'Elixir.OpenCL.Array', ref := {traced, _, What}}) when is_tuple(What) ->
-    "a traced number, whose value is not known yet; let the function capture the number instead";
-describe(#{'__struct__' := 'Elixir.OpenCL.Array', type := Type, shape := Shape}) ->
-    io_lib:format("an array of ~0tP and shape ~0tP", [Type, 4, Shape, 12], [{chars_limit, 100}]);
-describe(#{'__struct__' := Module, ref := _}) when is_atom(Module) ->
-    ["a handle of type ", lists:last(string:split(atom_to_list(Module), ".", trailing))];
-describe(#{'__struct__' := 'Elixir.OpenCL.Kernels'}) ->
-    "an Elixir kernel";
-describe(#{'__struct__' := 'Elixir.Range'}) ->
-    "a range";
-describe({ok, Value}) ->
-    ["{ok, _} around ", describe(if is_tuple(Value) -> '...'; true -> Value end)];
-describe({Key, #{'__struct__' := _} = Value}) when is_atom(Key) ->
-    io_lib:format("{~tw, _} with ~ts", [Key, describe(Value)]);
-describe([#{'__struct__' := _} = First | _]) ->
-    ["a list that begins with ", describe(First)];
-describe([{_, #{'__struct__' := _}} = First | _]) ->
-    ["a list that begins with ", describe(First)];
-describe({parameter, _, _}) ->
-    "a recording's placeholder, which only kernels and arithmetic take";
-describe(Term) when is_integer(Term), abs(Term) >= 1 bsl 64 ->
-    "an integer of more than 64 bits";
-describe(Term) ->
-    io_lib:format("~0tP", [Term, 12], [{chars_limit, 100}]).
+-spec mismatch(text(), text(), term(), text()) -> opencl:error().
+mismatch(Name, Expected, Term, Advice) ->
+    Remedy = case opencl_message:advice(Term) of
+        [] -> [["; ", opencl_message:marked(Advice)] || Advice =/= []];
+        General -> General
+    end,
+    reworded(#{reason => invalid_argument},
+             [Name, " must be ", opencl_message:marked(Expected), ", got ", opencl_message:describe(Term), Remedy]).
+
+%% Puts what an error is about in front of its message.
+-spec about(text(), opencl:error()) -> opencl:error().
+about(Subject, Error) ->
+    reworded(Error, [Subject, ": ", text(Error)]).
+
+%% Sets the message. The error has `parts' only if Elixir may spell it differently.
+-spec reworded(#{reason := atom(), atom() => term()}, text()) -> opencl:error().
+reworded(Error, Text) ->
+    Parts = opencl_message:parts(Text),
+    Worded = Error#{message => opencl_message:in_erlang(Parts)},
+    case lists:all(fun is_binary/1, Parts) of
+        true -> maps:remove(parts, Worded);
+        false -> Worded#{parts => Parts}
+    end.
+
+%% An error's message, for quoting in another.
+-spec text(opencl:error()) -> text().
+text(#{parts := Parts}) -> Parts;
+text(#{message := Message}) -> Message.
 
 %% The value in a result, or a throw of its error.
 -spec value(ok | {ok, Value} | {error, opencl:error()}) -> ok | Value.

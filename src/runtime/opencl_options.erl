@@ -17,11 +17,18 @@ parse([{Key, Value} | Rest], Defaults) when is_map_key(Key, Defaults) ->
     Others = parse(Rest, Defaults),
     Others#{Key := if Value =:= nil -> map_get(Key, Defaults); true -> Value end};
 parse([{Key, _} | _], Defaults) ->
-    opencl_error:invalid("an option", "one of " ++ names(maps:keys(Defaults)), Key);
-parse(Options, Defaults) when is_map(Options) ->
+    opencl_error:invalid("an option", one_of(maps:keys(Defaults)), Key,
+                         [["write it as an atom"] || not is_atom(Key)]);
+parse(Options, Defaults) when is_map(Options), not is_map_key('__struct__', Options) ->
     parse(maps:to_list(Options), Defaults);
-parse(Other, _) ->
-    opencl_error:invalid("options", "a map or a keyword list", Other).
+parse(Other, Defaults) ->
+    Kind = [{erlang, <<"a map or a list of pairs">>}, {elixir, <<"a keyword list">>}],
+    Keys = [[" with any of ", opencl_message:terms(lists:sort(maps:keys(Defaults)))] || map_size(Defaults) > 0],
+    Advice = case is_list(Other) andalso not opencl_message:is_text(Other) of
+        true -> "give each its name and its value";
+        false -> "options come last, after the other arguments"
+    end,
+    opencl_error:invalid("options", [Kind, Keys], Other, Advice).
 
 %% What the value of option `Key' stands for.
 -spec choice(atom(), map(), [{atom() | integer(), Meaning}]) -> Meaning.
@@ -29,9 +36,9 @@ choice(Key, Options, Meanings) ->
     Value = map_get(Key, Options),
     case lists:keyfind(Value, 1, Meanings) of
         {_, Meaning} -> Meaning;
-        false -> opencl_error:invalid(Key, "one of " ++ names([Name || {Name, _} <- Meanings]), Value)
+        false -> opencl_error:invalid({term, Key}, one_of([Name || {Name, _} <- Meanings]), Value)
     end.
 
--spec names([atom() | integer()]) -> string().
-names(Names) ->
-    lists:append(lists:join(", ", lists:sort([lists:concat([Name]) || Name <- Names]))).
+-spec one_of([atom() | integer()]) -> opencl_message:text().
+one_of(Names) ->
+    ["one of ", opencl_message:terms(lists:sort(Names))].

@@ -26,7 +26,7 @@
 %% `Where' is a queue, a device, a filter as for opencl_device:select/1, or `nil' for the default device.
 -spec place(term(), term()) -> place().
 place(Where, AsSingle) when is_boolean(AsSingle) -> ?RAISING(#{queue => queue(Where), f64_as_f32 => AsSingle});
-place(_, Other) -> opencl_error:raise_invalid(f64_as_f32, "true or false", Other).
+place(_, Other) -> opencl_error:raise_invalid({term, f64_as_f32}, "`true` or `false`", Other).
 
 -spec queue(term()) -> opencl_queue:t().
 queue(nil) -> opencl_handle:default_queue(opencl_device_selector:default());
@@ -81,7 +81,7 @@ to_array(Term) ->
     ?RAISING(begin
         #{type := Type, place := Place} = Tensor = opencl_tensor_memory:check(Term),
         opencl_type:is_type(Type) orelse opencl_error:fail(
-            invalid_argument, "arrays have no type ~ts; see Nx.as_type/2", [opencl_tensor_type:name(Type)]),
+            invalid_argument, "arrays have no type `~ts`; see Nx.as_type/2", [opencl_tensor_type:name(Type)]),
         case opencl_tensor_memory:on(Tensor, Place) of
             {own, Array} -> opencl_storage:share(Array);
             {new, Array} -> Array

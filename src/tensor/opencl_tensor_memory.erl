@@ -32,7 +32,7 @@ check(Other) ->
 
 -spec misfit(opencl_tensor_type:t(), opencl_shape:t()) -> no_return().
 misfit(Type, Shape) ->
-    opencl_error:fail(invalid_argument, "a tensor's data is not ~ts of shape ~ts",
+    opencl_error:fail(invalid_argument, "a tensor's data is not `~ts` of shape ~ts",
                       [opencl_tensor_type:name(Type), opencl_shape:format(Shape)]).
 
 -spec contiguous(array()) -> array().
@@ -69,7 +69,7 @@ on(Tensor, Place) ->
 whole(Term, #{type := Type, shape := Shape}, Place) ->
     #{type := Given, shape := Sizes} = Tensor = check(Term),
     {Given, Sizes} =:= {Type, Shape} orelse opencl_error:fail(
-        invalid_argument, "expected a tensor of ~ts and shape ~ts, got one of ~ts and shape ~ts",
+        invalid_argument, "expected a tensor of `~ts` and shape ~ts, got one of `~ts` and shape ~ts",
         [opencl_tensor_type:name(Type), opencl_shape:format(Shape), opencl_tensor_type:name(Given),
          opencl_shape:format(Sizes)]),
     case on(Tensor, Place) of

@@ -39,8 +39,8 @@ storage({Kind, Bits} = Type, #{queue := #{device := #{name := Device}} = Queue, 
         true when AsSingle -> {Kind, Bits div 2};
         true ->
             map_get(f64, opencl_target:profile(Queue)) orelse opencl_error:fail(
-                unsupported, "the device \"~ts\" has no doubles, which ~ts needs; to compute it in 32-bit floats, set "
-                "the option f64_as_f32: true on the backend, on the compiler or in config :cl_nx",
+                unsupported, "the device \"~ts\" has no doubles, which `~ts` needs; to compute it in 32-bit floats, "
+                "set the option f64_as_f32: true on the backend, on the compiler or in config :cl_nx",
                 [Device, name(Type)]),
             Type
     end.

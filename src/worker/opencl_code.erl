@@ -98,8 +98,8 @@ explain(_) ->
 -spec missing(module()) -> no_return().
 missing(Module) ->
     Remedy = case code:ensure_loaded(Module) =:= {module, Module} andalso code_of(Module) of
-        [] -> "it was compiled in memory. In an Elixir script or IEx, put the function in a module that has "
-              "`use OpenCL.Worker`; in Erlang, compile its module to a file on the code path";
+        [] -> ["it was compiled in memory; ", {erlang, <<"compile it to a file on the code path">>},
+               {elixir, <<"in a script or IEx, put the function in a module that has `use OpenCL.Worker`">>}];
         _ -> "give both nodes the same version of it, and of OTP"
     end,
     opencl_error:fail(missing_code, "the worker's node lacks this version of the module ~tp: ~ts", [Module, Remedy]).

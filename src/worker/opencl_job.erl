@@ -18,7 +18,7 @@ check(#{timeout := Timeout} = Options) ->
 -spec run(term(), give | keep, term(), term(), map()) -> opencl:result(term()) | {unstarted, opencl:error()}.
 run(Worker, Mode, Fun, Arguments, #{owner := Owner, timeout := Timeout} = Options) ->
     check(Options),
-    is_pid(Owner) orelse opencl_error:invalid(owner, "a pid", Owner),
+    is_pid(Owner) orelse opencl_error:invalid({term, owner}, "a pid", Owner),
     check_call(Fun, Arguments),
     Deadline = case Timeout of infinity -> infinity; _ -> erlang:monotonic_time(millisecond) + Timeout end,
     Id = erlang:unique_integer([positive]),
@@ -64,9 +64,9 @@ check_call(Fun, Arguments) when is_function(Fun), length(Arguments) >= 0 ->
     opencl_error:fail(invalid_argument, "the function takes ~b arguments, but is given ~b; options come after the list "
                       "of arguments", [element(2, erlang:fun_info(Fun, arity)), length(Arguments)]);
 check_call(Fun, Arguments) when is_function(Fun) ->
-    opencl_error:invalid("the arguments", "a list", Arguments);
+    opencl_error:invalid("the arguments", "a list", Arguments, "write `[]` for none, and options after that");
 check_call(Other, _) ->
-    opencl_error:invalid("the function", "a function", Other).
+    opencl_error:invalid("the function", "a function", Other, "it follows the worker").
 
 -spec check_ref(opencl_worker:ref(), pid(), pos_integer()) -> ok.
 check_ref(#{worker := Server, life := Life, id := _}, Server, Life) ->
@@ -83,7 +83,9 @@ ask(Worker, Request, Timeout) ->
         exit:{timeout, _} -> {error, #{reason => timeout, message => <<"the worker was not ready in time">>}};
         exit:{{Bad, _}, _} when Bad =:= function_clause; Bad =:= badarg ->
             opencl_error:invalid_result("the worker", "a pid or a name", Worker);
-        exit:_ -> {error, #{reason => worker_unavailable, message => <<"no such worker is running">>}}
+        exit:_ ->
+            opencl_error:result(worker_unavailable, "no such worker is running: ~p; start one with "
+                                "`opencl_worker:start_link/1`", [Worker])
     end.
 
 -spec stopped() -> opencl:error().
@@ -123,8 +125,8 @@ time_out(Server, Life, _, #{on_timeout := kill, timeout := Timeout}) ->
     opencl_error:fail(timeout, "the function did not return within ~b ms, so the worker's node was killed", [Timeout]);
 time_out(Server, _, Id, #{timeout := Timeout}) ->
     gen_server:cast(Server, {cancel, Id}),
-    opencl_error:fail(timeout, "the function did not return within ~b ms, and was stopped; only on_timeout as kill "
-                      "stops its kernels too", [Timeout]).
+    opencl_error:fail(timeout, "the function did not return within ~b ms, and was stopped; its kernels run on, unless "
+                      "the option on_timeout has the node killed", [Timeout]).
 
 -spec release(term()) -> opencl:result().
 release(#{'__struct__' := ?REF, worker := Server, id := Id}) when is_pid(Server) ->

@@ -20,11 +20,14 @@ new(Pool, Fun, Options) ->
     #{concurrency := Each, retries := Retries} = Given =
         opencl_options:parse(Options, (opencl_job:defaults())#{concurrency => 1, retries => 0}),
     opencl_job:check(Given),
-    is_function(Fun, 1) orelse opencl_error:invalid("the function", "one of one argument", Fun),
-    is_integer(Each) andalso Each > 0 andalso Each =< 1024 orelse opencl_error:invalid(concurrency, "1 to 1024", Each),
-    is_integer(Retries) andalso Retries >= 0 orelse opencl_error:invalid(retries, "a count", Retries),
+    is_function(Fun, 1) orelse opencl_error:invalid("the function", "a function of one argument", Fun,
+                                                 "it follows the inputs"),
+    is_integer(Each) andalso Each > 0 andalso Each =< 1024 orelse
+        opencl_error:invalid({term, concurrency}, "1 to 1024", Each),
+    is_integer(Retries) andalso Retries >= 0 orelse opencl_error:invalid({term, retries}, "a count", Retries),
     Workers = if length(Pool) >= 0 -> Pool; true -> opencl_worker_server:members(Pool) end,
-    Workers =:= [] andalso opencl_error:fail(worker_unavailable, "the pool ~0tP has no workers", [Pool, 8]),
+    Workers =:= [] andalso opencl_error:fail(
+        worker_unavailable, "the pool has no workers: it must be a list of them or their group's name, got ~p", [Pool]),
     Idle = lists:append(lists:duplicate(Each, Workers)),
     #{function => Fun, options => Given, window => ?AHEAD * length(Idle), idle => Idle, waiting => [], running => #{},
       done => #{}, taken => 0, given => 0, last_error => none}.

@@ -23,20 +23,21 @@
 start_link(Options) ->
     Defaults = #{name => undefined, node => undefined, group => undefined, env => [], flags => []},
     opencl_options:with(Options, Defaults, fun(#{name := Name, node := Node, env := Env, flags := Flags} = Given) ->
-        is_atom(Node) orelse opencl_error:invalid(node, "a node's name", Node),
+        is_atom(Node) orelse opencl_error:invalid({term, node}, "a node's name", Node),
         Node =:= undefined orelse {Env, Flags} =:= {[], []} orelse
-            opencl_error:fail(invalid_argument, "env and flags are for a new node, so they cannot go with node", []),
+            opencl_error:fail(invalid_argument, "`env` and `flags` are for a new node, so not for `node`", []),
         Parsed = Given#{env := variables(Env), flags := [text(flags, Flag) || Flag <- list(flags, Flags)]},
         Started = case Name of
             undefined -> gen_server:start_link(?MODULE, {Parsed, self()}, []);
             _ when is_atom(Name) -> gen_server:start_link({local, Name}, ?MODULE, {Parsed, self()}, []);
             _ when element(1, Name) =:= global; element(1, Name) =:= via ->
                 try gen_server:start_link(Name, ?MODULE, {Parsed, self()}, []) catch _:Refusal -> {error, Refusal} end;
-            _ -> opencl_error:invalid(name, "an atom, {global, Name} or {via, Module, Name}", Name)
+            _ -> opencl_error:invalid({term, name}, "an atom, `{global, Name}` or `{via, Module, Name}`", Name)
         end,
         case Started of
             {ok, Worker} -> {ok, Worker};
             ignore -> receive {?MODULE, Error} -> {error, Error} end;
+            {error, {already_started, _}} -> opencl_error:fail(worker_unavailable, "the name ~p is taken", [Name]);
             {error, Why} -> opencl_error:fail(worker_unavailable, "the worker did not start: ~0tP", [Why, 12])
         end
     end).
@@ -47,18 +48,18 @@ variables(List) ->
     [case Pair of
          {Name, Unset} when Unset =:= false; Unset =:= nil -> {text(env, Name), false};
          {Name, Value} -> {text(env, Name), text(env, Value)};
-         _ -> opencl_error:invalid(env, "pairs of a name and a value", Pair)
+         _ -> opencl_error:invalid({term, env}, "pairs of a name and a value", Pair)
      end || Pair <- list(env, List)].
 
 -spec list(atom(), term()) -> [term()].
 list(_, List) when length(List) >= 0 -> List;
-list(Name, Other) -> opencl_error:invalid(Name, "a list", Other).
+list(Name, Other) -> opencl_error:invalid({term, Name}, "a list", Other).
 
 -spec text(atom(), term()) -> string().
 text(Name, Term) ->
     case catch unicode:characters_to_list(Term) of
         Text when is_list(Text) -> Text;
-        _ -> opencl_error:invalid(Name, "made of strings", Term)
+        _ -> opencl_error:invalid({term, Name}, "made of strings", Term)
     end.
 
 -spec members(term()) -> [pid()].

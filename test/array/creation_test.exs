@@ -104,14 +104,14 @@ defmodule Array.CreationTest do
     assert_refused(fn -> Array.sum(x) end, "released", :released)
   end
 
-  test "inspect shows the type, shape, device and first values" do
+  test "inspect shows the type, shape, device and values" do
     on = "on #{Device.filter_string(Device.default!())}"
     x = Array.iota({2, 3}, :u8)
     assert inspect(x) == "#OpenCL.Array<u8[2][3] #{on} [[0, 1, 2], [3, 4, 5]]>"
-    assert inspect(x, limit: 4) == "#OpenCL.Array<u8[2][3] #{on} [[0, 1, 2], [3, ...]]>"
+    assert inspect(x, limit: 4) == "#OpenCL.Array<u8[2][3] #{on} [[0, ..., 2], [3, ..., 5]]>"
     assert inspect(Array.slice(x, [:all, 1])) == "#OpenCL.Array<u8[2] #{on} [1, 4]>"
     assert inspect(Array.from_list(:nan, :f32)) == "#OpenCL.Array<f32 #{on} :nan>"
-    assert inspect(Array.zeros(10_000_000, :u8), limit: 2) =~ "[0, 0, ...]>"
+    assert inspect(Array.zeros(10_000_000, :u8), limit: 2) =~ "[0, ..., 0]>"
     assert inspect(Array.zeros({0, 2}, :u8)) =~ " []>"
     OpenCL.release!(x)
     assert inspect(x) =~ "(released)"

@@ -203,7 +203,7 @@ defmodule Flow.DevicesTest do
     launch =
       &fn -> OpenCL.parallel_for(4, "x[0] = 1;", [x: Array.zeros(3, :s32, queue: flow)], &1) end
 
-    assert_refused(launch.(split: true), ["x may be written", "{3}", "{read, Array}"])
+    assert_refused(launch.(split: true), ["x may be written", "{3}", "{:read, array}"])
     assert_refused(launch.(split: [1]), "1 weights, but the flow has 2")
     assert_refused(launch.(split: true, halo: -1), "halo")
     assert_refused(launch.(split: true, group_size: 2), "its own groups")

@@ -139,7 +139,7 @@ defmodule Flow.ReplayTest do
     refused = &assert_error(Flow.replay(recording, &1), :invalid_argument, &2)
     assert_error(Flow.record(queue, [a: x, b: x], & &1), :invalid_argument, "share")
     assert_error(Flow.record(Flow.new!(queue), [x: x], & &1), :invalid_argument, "to_device")
-    refused.([y: 1], "no input called y")
+    refused.([y: 1], "no input called :y")
     refused.([k: 300], "300")
     refused.([k: x], "k must be a number")
     refused.([x: array([1, 2], :u8, queue)], "u8 of shape {1}")

@@ -66,7 +66,7 @@ defmodule Kernels.ErrorsTest do
           {"x[n] = 1", ["an index must be an integer"]},
           {"x[{i, i, i}] = 1", ["2 axes", "has 3"]},
           {"n[0] = 1", ["`n` must be an array"]},
-          {"x[i] = x + 1", ["`x` must be a number, but is an array of s32"]},
+          {"x[i] = x + 1", ["`x` must be a number, but is an array of :s32"]},
           {"if i, do: x[i] = 1", ["`i`", "must be a boolean"]},
           {"x[i] = 1 + if(n > 0, do: 1)", ["can be nil"]},
           {"x[i] = -if(n > 0, do: 1, else: {1, 2})",
@@ -77,7 +77,7 @@ defmodule Kernels.ErrorsTest do
           {"for j <- 0..3, reduce: 0, do: (a -> {a, j})", ["each round"]},
           {"x[i] = elem({1, 2}, 2)", ["2 elements"]},
           {"local_array(:f32, i)", ["constants"]},
-          {"atomic_min(local_array(:f32, 1)[0], 1)", ["s32 or u32"]}
+          {"atomic_min(local_array(:f32, 1)[0], 1)", [":s32 or :u32"]}
         ] do
       kernel = compile("_ = 0\n" <> body)
 

@@ -231,7 +231,11 @@ defmodule OpenCL.Kernels.Arithmetic do
 
   @spec never_equal(Value.t(), Value.t(), Site.t()) :: no_return()
   defp never_equal(a, b, site),
-    do: Site.mistyped!(site, "#{Value.describe(a)} never matches #{Value.describe(b)}")
+    do:
+      Site.mistyped!(
+        site,
+        "#{Value.describe(a)} never matches #{Value.describe(b)}; write the pattern in the value's own kind, or compare numbers with =="
+      )
 
   @doc "As `Array.as_type/3` converts."
   @spec as_type(Value.t(), :opencl_elixir.type(), Site.t()) :: Value.t()

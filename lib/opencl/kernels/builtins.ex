@@ -6,6 +6,7 @@ defmodule OpenCL.Kernels.Builtins do
             [round: 1, trunc: 1, floor: 1, ceil: 1, elem: 2, tuple_size: 1, not: 1] ++
             [==: 2, !=: 2, ===: 2, !==: 2, <: 2, <=: 2, >: 2, >=: 2]
   @bitwise [band: 2, bor: 2, bxor: 2, bsl: 2, bsr: 2, bnot: 1]
+  @integer [mod: 2, floor_div: 2]
   @aliases %{!: :not, &&&: :band, |||: :bor, "^^^": :bxor, <<<: :bsl, >>>: :bsr, "~~~": :bnot}
   @math for(
           name <- ~w(sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh)a,
@@ -40,7 +41,7 @@ defmodule OpenCL.Kernels.Builtins do
     [
       {Kernel, [nil, Kernel], @kernel},
       {Bitwise, [nil, Bitwise], @bitwise},
-      {Integer, [Integer], [mod: 2, floor_div: 2]},
+      {Integer, [Integer], @integer},
       {:math, [:math], @math},
       {:own, [nil], @own},
       {:own, [OpenCL.Array], @queries},
@@ -49,6 +50,16 @@ defmodule OpenCL.Kernels.Builtins do
     |> Enum.find_value(fn {family, modules, functions} ->
       if module in modules and {name, arity} in functions, do: {family, name}
     end)
+  end
+
+  @doc "The built-in functions of this name, as a kernel calls them."
+  @spec named(atom()) :: [String.t()]
+  def named(name) do
+    local = @kernel ++ @bitwise ++ @own ++ @atomics ++ @yielding
+
+    for {prefix, functions} <- [{"", local}, {":math.", @math}, {"Integer.", @integer}],
+        {^name, arity} <- functions,
+        do: "#{prefix}#{name}/#{arity}"
   end
 
   @doc "For a local call that is no helper."

@@ -45,7 +45,7 @@ defmodule OpenCL.Kernels.Call do
            do:
              :opencl_elixir.invalid(
                "the arguments of an Elixir kernel",
-               "a list in order, without names or {:read, _}",
+               "a list in order such as [x, 2], without names or {:read, _}",
                arguments
              )
 
@@ -63,7 +63,7 @@ defmodule OpenCL.Kernels.Call do
   def checked?(options) do
     case with(nil <- options[:checked], do: Application.get_env(:cl, :checked, false)) do
       checked? when is_boolean(checked?) -> checked?
-      other -> :opencl_elixir.invalid(:checked, "true or false", other)
+      other -> :opencl_elixir.invalid("the option or setting :checked", "true or false", other)
     end
   end
 
@@ -117,7 +117,8 @@ defmodule OpenCL.Kernels.Call do
         :opencl_elixir.invalid(
           "what kernel #{kernel.name} is given or captures",
           "arrays, numbers, booleans and tuples of them",
-          term
+          term,
+          if(is_list(term), do: "make an array of a list with OpenCL.Array.from_list/2", else: [])
         )
     end
   end

@@ -173,7 +173,10 @@ defmodule OpenCL.Kernels.Control do
 
     case Value.join(variables, next) do
       {:nothing, why} ->
-        Site.mistyped!(site, "each round must give a state like the first, but #{why}")
+        Site.mistyped!(
+          site,
+          "each round must give a state like the first, but #{why}; end the body with the whole next state"
+        )
 
       ^variables ->
         {variables, finished}

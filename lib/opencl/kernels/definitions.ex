@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Definitions do
   @moduledoc false
   # Collects a module's kernels and helpers while it compiles, and puts each helper into its callers.
 
-  alias OpenCL.Kernels.{Builtins, Helpers, Parser, Scope, Site, Tree}
+  alias OpenCL.Kernels.{Advice, Builtins, Helpers, Parser, Scope, Site, Tree}
 
   @attribute :opencl_definitions
   @integers Range.new(-(2 ** 63), 2 ** 64 - 1)
@@ -28,7 +28,12 @@ defmodule OpenCL.Kernels.Definitions do
     body =
       with [do: body] <- blocks,
            do: body,
-           else: (_ -> Site.unsupported!(scope.site, "expected one do block"))
+           else:
+             (_ ->
+                Site.unsupported!(
+                  scope.site,
+                  "expected one do block; a kernel cannot raise, so leave out rescue, catch and after"
+                ))
 
     {name, arity, parameters} = split_head(head, scope.site)
     key = if kind == :kernel, do: {:kernel, name}, else: {:helper, {name, arity}}
@@ -57,7 +62,11 @@ defmodule OpenCL.Kernels.Definitions do
     earlier = Map.get(all(env.module), key, new)
 
     if earlier.arity != arity,
-      do: Site.unsupported!(scope.site, "the kernel #{name} has another arity above")
+      do:
+        Site.unsupported!(
+          scope.site,
+          "the kernel #{name} has another arity above; give this one a name of its own"
+        )
 
     put(env.module, key, %{earlier | clauses: earlier.clauses ++ [clause]})
     {name, earlier == new}
@@ -142,13 +151,17 @@ defmodule OpenCL.Kernels.Definitions do
       end)
 
     if arity == 0,
-      do: Site.unsupported!(site, "a kernel needs a parameter")
+      do: Site.unsupported!(site, "a kernel needs a parameter, as in kernel(&(&1 + 1))")
 
     [{:->, meta, [Enum.map(1..arity, &Macro.var(:"x#{&1}", __MODULE__)), body]}]
   end
 
   defp clauses(_, site),
-    do: Site.unsupported!(site, "kernel/1 takes a function written in place, with fn or &")
+    do:
+      Site.unsupported!(
+        site,
+        "kernel/1 takes a function written in place, with fn or &, as in kernel(fn x -> x + 1 end); to share one, use defhelper"
+      )
 
   defmacro __before_compile__(%{module: module}) do
     all = all(module)
@@ -210,7 +223,11 @@ defmodule OpenCL.Kernels.Definitions do
 
   defp resolve({kind, site, integer}, _, _, _)
        when kind in [:literal, :equals] and is_integer(integer) and integer not in @integers,
-       do: Site.unsupported!(site, "#{Site.quoted(site)} does not fit in 64 bits")
+       do:
+         Site.unsupported!(
+           site,
+           "#{Site.quoted(site)} does not fit in 64 bits; write it as a float"
+         )
 
   defp resolve(other, _, _, _), do: other
 
@@ -222,7 +239,7 @@ defmodule OpenCL.Kernels.Definitions do
       do:
         Site.unsupported!(
           site,
-          "#{name}/#{arity} calls itself; a kernel has for and while instead"
+          "#{name}/#{arity} calls itself; a kernel has for and while instead, as in `while n = start, n > 1 do div(n, 2) end`"
         )
 
     helper =
@@ -230,21 +247,14 @@ defmodule OpenCL.Kernels.Definitions do
         do: all[key] && link(all[key], module, all, [key | callers]),
         else: remote(owner, key)
 
-    called = if owner, do: Exception.format_mfa(owner, name, arity), else: "#{name}/#{arity}"
-
     if !helper and not local? and not Code.ensure_loaded?(owner),
       do:
         Site.unsupported!(
           site,
-          "#{called} is not compiled yet; if it is a helper in this script, put the kernel in a module's function"
+          "#{Exception.format_mfa(owner, name, arity)} is not compiled yet; if it is a helper in this script, put the kernel in a module's function"
         )
 
-    unless helper,
-      do:
-        Site.unsupported!(
-          site,
-          "a kernel cannot call #{called}, which is neither built in nor a defhelper"
-        )
+    unless helper, do: Site.unsupported!(site, Advice.uncallable(owner, name, arity))
 
     {:inline, site, if(local?, do: name, else: {owner, name}), helper.clauses, operands}
   end

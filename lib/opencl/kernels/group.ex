@@ -13,7 +13,11 @@ defmodule OpenCL.Kernels.Group do
 
   @spec call(Builder.t(), atom(), [Value.t()], Site.t()) :: {Value.t(), Builder.t()}
   def call(%{dimensions: nil}, name, _, site),
-    do: Site.mistyped!(site, "only the kernel of parallel_for can use #{name}")
+    do:
+      Site.mistyped!(
+        site,
+        "only the kernel of parallel_for can use #{name}; run it with OpenCL.parallel_for/4 and the option :group_size"
+      )
 
   def call(builder, name, operands, site),
     do: in_group(Builder.use(builder, :groups), name, operands, site)

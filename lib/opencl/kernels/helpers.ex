@@ -64,13 +64,21 @@ defmodule OpenCL.Kernels.Helpers do
   def refresh({:inline, site, {module, name}, copy, operands}, current, callers) do
     helper = helper(module, name, operands)
     called = Exception.format_mfa(module, name, length(operands))
-    if helper in callers, do: Site.mistyped!(site, "#{called} now calls itself")
+    if helper in callers, do: Site.mistyped!(site, "#{called} now calls itself; use for or while")
 
     clauses =
       case Map.fetch!(current, helper) do
-        {_, _, code} -> :erlang.binary_to_term(code).clauses
-        :absent -> copy
-        :removed -> Site.mistyped!(site, "#{called} is no longer a defhelper")
+        {_, _, code} ->
+          :erlang.binary_to_term(code).clauses
+
+        :absent ->
+          copy
+
+        :removed ->
+          Site.mistyped!(
+            site,
+            "#{called} is no longer a defhelper; define it again, or recompile this kernel without it"
+          )
       end
 
     {:inline, site, name, refresh(clauses, current, [helper | callers]),

@@ -52,7 +52,7 @@ defmodule OpenCL.Kernels.Launch do
       do:
         :opencl_elixir.fail(
           :invalid_argument,
-          "kernel ~ts uses work-groups, so it needs the option group_size",
+          "kernel ~ts uses work-groups, so it needs the option :group_size",
           [kernel.name]
         )
 
@@ -205,7 +205,12 @@ defmodule OpenCL.Kernels.Launch do
   defp run(codes, options, in_c, in_elixir) do
     Result.throwing(fn ->
       if Enum.any?(codes, &is_struct(&1, OpenCL.Kernel)),
-        do: :opencl_elixir.fail(:invalid_argument, "a program's kernel is run with launch", [])
+        do:
+          :opencl_elixir.fail(
+            :invalid_argument,
+            "a program's kernel is run with OpenCL.launch/4",
+            []
+          )
 
       if Enum.any?(codes, &is_function/1), do: refuse_function()
 

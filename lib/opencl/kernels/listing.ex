@@ -19,7 +19,7 @@ defmodule OpenCL.Kernels.Listing do
           stated
 
         {other, _} ->
-          :opencl_elixir.invalid(:dimensions, "1, 2 or 3", other)
+          :opencl_elixir.invalid(":dimensions", "1, 2 or 3", other)
       end
 
     range = Specialiser.range(List.duplicate(1, dimensions))

@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Memory do
   @moduledoc false
   # Types what a kernel does with arrays: indexing, checking, atomics, and arrays of its own.
 
-  alias OpenCL.Kernels.{Builder, Site, Value}
+  alias OpenCL.Kernels.{Advice, Builder, Site, Value}
 
   # A CPU driver keeps those of a whole group on one thread's stack.
   @most_private_bytes 4096
@@ -49,7 +49,11 @@ defmodule OpenCL.Kernels.Memory do
 
   defp writing(builder, array, site) do
     unless builder.writes?,
-      do: Site.mistyped!(site, "only the kernel of parallel_for or parallel_reduce can write")
+      do:
+        Site.mistyped!(
+          site,
+          "only the kernel of parallel_for or parallel_reduce can write; return the value instead"
+        )
 
     Builder.use(builder, {:write, array.name})
   end
@@ -64,11 +68,12 @@ defmodule OpenCL.Kernels.Memory do
       do:
         Site.mistyped!(
           site,
-          "atomics need s32 or u32, s64 or u64, or f32 or f64 to add or exchange, but this is #{:opencl_elixir.type_name(type)}"
+          "atomics need :s32 or :u32, :s64 or :u64, or :f32 or :f64 to add or exchange, but this is :#{:opencl_elixir.type_name(type)}; give the array one of those types"
         )
 
     function =
-      @atomics[{array.space, name}] || Site.mistyped!(site, "a private array needs no atomics")
+      @atomics[{array.space, name}] ||
+        Site.mistyped!(site, "a private array needs no atomics; write x[i] = x[i] + value")
 
     builder = builder |> writing(array, site) |> Builder.use({:read, array.name})
     {offset, inside, builder} = locate(builder, array, index, site)
@@ -94,7 +99,10 @@ defmodule OpenCL.Kernels.Memory do
           {indices, array.sizes}
 
         {:tuple, indices} ->
-          Site.mistyped!(site, "the array has #{rank} axes, but the index has #{length(indices)}")
+          Site.mistyped!(
+            site,
+            "the array has #{rank} axes, but the index has #{length(indices)}; give one for each axis, or a single flat index"
+          )
 
         flat ->
           {[flat], [size(array)]}
@@ -102,7 +110,14 @@ defmodule OpenCL.Kernels.Memory do
 
     for part <- indices,
         Value.kind(part) != :integer,
-        do: Site.mistyped!(site, "an index must be an integer, but is #{Value.describe(part)}")
+        do:
+          Site.mistyped!(
+            site,
+            Advice.add(
+              "an index must be an integer, but is #{Value.describe(part)}",
+              Advice.kind([:integer], Value.kind(part))
+            )
+          )
 
     axes =
       Enum.zip_with(indices, sizes, fn part, {_, _, size} ->
@@ -165,7 +180,11 @@ defmodule OpenCL.Kernels.Memory do
   @spec tuple_element(Builder.t(), [Value.t()], Value.t(), Site.t()) :: {Value.t(), Builder.t()}
   def tuple_element(builder, elements, {_, _, {:literal, _, index}}, site) do
     unless index in 0..(length(elements) - 1)//1,
-      do: Site.mistyped!(site, "the tuple has #{length(elements)} elements")
+      do:
+        Site.mistyped!(
+          site,
+          "the tuple has #{length(elements)} elements; elem counts them from 0"
+        )
 
     {Enum.at(elements, index), builder}
   end
@@ -191,7 +210,7 @@ defmodule OpenCL.Kernels.Memory do
       _ ->
         Site.mistyped!(
           site,
-          "with an index that is not constant, the tuple must be all numbers or all booleans"
+          "with an index that is not constant, the tuple must be all numbers or all booleans; choose among its elements with case"
         )
     end
   end
@@ -214,7 +233,10 @@ defmodule OpenCL.Kernels.Memory do
              do: size,
              else:
                (_ ->
-                  Site.mistyped!(site, "the sizes of #{space} memory must be positive constants"))
+                  Site.mistyped!(
+                    site,
+                    "the sizes of #{space} memory must be positive constants; write numbers or module attributes"
+                  ))
       end
 
     {name, builder} = Builder.name(builder, if(space == :local, do: :shared, else: :own))
@@ -231,12 +253,17 @@ defmodule OpenCL.Kernels.Memory do
       true ->
         Site.mistyped!(
           site,
-          "its private arrays take #{bytes} bytes, of at most #{@most_private_bytes}"
+          "its private arrays take #{bytes} bytes, of at most #{@most_private_bytes}; make them smaller, or pass an array to work in"
         )
     end
   end
 
-  def new(_, space, _, site), do: Site.mistyped!(site, "#{space}_array takes a type and a shape")
+  def new(_, space, _, site),
+    do:
+      Site.mistyped!(
+        site,
+        "#{space}_array takes a type and a shape, as in #{space}_array(:f32, 16)"
+      )
 
   @doc "One dimension is a number, and more are a tuple."
   @spec index([Value.t()]) :: Value.t()

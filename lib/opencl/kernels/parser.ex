@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Parser do
   @moduledoc false
   # Turns Elixir into a small tree, at compile time, and refuses what a kernel cannot do.
 
-  alias OpenCL.Kernels.{Builtins, Pattern, Scope, Site}
+  alias OpenCL.Kernels.{Advice, Builtins, Pattern, Scope, Site}
 
   @type clause :: {Pattern.t(), guard :: tree(), body :: tree()}
   @typedoc "Each node starts with its kind and its site. See the typer for their fields."
@@ -24,7 +24,7 @@ defmodule OpenCL.Kernels.Parser do
       do:
         Site.unsupported!(
           site,
-          "add a last clause that always matches, since a kernel cannot raise"
+          "add a last clause that always matches, such as `_ -> 0`, since a kernel cannot raise"
         )
 
     :ok
@@ -170,7 +170,11 @@ defmodule OpenCL.Kernels.Parser do
     options = Enum.concat(options)
 
     unless Keyword.keyword?(options) and Keyword.keys(options) -- [:reduce] == [:do],
-      do: Site.unsupported!(scope.site, "a kernel's for takes only reduce: and do")
+      do:
+        Site.unsupported!(
+          scope.site,
+          "a kernel's for takes only reduce: and do; it makes no list, so store with x[j] = value"
+        )
 
     {initial, scope} =
       if Keyword.has_key?(options, :reduce),
@@ -207,7 +211,7 @@ defmodule OpenCL.Kernels.Parser do
       _ ->
         Site.unsupported!(
           scope.site,
-          "a kernel cannot read #{Site.quoted(scope.site)}; bind it to a variable outside"
+          "a kernel cannot read #{Site.quoted(scope.site)}; bind it to a variable outside, and capture or pass that"
         )
     end
   end
@@ -235,7 +239,11 @@ defmodule OpenCL.Kernels.Parser do
 
   @spec unsupported(Scope.t()) :: no_return()
   defp unsupported(%{site: site}),
-    do: Site.unsupported!(site, "#{Site.quoted(site)} is not supported in a kernel")
+    do:
+      Site.unsupported!(
+        site,
+        "#{Site.quoted(site)} is not supported in a kernel; #{Advice.form(site.code)}"
+      )
 
   defp clauses([{:->, _, _} | _] = clauses, scope) do
     {clauses, scope} =
@@ -251,7 +259,11 @@ defmodule OpenCL.Kernels.Parser do
   end
 
   defp clauses(_, scope),
-    do: Site.unsupported!(scope.site, "expected clauses, as in `pattern -> value`")
+    do:
+      Site.unsupported!(
+        scope.site,
+        "expected clauses, as in `pattern -> value`; with reduce:, write `total -> total + x[j]`"
+      )
 
   # The first, the last, and the step if there is one.
   defp range(ast, scope) do
@@ -265,7 +277,8 @@ defmodule OpenCL.Kernels.Parser do
       _ ->
         Site.unsupported!(
           scope.site,
-          "expected a range written as first..last, got `#{Macro.to_string(ast)}`"
+          "expected a range written as first..last, got `#{Macro.to_string(ast)}`; " <>
+            "for an array, write `for j <- 0..(size(x) - 1)//1` and read x[j]"
         )
     end
   end
@@ -328,6 +341,10 @@ defmodule OpenCL.Kernels.Parser do
     function = {name, length(arguments)}
     if module in [nil, Kernel] and function in Kernel.__info__(:macros), do: unsupported(scope)
 
+    # Before its operands, whose ranges and functions are not the mistake.
+    if Advice.library?(module),
+      do: Site.unsupported!(scope.site, Advice.uncallable(module, name, length(arguments)))
+
     case Macro.expand_once(ast, scope.env) do
       ^ast ->
         with {operands, scope} <- operands(arguments, scope),
@@ -350,6 +367,9 @@ defmodule OpenCL.Kernels.Parser do
     apply(module, name, numbers)
   rescue
     error ->
-      Site.unsupported!(site, "#{Site.quoted(site)} always fails: #{Exception.message(error)}")
+      Site.unsupported!(
+        site,
+        "#{Site.quoted(site)} always fails: #{Exception.message(error)}; for a value that is no number, write :nan or :infinity"
+      )
   end
 end

@@ -22,7 +22,10 @@ defmodule OpenCL.Kernels.Pattern do
 
     unless total?(pattern),
       do:
-        Site.unsupported!(site, "#{Site.quoted(site)} might not match, and a kernel cannot raise")
+        Site.unsupported!(
+          site,
+          "#{Site.quoted(site)} might not match, and a kernel cannot raise; use case, with a last clause `_ ->`"
+        )
 
     {pattern, bound}
   end
@@ -77,7 +80,8 @@ defmodule OpenCL.Kernels.Pattern do
   defp form(_, %{site: site}, _) do
     Site.unsupported!(
       site,
-      "a kernel's patterns are variables, numbers, booleans and tuples, not #{Site.quoted(site)}"
+      "a kernel's patterns are variables, numbers, booleans and tuples, not #{Site.quoted(site)}; " <>
+        "match a tuple as {a, b}, read an element as x[0], and write one as x[0] = value"
     )
   end
 end

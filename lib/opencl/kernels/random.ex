@@ -10,10 +10,20 @@ defmodule OpenCL.Kernels.Random do
   def call(name, [seed, index, {:type, type}], site) do
     {function, ends} =
       case {name, type} do
-        {:random_uniform, {:f, bits}} when bits >= 32 -> {:uniform, [0, 1]}
-        {:random_normal, {:f, bits}} when bits >= 32 -> {:normal, [0, 1]}
-        {:random_uniform, {:u, 64}} -> {:uniform, [0, 0]}
-        _ -> Site.mistyped!(site, "random numbers are f32 or f64, or u64 if they are uniform")
+        {:random_uniform, {:f, bits}} when bits >= 32 ->
+          {:uniform, [0, 1]}
+
+        {:random_normal, {:f, bits}} when bits >= 32 ->
+          {:normal, [0, 1]}
+
+        {:random_uniform, {:u, 64}} ->
+          {:uniform, [0, 0]}
+
+        _ ->
+          Site.mistyped!(
+            site,
+            "random numbers are :f32 or :f64, or :u64 if they are uniform; convert one with as_type"
+          )
       end
 
     operands =

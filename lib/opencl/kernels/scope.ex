@@ -43,8 +43,20 @@ defmodule OpenCL.Kernels.Scope do
         {id, %{scope | captured: scope.captured ++ [{id, variable}]}}
 
       true ->
-        Site.unsupported!(scope.site, ~s(undefined variable "#{name}"))
+        Site.unsupported!(
+          scope.site,
+          ~s(undefined variable "#{name}"; #{where_to_bind(scope, name)})
+        )
     end
+  end
+
+  defp where_to_bind(scope, name) do
+    outside =
+      if scope.captures?,
+        do: "bind it before the kernel",
+        else: "make it a parameter or a module attribute"
+
+    "#{outside}. What a branch or a loop binds stays inside it, so write `#{name} = if ...` or use reduce:"
   end
 
   @spec key(Macro.t()) :: {atom(), term()}
@@ -69,14 +81,22 @@ defmodule OpenCL.Kernels.Scope do
   def expand_attribute(%{env: %{module: module}} = scope, {:@, _, [{name, _, context}]})
       when is_atom(context) do
     unless module && Module.open?(module) && Module.has_attribute?(module, name),
-      do: Site.unsupported!(scope.site, "undefined module attribute @#{name}")
+      do:
+        Site.unsupported!(
+          scope.site,
+          "undefined module attribute @#{name}; set it above the kernel"
+        )
 
     case Module.get_attribute(module, name) do
       %Range{first: first, last: last, step: step} -> {:"..//", [], [first, last, step]}
       value -> Macro.escape(value)
     end
   rescue
-    ArgumentError -> Site.unsupported!(scope.site, "a kernel cannot use the value of @#{name}")
+    ArgumentError ->
+      Site.unsupported!(
+        scope.site,
+        "a kernel cannot use the value of @#{name}; make it a number, a range or a tuple"
+      )
   end
 
   def expand_attribute(_scope, ast), do: ast

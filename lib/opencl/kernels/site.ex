@@ -19,7 +19,10 @@ defmodule OpenCL.Kernels.Site do
   defp trim({name, _, context}, _) when is_atom(context), do: {name, [], nil}
   defp trim({:__aliases__, _, _} = alias, _), do: alias
   defp trim({_, _, _}, 0), do: @omitted
-  defp trim({call, _, arguments}, depth), do: {call, [], trim(arguments, depth - 1)}
+
+  defp trim({call, meta, arguments}, depth),
+    do: {call, Keyword.take(meta, [:no_parens]), trim(arguments, depth - 1)}
+
   defp trim({block, _}, _) when block in [:do, :else], do: {block, @omitted}
   defp trim({left, right}, depth), do: {trim(left, depth), trim(right, depth)}
   defp trim(list, depth) when is_list(list), do: Enum.map(list, &trim(&1, depth))

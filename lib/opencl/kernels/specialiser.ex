@@ -184,7 +184,11 @@ defmodule OpenCL.Kernels.Specialiser do
       raise OpenCL.Error,
         reason: :invalid_argument,
         message:
-          "#{Site.place(definition.site)}: kernel #{definition.name} has #{arity} parameters, but is given #{given}#{length(arguments)} arguments"
+          "#{Site.place(definition.site)}: kernel #{definition.name} has #{arity} parameters, but is given #{given}#{length(arguments)} arguments; " <>
+            if(length(leading) == 1,
+              do: "its first parameter is the index, and each other needs an argument",
+              else: "it needs a parameter for each"
+            )
     end
   end
 
@@ -300,7 +304,7 @@ defmodule OpenCL.Kernels.Specialiser do
       _ ->
         Site.mistyped!(
           site,
-          "the result must be a number, a boolean or {re, im}, but is #{Value.describe(value)}"
+          "the result must be a number, a boolean or {re, im}, but is #{Value.describe(value)}; end the kernel with one"
         )
     end
   end

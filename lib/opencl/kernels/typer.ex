@@ -58,7 +58,11 @@ defmodule OpenCL.Kernels.Typer do
        do: match_all(builder, patterns, values)
 
   defp match(_, {:tuple, site, _}, value),
-    do: Site.mistyped!(site, "this pattern cannot match what is #{Value.describe(value)}")
+    do:
+      Site.mistyped!(
+        site,
+        "this pattern cannot match what is #{Value.describe(value)}; give it that shape. An index is i for the range n, and {i, j} for {rows, columns}"
+      )
 
   defp match_all(builder, patterns, values),
     do:

@@ -2,7 +2,7 @@ defmodule OpenCL.Kernels.Value do
   @moduledoc false
   # What an expression is once its types are known. Tuples exist only here: in the IR they are their elements.
 
-  alias OpenCL.Kernels.Site
+  alias OpenCL.Kernels.{Advice, Site}
 
   @typedoc """
   `{:int, bits}` is a 64-bit integer known to be at most `2 ** bits` either way. A `:weak` float comes
@@ -60,7 +60,7 @@ defmodule OpenCL.Kernels.Value do
 
   @spec describe(t()) :: String.t()
   def describe({:tuple, elements}), do: "a tuple of #{length(elements)}"
-  def describe({:array, array}), do: "an array of #{:opencl_elixir.type_name(array.type)}"
+  def describe({:array, array}), do: "an array of :#{:opencl_elixir.type_name(array.type)}"
   def describe({:nothing, why}), do: "without a value (#{why})"
   def describe(value), do: if(kind(value) == :integer, do: "an integer", else: "a #{kind(value)}")
 
@@ -78,7 +78,10 @@ defmodule OpenCL.Kernels.Value do
 
       Site.mistyped!(
         within,
-        "#{subject} must be #{wanted[kinds] || "a " <> Enum.join(kinds, " or ")}, but is #{describe(value)}"
+        Advice.add(
+          "#{subject} must be #{wanted[kinds] || "a " <> Enum.join(kinds, " or ")}, but is #{describe(value)}",
+          Advice.kind(kinds, kind(value))
+        )
       )
     end
 
@@ -207,11 +210,15 @@ defmodule OpenCL.Kernels.Value do
         :opencl_elixir.convert(code, type)
 
       {kind, _, _} ->
-        advice = if kind == :float, do: "; use round, trunc or as_type"
+        advice =
+          if kind == :float, do: "use round, trunc or as_type", else: Advice.kind([:float], kind)
 
         Site.mistyped!(
           site,
-          "#{:opencl_elixir.type_name(type)} cannot hold what is #{describe(value)}#{advice}"
+          Advice.add(
+            ":#{:opencl_elixir.type_name(type)} cannot hold what is #{describe(value)}",
+            advice
+          )
         )
     end
   end

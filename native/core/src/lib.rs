@@ -36,3 +36,4 @@ pub mod sys {
     pub const CL_UNORM_INT24: u32 = 0x10DF;
 }
 pub use runtime::error::{Error, Result};
+pub use runtime::message::Message;

@@ -2,7 +2,7 @@
 
 use crate::command::access::{Access, Accesses, Mode};
 use crate::command::{Action, Command, Target, enqueue};
-use crate::driver::{self, NdRange, commands::Enqueuer};
+use crate::driver::{self, NdRange, Owned, commands::Enqueuer, queries::Query};
 use crate::memory::Memory;
 use crate::memory::scalar::{Number, Rules};
 use crate::program::argument::{Argument, RawArgument};
@@ -10,7 +10,7 @@ use crate::program::kernel::{Arguments, Kernel};
 use crate::program::signature::ParameterKind;
 use crate::runtime::blocking;
 use crate::sys::*;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -32,10 +32,10 @@ impl NdRange {
         }
         let padded = |name, sizes: &[usize], fill| {
             if !sizes.is_empty() && sizes.len() != dimensions {
-                return Err(Error::argument(format!(
-                    "{name} has {} dimensions, but the global size has {dimensions}",
+                return Err(Error::argument(Message::marked(&format!(
+                    "`{name}` has {} dimensions, but the global size has {dimensions}",
                     sizes.len()
-                )));
+                ))));
             }
             Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(fill)))
         };
@@ -46,7 +46,10 @@ impl NdRange {
             offset: padded("offset", offset, 0)?,
         };
         if group.contains(&0) {
-            return Err(Error::invalid(CL_INVALID_WORK_GROUP_SIZE, "group_size must not be zero"));
+            return Err(Error::invalid(
+                CL_INVALID_WORK_GROUP_SIZE,
+                Message::marked("`group_size` must not be zero"),
+            ));
         }
         let per_group = range.group.unwrap_or([1; 3]);
         let count = (0..3).fold(1u64, |count, axis| {
@@ -63,7 +66,9 @@ impl NdRange {
 
     pub fn in_groups(counts: &[usize], group: &[usize], offset: &[usize]) -> Result<Self> {
         if counts.len() != group.len() {
-            return Err(Error::argument("groups needs a group_size with as many dimensions"));
+            return Err(Error::argument(Message::marked(
+                "`groups` needs a `group_size` with as many dimensions",
+            )));
         }
         let global = counts
             .iter()
@@ -71,7 +76,9 @@ impl NdRange {
             .map(|(count, size)| count.checked_mul(*size))
             .collect::<Option<Vec<_>>>();
         Self::new(
-            &global.ok_or_else(|| Error::argument("groups times group_size is too large"))?,
+            &global.ok_or_else(|| {
+                Error::argument(Message::marked("`groups` times `group_size` is too large"))
+            })?,
             group,
             offset,
         )
@@ -114,7 +121,9 @@ impl Command {
             return Err(Error::invalid(CL_INVALID_KERNEL_ARGS, message));
         }
         if let Some(plain) = indirect.iter().find(|memory| memory.shared_address().is_none()) {
-            return Err(plain.is_not("shared virtual memory").about("svm"));
+            return Err(plain
+                .is_not("shared virtual memory")
+                .advising("the option `svm` takes only buffers that were made with it"));
         }
         let mut parameters = Vec::new();
         let check = |(index, given): (usize, Result<RawArgument>)| {
@@ -286,7 +295,61 @@ impl Launch {
             let NdRange { dimensions, global, group, .. } = &self.range;
             let used = ..*dimensions as usize;
             let groups = group.map_or(String::new(), |group| format!(" in groups of {:?}", &group[used]));
+            let error = match self.group_misfit(&error, &setup.raw, target) {
+                Some(why) => error.edit(|failure| failure.message = why),
+                None => error,
+            };
             error.about(format_args!("kernel {} over {:?}{groups}", self.kernel.name, &global[used]))
+        })
+    }
+
+    /// Why the driver refused the group size, which it does not say.
+    fn group_misfit(&self, error: &Error, kernel: &Owned<driver::Kernel>, target: Target) -> Option<Message> {
+        if !matches!(error.code(), Some(CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE)) {
+            return None;
+        }
+        let NdRange { dimensions, global, group, .. } = self.range;
+        let query = Query::WorkGroup(kernel, &target.device.raw);
+        let required: [usize; 3] = query.sizes(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ok()?.try_into().ok()?;
+        // As the option is written, which is alike in Erlang and Elixir.
+        let written = |sizes: [usize; 3]| match sizes {
+            [x, 1, 1] if dimensions == 1 => x.to_string(),
+            [x, y, 1] if dimensions <= 2 => format!("{{{x}, {y}}}"),
+            [x, y, z] => format!("{{{x}, {y}, {z}}}"),
+        };
+        let advise = |before: String, after: String| {
+            Message::from(before).then(Message::atom("group_size")).then(after)
+        };
+        if required != [0; 3] && group != Some(required) {
+            let [x, y, z] = required;
+            let given =
+                group.map_or("no group size".into(), |group| format!("the group size {}", written(group)));
+            return Some(advise(
+                format!(
+                    "it declares reqd_work_group_size({x}, {y}, {z}), but is launched with {given}; set "
+                ),
+                format!(" to {}, with a global size that this divides", written(required)),
+            ));
+        }
+        let (group, most) = (group?, query.number(CL_KERNEL_WORK_GROUP_SIZE).ok()? as usize);
+        let items = group.iter().fold(1usize, |items, &size| items.saturating_mul(size));
+        if items > most {
+            let device = &target.device.name;
+            return Some(advise(
+                format!("\"{device}\" allows this kernel {most} work-items in a group, not {items}; make "),
+                " smaller, or leave it out".into(),
+            ));
+        }
+        let rounded =
+            std::array::from_fn(|axis| global[axis].div_ceil(group[axis]).saturating_mul(group[axis]));
+        (rounded != global).then(|| {
+            advise(
+                "the group size must divide the global size; leave out ".into(),
+                format!(
+                    ", or round the global size up to {} and skip the extra work-items",
+                    written(rounded)
+                ),
+            )
         })
     }
 }

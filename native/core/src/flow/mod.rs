@@ -210,8 +210,10 @@ impl FlowDevice {
 
     fn entries(&self) -> Result<Vec<trace::Entry>> {
         let log = self.flow.log.as_ref();
-        let log =
-            log.ok_or_else(|| Error::argument("the flow keeps no history; start it with the option trace"))?;
+        let log = log.ok_or_else(|| {
+            Error::argument("the flow keeps no history")
+                .advising("start it with the options `#{trace => true}`")
+        })?;
         // With the graph locked, so that no thread that must not block waits for the log.
         let _graph = self.flow.graph.lock();
         Ok(log.lock().clone())

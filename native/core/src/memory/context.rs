@@ -95,7 +95,7 @@ impl Context {
         // The usual advice, to free memory or to check arguments, does not apply.
         let cause = cause.edit(|failure| {
             if let (Some(call), Some(code)) = (failure.call, failure.code) {
-                failure.message = format!("{call} failed with {} ({code})", code_name(code));
+                failure.message = format!("{call} failed with {} ({code})", code_name(code)).into();
             }
         });
         let is_first =
@@ -136,7 +136,8 @@ impl Context {
                 "the context on \"{name}\" is lost, with its memory: {}.{explanation} \
                  Create a new context; the default one is replaced at its next use",
                 failure.message
-            );
+            )
+            .into();
         })
     }
 

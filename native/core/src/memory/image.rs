@@ -11,7 +11,7 @@ use crate::driver::layout::{Layout, Span};
 use crate::driver::{self, ImageFormat, ImageShape};
 use crate::runtime::{blocking, names};
 use crate::sys::*;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 use std::sync::Arc;
 
 pub struct Image {
@@ -121,7 +121,10 @@ pub fn create(
         Backing::Zeros => {}
     }
     if shape.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER && parent.is_none() {
-        return Err(Error::invalid(CL_INVALID_IMAGE_DESCRIPTOR, "an image1d_buffer needs a buffer"));
+        return Err(Error::invalid(
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            Message::marked("an `image1d_buffer` needs the option `buffer`"),
+        ));
     }
     let has = |kinds: &[u32], size| if kinds.contains(&shape.kind) { size } else { 0 };
     let pitch = |bytes| if span.has_gaps { bytes } else { 0 };
@@ -189,11 +192,11 @@ fn check_format(context: &Context, flags: u64, format: ImageFormat, kind: u32) -
 fn unsupported_format(context: &Context, format: ImageFormat) -> Error {
     let order = names::CHANNEL_ORDERS.name(format.order.into()).unwrap_or("?");
     let channel = names::CHANNEL_TYPES.name(format.channel.into()).unwrap_or("?");
-    let message = format!(
-        "the device \"{}\" does not support the image format {order}, {channel}; every device has rgba, and formats lists the rest",
-        context.devices[0].name
-    );
-    Error::new("unsupported", message).with_code(CL_IMAGE_FORMAT_NOT_SUPPORTED)
+    let message = format!("the device \"{}\" does not support the image format ", context.devices[0].name);
+    let format = Message::marked(&format!("`{{{order}, {channel}}}`"));
+    Error::new("unsupported", Message::from(message).then(format))
+        .advising("every device has `rgba`, and `opencl_image:formats/1` lists the rest")
+        .with_code(CL_IMAGE_FORMAT_NOT_SUPPORTED)
 }
 
 pub fn formats(context: &Context, flags: u64, kind: u32) -> Result<Vec<ImageFormat>> {

@@ -81,7 +81,7 @@ impl Element {
             (_, Number::Integer(integer)) => return self.encode_integer(integer, classic, bytes),
             (_, Number::Float(float)) => {
                 return Err(Error::argument(format!(
-                    "{} takes an integer, got the float {float:?}",
+                    "{} takes an integer, got the float {float:?}; round it, or declare the parameter as a float",
                     self.name()
                 )));
             }

@@ -8,7 +8,7 @@ use crate::memory::scalar::{Bytes, Element, Number, Rules, ValueType};
 use crate::memory::{Kind, Memory};
 use crate::program::signature::ParameterKind;
 use crate::sys::*;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -125,8 +125,8 @@ impl RawArgument<'_> {
             // pointer.
             (Self::Bytes(bytes), ParameterKind::Unknown) if bytes.len() == size_of::<cl_mem>() => {
                 let message = "the driver does not tell this parameter's type, so a value of a \
-                               pointer's size must be given as {Type, Value}";
-                return Err(Error::invalid(CL_INVALID_ARG_VALUE, message));
+                               pointer's size must be given as `{Type, Value}`";
+                return Err(Error::invalid(CL_INVALID_ARG_VALUE, Message::marked(message)));
             }
             (Self::Bytes(bytes), ParameterKind::Unknown) if (1..=MAX_BYTES).contains(&bytes.len()) => {
                 Argument::Value(bytes[..].into())
@@ -156,7 +156,7 @@ impl RawArgument<'_> {
             Self::Memory(memory) => (memory.describe().into(), None),
             Self::Sampler(_) => ("a sampler".into(), None),
             Self::Local(_) => ("local memory".into(), None),
-            Self::Null => ("null".into(), None),
+            Self::Null => ("`null`".into(), None),
             Self::Parameter(_, value) => return value.mismatch(kind),
         };
         // The code that a driver gives, which sees only sizes.
@@ -174,7 +174,17 @@ impl RawArgument<'_> {
             }
             _ => CL_INVALID_ARG_VALUE,
         };
-        Error::invalid(code, format!("expected {}, got {given}", describe(kind)))
+        let error =
+            Error::invalid(code, Message::marked(&format!("expected {}, got {given}", describe(kind))));
+        match (kind, self) {
+            (ParameterKind::Buffer, Self::Bytes(_)) => error.advising(
+                "copy data to the device first, with `opencl_buffer:from_binary/2` or `opencl_array:from_list/2`",
+            ),
+            (ParameterKind::Buffer, Self::Numbers(_)) | (ParameterKind::Value(_), Self::Memory(_)) => {
+                error.advising("give the arguments in the order of the kernel's parameters")
+            }
+            _ => error,
+        }
     }
 }
 
@@ -192,10 +202,11 @@ fn suits(memory: &Memory, kind: ParameterKind) -> bool {
     }
 }
 
-pub fn describe(kind: ParameterKind) -> String {
+/// In words that `Message::marked` takes.
+fn describe(kind: ParameterKind) -> String {
     match kind {
         ParameterKind::Buffer => "a buffer".into(),
-        ParameterKind::Local => "{local, Bytes}".into(),
+        ParameterKind::Local => "`{local, Bytes}`".into(),
         ParameterKind::Image(kind) => image::describe(kind.unwrap_or(0)).into(),
         ParameterKind::Pipe => "a pipe".into(),
         ParameterKind::Sampler => "a sampler".into(),
@@ -203,7 +214,7 @@ pub fn describe(kind: ParameterKind) -> String {
         ParameterKind::Struct { size } => format!("a binary of {size} bytes"),
         ParameterKind::Unsupported => "a queue on the device, which is not supported".into(),
         ParameterKind::Unknown => {
-            "a binary or {Type, Value}, since the driver does not tell this parameter's type".into()
+            "a binary or `{Type, Value}`, since the driver does not tell this parameter's type".into()
         }
     }
 }

@@ -19,7 +19,13 @@ impl Program {
         let Some((name, signature)) = signatures.iter().find(|(known, _)| known.as_bytes() == name) else {
             let known = signatures.keys().cloned().collect::<Vec<_>>().join(", ");
             let shown = String::from_utf8_lossy(&name[..name.len().min(200)]);
-            let message = format!("the program has no kernel named {shown:?}; it has: {known}");
+            let message = if known.is_empty() {
+                format!(
+                    "the program has no kernel named {shown:?}, nor any other; declare it as \"kernel void\""
+                )
+            } else {
+                format!("the program has no kernel named {shown:?}; it has: {known}")
+            };
             return Err(Error::invalid(CL_INVALID_KERNEL_NAME, message));
         };
         let (name, signature) = (name.clone(), signature::completed(signature, declared));

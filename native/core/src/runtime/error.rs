@@ -1,8 +1,10 @@
 //! The one error type.
 
+use crate::Message;
 use crate::sys::*;
 use opencl3::error_codes::error_text;
 use std::borrow::Cow;
+use std::mem::take;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -31,12 +33,12 @@ pub struct Failure {
     /// The code that the driver gave, or that OpenCL specifies for a mistake caught before it.
     pub code: Option<i32>,
     pub call: Option<&'static str>,
-    pub message: String,
+    pub message: Message,
     pub log: Option<String>,
 }
 
 impl Error {
-    pub fn new(reason: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+    pub fn new(reason: impl Into<Cow<'static, str>>, message: impl Into<Message>) -> Self {
         Self::Failed(Box::new(Failure {
             reason: reason.into(),
             code: None,
@@ -47,19 +49,25 @@ impl Error {
     }
 
     /// Bad input for which OpenCL has no code.
-    pub fn argument(message: impl Into<String>) -> Self {
+    pub fn argument(message: impl Into<Message>) -> Self {
         Self::new("invalid_argument", message)
     }
 
     /// Bad input that OpenCL calls `code`.
-    pub fn invalid(code: i32, message: impl Into<String>) -> Self {
+    pub fn invalid(code: i32, message: impl Into<Message>) -> Self {
         Self::argument(message).with_code(code)
     }
 
     pub fn driver(call: &'static str, code: i32) -> Self {
         let name = code_name(code);
         let message = format!("{call} failed with {name} ({code}): {}", advice(code));
-        Self::new(name, message).with_code(code).edit(|failure| failure.call = Some(call))
+        let error = Self::new(name, message).with_code(code).edit(|failure| failure.call = Some(call));
+        match code {
+            CL_PROFILING_INFO_NOT_AVAILABLE => {
+                error.advising("see `opencl_queue:new(Device, #{profiling => true})`")
+            }
+            _ => error,
+        }
     }
 
     pub fn with_code(self, code: i32) -> Self {
@@ -73,7 +81,7 @@ impl Error {
     pub fn with_log(self, log: String) -> Self {
         self.edit(|failure| {
             if !log.trim().is_empty() {
-                failure.message = format!("{}\n{}", failure.message, log.trim_end());
+                failure.message = take(&mut failure.message).then("\n").then(log.trim_end());
             }
             failure.log = Some(log);
         })
@@ -81,7 +89,16 @@ impl Error {
 
     /// Puts what the message is about in front of it.
     pub fn about(self, subject: impl std::fmt::Display) -> Self {
-        self.edit(|failure| failure.message = format!("{subject}: {}", failure.message))
+        self.edit(|failure| {
+            failure.message = Message::from(format!("{subject}: ")).then(take(&mut failure.message))
+        })
+    }
+
+    /// Says what to do, in words that `Message::marked` takes.
+    pub fn advising(self, advice: &str) -> Self {
+        self.edit(|failure| {
+            failure.message = take(&mut failure.message).then("; ").then(Message::marked(advice))
+        })
     }
 
     pub fn has_reason(&self, reason: &str) -> bool {

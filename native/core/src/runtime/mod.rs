@@ -7,6 +7,7 @@ pub mod error;
 pub mod exit;
 #[allow(unsafe_code)]
 pub mod host_buffer;
+pub mod message;
 pub mod names;
 pub mod reaper;
 #[allow(unsafe_code)]

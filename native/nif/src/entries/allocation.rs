@@ -72,7 +72,9 @@ pub fn create_image<'a>(
     [context, bits, format, shape, backing, mode]: [Term<'a>; 6],
 ) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
-    let [order, channel] = decode::fields("format", format)?;
+    let [order, channel] = decode::fields("format", format).map_err(|_| {
+        decode::wrong("format", "`{Order, ChannelType}`, such as `{rgba, unorm_int8}`", format)
+    })?;
     let format = ImageFormat {
         order: decode::choice("the channel order", order, names::CHANNEL_ORDERS)? as u32,
         channel: decode::choice("the channel type", channel, names::CHANNEL_TYPES)? as u32,
@@ -84,8 +86,8 @@ pub fn create_image<'a>(
         height: decode::size("height", height)?,
         depth: decode::size("depth", depth)?,
         layers: decode::size("layers", layers)?,
-        row_pitch: decode::size("row_pitch", row_pitch)?,
-        slice_pitch: decode::size("slice_pitch", slice_pitch)?,
+        row_pitch: decode::size("`row_pitch`", row_pitch)?,
+        slice_pitch: decode::size("`slice_pitch`", slice_pitch)?,
     };
     let (backing, parent) = match decode::fields("the backing", backing) {
         Ok([tag, buffer]) if atoms::buffer() == tag => {
@@ -121,8 +123,8 @@ pub fn create_sampler<'a>(
     [context, normalized, addressing, filter]: [Term<'a>; 4],
 ) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
-    let addressing = decode::choice("addressing", addressing, names::ADDRESSING_MODES)? as u32;
-    let filter = decode::choice("filter", filter, names::FILTER_MODES)? as u32;
-    let sampler = Sampler::new(&context, decode::flag("normalized", normalized)?, addressing, filter)?;
+    let addressing = decode::choice("`addressing`", addressing, names::ADDRESSING_MODES)? as u32;
+    let filter = decode::choice("`filter`", filter, names::FILTER_MODES)? as u32;
+    let sampler = Sampler::new(&context, decode::flag("`normalized`", normalized)?, addressing, filter)?;
     call.ok(context.child(sampler).share())
 }

@@ -36,7 +36,7 @@ pub fn submit_with<'a>(
     [to, wait_for, mode]: [Term<'a>; 3],
 ) -> Reply<'a> {
     flows::before_command(call, &foreign)?;
-    let waits = || objects::<Event, WaitList>("wait_for", wait_for);
+    let waits = || objects::<Event, WaitList>("`wait_for`", wait_for);
     let homes = if foreign.is_empty() { Drivers::NONE } else { Drivers::ALL };
     let reply = |event: Arc<Event>, parent: &dyn Fn() -> Shared| {
         if atoms::nowait() == mode {
@@ -93,11 +93,11 @@ pub fn place(memory: Term, at: Term) -> Result<Place> {
     let [tag, detail] = decode::fields("the place", at)?;
     let memory = object(if atoms::pixel() == tag { "image" } else { "buffer" }, memory)?;
     let at = if atoms::pixel() == tag {
-        At::Pixel(decode::coordinates("origin", detail, 0)?)
+        At::Pixel(decode::coordinates("`origin`", detail, 0)?)
     } else if atoms::rect() == tag {
         At::Rect(layout(detail)?)
     } else {
-        At::Offset(decode::size("offset", detail)?)
+        At::Offset(decode::size("`offset`", detail)?)
     };
     Ok(Place { memory, at })
 }
@@ -109,9 +109,9 @@ fn layout(term: Term) -> Result<Layout> {
     }
     let [origin, row_pitch, slice_pitch] = decode::fields("the layout", term)?;
     Ok(Layout {
-        origin: decode::coordinates("origin", origin, 0)?,
-        row_pitch: decode::size("row_pitch", row_pitch)?,
-        slice_pitch: decode::size("slice_pitch", slice_pitch)?,
+        origin: decode::coordinates("`origin`", origin, 0)?,
+        row_pitch: decode::size("`row_pitch`", row_pitch)?,
+        slice_pitch: decode::size("`slice_pitch`", slice_pitch)?,
     })
 }
 

@@ -18,7 +18,9 @@ pub fn policy<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
 
 pub fn set_policy<'a>(call: &Call<'a>, [policy]: [Term<'a>; 1]) -> Reply<'a> {
     let known = POLICIES.iter().find(|(name, _)| encode::name(call.env, name) == policy);
-    dispatch::set_policy(known.ok_or_else(|| decode::wrong("policy", "auto, dirty or inline", policy))?.1);
+    dispatch::set_policy(
+        known.ok_or_else(|| decode::wrong("policy", "`auto`, `dirty` or `inline`", policy))?.1,
+    );
     call.done()
 }
 

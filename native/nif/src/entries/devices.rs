@@ -55,8 +55,9 @@ pub fn device_clocks<'a>(call: &Call<'a>, [device]: [Term<'a>; 1]) -> Reply<'a> 
 }
 
 fn new_context(devices: &[Opened<Device>], pool_cap: Term, limit: Term) -> Result<(Arc<Context>, Handle)> {
-    let pool_cap = decode::optional(pool_cap, |cap| decode::size("pool_cap", cap))?;
-    let limit = (atoms::infinity() != limit).then(|| decode::count("memory_limit", limit)).transpose()?;
+    let pool_cap = decode::optional(pool_cap, |cap| decode::bytes("`pool_cap`", cap, 0))?;
+    let limit =
+        (atoms::infinity() != limit).then(|| decode::bytes("`memory_limit`", limit, 1)).transpose()?;
     let given: Vec<_> = devices.iter().map(|device| device.object.clone()).collect();
     let context = Context::new(&given, pool_cap, limit)?;
     let handle_of = |own| devices.iter().find(|device| Arc::ptr_eq(device, own)).map(Opened::handle);
@@ -78,8 +79,8 @@ pub fn create_queue<'a>(
         decode::optional(term, |term| decode::count(name, term)).map(|limit| limit.unwrap_or(default))
     };
     let limits = Limits {
-        commands: limit("max_commands", commands, Limits::default().commands)?,
-        bytes: limit("max_bytes", bytes, Limits::default().bytes)?,
+        commands: limit("`max_commands`", commands, Limits::default().commands)?,
+        bytes: limit("`max_bytes`", bytes, Limits::default().bytes)?,
     };
     let queue = Queue::new(
         &context,

@@ -58,7 +58,7 @@ pub fn await_event<'a>(call: &Call<'a>, [event, address, timeout]: [Term<'a>; 3]
 }
 
 pub fn notify<'a>(call: &Call<'a>, [event, address, to]: [Term<'a>; 3]) -> Reply<'a> {
-    let to = decode::pid("to", to)?;
+    let to = decode::pid("`to`", to)?;
     if let Err(outcome) = wait(call, event, address, to, false)? {
         reply::send_now(call.env, address, to, &outcome)?;
     }
@@ -79,7 +79,7 @@ pub fn poll_queues<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
 }
 
 pub fn create_user_event<'a>(call: &Call<'a>, [context, owner]: [Term<'a>; 2]) -> Reply<'a> {
-    let (context, owner) = (open::<Context>("context", context)?, decode::pid("owner", owner)?);
+    let (context, owner) = (open::<Context>("context", context)?, decode::pid("`owner`", owner)?);
     let event = UserEvent::new(&context)?;
     let handle = context.child(event.clone()).share();
     if !handle.monitor(call.env, owner) {

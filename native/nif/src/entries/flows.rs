@@ -56,9 +56,9 @@ pub fn create_flow<'a>(call: &Call<'a>, [bases, queues, commands, trace, owner]:
     let bases: Vec<Opened<Queue>> = decode::list("the queues", bases, |base| open("queue", base))?;
     let owner = decode::pid("owner", owner)?;
     let options = Options {
-        queues: decode::count("concurrency", queues)?,
-        limits: Limits { commands: decode::count("max_commands", commands)?, ..Limits::default() },
-        trace: decode::flag("trace", trace)?,
+        queues: decode::count("`concurrency`", queues)?,
+        limits: Limits { commands: decode::count("`max_commands`", commands)?, ..Limits::default() },
+        trace: decode::flag("`trace`", trace)?,
     };
     let devices = FlowDevice::of_new_flow(bases.iter().map(|base| base.object.clone()).collect(), options)?;
     let share = |(base, device): (&Opened<Queue>, Arc<FlowDevice>)| {

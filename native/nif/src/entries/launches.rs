@@ -18,7 +18,7 @@ pub fn launch<'a>(
     let kernel = object::<Kernel>("kernel", kernel)?;
     let arguments: SmallVec<[Term; 8]> = decode::list("the arguments", arguments, Ok)?;
     let range = range(size, group, offset)?;
-    let svm = objects("svm", svm)?;
+    let svm = objects("`svm`", svm)?;
     submit(
         call,
         Command::launch(kernel, arguments.into_iter().map(argument::decode), svm, SmallVec::new(), range)?,
@@ -27,12 +27,12 @@ pub fn launch<'a>(
 }
 
 pub fn range(size: Term, group: Term, offset: Term) -> Result<NdRange> {
-    let (group, offset) = (decode::sizes("group_size", group)?, decode::sizes("offset", offset)?);
+    let (group, offset) = (decode::sizes("`group_size`", group)?, decode::sizes("`offset`", offset)?);
     match decode::fields("the size", size)? {
         [tag, counts] if atoms::groups() == tag => {
-            NdRange::in_groups(&decode::sizes("groups", counts)?, &group, &offset)
+            NdRange::in_groups(&decode::sizes("`groups`", counts)?, &group, &offset)
         }
-        [_, global] => NdRange::new(&decode::sizes("global_size", global)?, &group, &offset),
+        [_, global] => NdRange::new(&decode::sizes("`global_size`", global)?, &group, &offset),
     }
 }
 

@@ -13,13 +13,13 @@ pub fn map<'a>(
     call: &Call<'a>,
     [memory, at, size, access, live, queue, wait_for]: [Term<'a>; 7],
 ) -> Reply<'a> {
-    let (place, access) = (place(memory, at)?, decode::bits("access", access, names::MAP_FLAGS)?);
+    let (place, access) = (place(memory, at)?, decode::bits("`access`", access, names::MAP_FLAGS)?);
     let (queue, foreign) = flows::with_foreign(queue)?;
     flows::before_command(call, &foreign)?;
     let (region, queue, mut waits): (_, _, WaitList) =
-        (region(size, &place)?, open::<Queue>("queue", queue)?, objects("wait_for", wait_for)?);
+        (region(size, &place)?, open::<Queue>("queue", queue)?, objects("`wait_for`", wait_for)?);
     let (mapping, confirmation) =
-        if decode::flag("live", live)? {
+        if decode::flag("`live`", live)? {
             (Mapping::live(&queue, place, region, access)?, None)
         } else {
             for array in &foreign {
@@ -45,13 +45,13 @@ pub fn mapped_layout<'a>(call: &Call<'a>, [mapping]: [Term<'a>; 1]) -> Reply<'a>
 
 pub fn unmap<'a>(call: &Call<'a>, [mapping, queue, wait_for]: [Term<'a>; 3]) -> Reply<'a> {
     let (mapping, queue) = (object::<Mapping>("mapping", mapping)?, open::<Queue>("queue", queue)?);
-    let waits = objects("wait_for", wait_for)?;
+    let waits = objects("`wait_for`", wait_for)?;
     let accepted = call.driver(Some(&queue.device), || mapping.unmap(&queue, waits))?;
     once_confirmed(call, accepted.confirmation, call.ok(queue.child(accepted.event).share())?)
 }
 
 pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) -> Reply<'a> {
-    let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("offset", offset)?);
+    let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("`offset`", offset)?);
     let size = if atoms::all() == size {
         mapping.layout()?.0.saturating_sub(offset)
     } else {
@@ -63,7 +63,7 @@ pub fn read_mapped<'a>(call: &Call<'a>, [mapping, offset, size]: [Term<'a>; 3]) 
 }
 
 pub fn write_mapped<'a>(call: &Call<'a>, [mapping, offset, data]: [Term<'a>; 3]) -> Reply<'a> {
-    let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("offset", offset)?);
+    let (mapping, offset) = (object::<Mapping>("mapping", mapping)?, decode::size("`offset`", offset)?);
     let data = iodata::source("data", data, mapping.layout()?.0)?;
     call.driver(Some(&mapping.queue.device), || mapping.write(offset, data.bytes()))?;
     call.done()

@@ -25,15 +25,15 @@ pub fn build_cached<'a>(
 ) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
     let disk = |[folder, max_bytes]: [Term; 2]| {
-        let folder = cache::path(&iodata::text("cache_dir", folder)?);
-        Ok(Disk { folder, max_bytes: decode::size("cache_size", max_bytes)? as u64 })
+        let folder = cache::path(&iodata::text("`cache_dir`", folder)?);
+        Ok(Disk { folder, max_bytes: decode::bytes("`cache_size`", max_bytes, 0)? as u64 })
     };
     let disk = decode::fields("cache", cache).ok().map(disk).transpose()?;
     let request = Request {
         context: context.object.clone(),
         source: iodata::text("source", source)?,
         file: decode::optional(file, |file| iodata::text("the file's name", file))?,
-        options: iodata::text("options", options)?,
+        options: iodata::text("`options`", options)?,
         cached: disk.is_some() || decode::flag("cache", cache)?,
         disk,
     };
@@ -76,7 +76,7 @@ pub fn create_program<'a>(call: &Call<'a>, [address, context, origin]: [Term<'a>
             }
             "il" => {
                 let (il, constants): (_, Vec<_>) =
-                    (binary(content)?, decode::list("constants", detail, constant)?);
+                    (binary(content)?, decode::list("`constants`", detail, constant)?);
                 Box::new(move || Program::with_il(&context, &il, &constants))
             }
             _ => {
@@ -102,7 +102,7 @@ fn constant(term: Term) -> Result<(u32, Vec<u8>)> {
 pub fn build<'a>(call: &Call<'a>, [address, program, devices, options]: [Term<'a>; 4]) -> Reply<'a> {
     let (program, devices): (Arc<Program>, Vec<_>) =
         (object("program", program)?, objects("devices", devices)?);
-    let options = iodata::text("options", options)?;
+    let options = iodata::text("`options`", options)?;
     call.job(address, move || program.build(&devices, &options).map(|()| atoms::ok()))
 }
 
@@ -113,7 +113,7 @@ pub fn compile<'a>(
 ) -> Reply<'a> {
     let (program, devices): (Arc<Program>, Vec<_>) =
         (object("program", program)?, objects("devices", devices)?);
-    let options = iodata::text("options", options)?;
+    let options = iodata::text("`options`", options)?;
     let headers: Vec<_> = decode::list("headers", headers, |header| {
         let [name, header] = decode::fields("a header", header)?;
         Ok((iodata::bytes("a header's name", name, 4096)?, object("a header", header)?))
@@ -125,7 +125,7 @@ pub fn compile<'a>(
 pub fn link<'a>(call: &Call<'a>, [address, context, devices, options, inputs]: [Term<'a>; 5]) -> Reply<'a> {
     let context = open::<Context>("context", context)?;
     let program = Program::unlinked(&context, &objects::<_, Vec<_>>("devices", devices)?)?;
-    let (options, inputs): (_, Vec<_>) = (iodata::text("options", options)?, objects("programs", inputs)?);
+    let (options, inputs): (_, Vec<_>) = (iodata::text("`options`", options)?, objects("programs", inputs)?);
     let handle = wrapper(&context)(program.clone());
     let pending = call.job(address, move || program.link(&options, &inputs).map(|()| atoms::ok()))?;
     call.give((pending, handle))

@@ -52,7 +52,7 @@ fn question([topic, handle, detail, key]: [Term; 4]) -> Result<(Subject, &'stati
     let name = decode::word("key", key)?;
     let found = topic.keys.iter().find(|known| known.name == name);
     let key = found.ok_or_else(|| {
-        decode::wrong("key", &format!("one of the {} keys, as info/1 lists them", topic.name), key)
+        decode::wrong("key", &format!("one of the {} keys, as `opencl:info/1` lists them", topic.name), key)
     })?;
     Ok((subject, key, any("the handle", handle)?))
 }

@@ -4,9 +4,9 @@ use super::decode::{number, numbers, size, word, wrong};
 use super::handle::Handle;
 use super::{atoms, iodata};
 use crate::vm;
-use opencl_core::Result;
 use opencl_core::memory::scalar::ValueType;
 use opencl_core::program::argument::{self, RawArgument};
+use opencl_core::{Error, Result};
 use rustler::{Binary, Term};
 use smallvec::smallvec;
 
@@ -32,6 +32,7 @@ pub fn decode(term: Term) -> Result<RawArgument> {
         }
         Some(&[tag, value]) => {
             changeable(value, |value| Ok(RawArgument::Typed(value_type(tag)?, numbers("the value", value)?)))
+                .map_err(|error| not_typed(term, [tag, value]).unwrap_or(error))
         }
         Some(&[tag, _, _]) if atoms::parameter() == tag => {
             changeable(term, |value| match Binary::from_term(value) {
@@ -44,10 +45,20 @@ pub fn decode(term: Term) -> Result<RawArgument> {
         }
         _ => Err(wrong(
             "it",
-            "a handle, a number, a tuple of numbers, {Type, Value}, {local, Bytes}, a binary or null",
+            "a handle, a number, a tuple of numbers, `{Type, Value}`, `{local, Bytes}`, a binary or `null`",
             term,
         )),
     }
+}
+
+/// For a pair that was never meant as `{Type, Value}`.
+fn not_typed(term: Term, [tag, value]: [Term; 2]) -> Option<Error> {
+    if atoms::ok() == tag || atoms::error() == tag {
+        return Some(wrong("it", "a handle or a value", term));
+    }
+    let error =
+        || wrong("it", "a handle by itself", term).advising("give the arguments in order, without names");
+    Handle::in_term(value).map(|_| error())
 }
 
 /// A value, or `{parameter, Key, Value}` for one that a replay can change.
@@ -69,5 +80,5 @@ fn value_type(term: Term) -> Result<ValueType> {
         Some(&[kind, bits]) => format!("{}{}", word("a type", kind)?, size("a type's bits", bits)?),
         _ => word("a type", term)?,
     };
-    ValueType::from_name(&name).ok_or_else(|| wrong("a type", "one such as int, float4 or f32", term))
+    ValueType::from_name(&name).ok_or_else(|| wrong("a type", "one such as `int`, `float4` or `f32`", term))
 }

@@ -7,31 +7,46 @@ use opencl_core::memory::scalar::Number;
 use opencl_core::program::argument::Numbers;
 use opencl_core::runtime::blocking;
 use opencl_core::runtime::names::Names;
-use opencl_core::{Error, Result};
-use rustler::{LocalPid, Term, TermType};
+use opencl_core::{Error, Message, Result};
+use rustler::{Binary, LocalPid, Term, TermType};
 use smallvec::{SmallVec, smallvec};
 
 /// Longer lists are decoded on a dirty scheduler.
 const QUICK_LIST: usize = 128;
+/// A longer string is not quoted in an error.
+const LONGEST_QUOTED: usize = 80;
 
+/// `name` and `expected` are words that `Message::marked` takes.
 pub fn wrong(name: &str, expected: &str, term: Term) -> Error {
-    Error::argument(format!("{name} must be {expected}, got {}", describe(term)))
+    Error::argument(Message::marked(&format!("{name} must be {expected}, got ")).then(describe(term)))
 }
 
-/// Short whatever the term's size, unlike the VM's own printing.
-pub fn describe(term: Term) -> String {
+/// Short whatever the term's size, unlike the VM's own printing. It says what to do about a call's whole result.
+fn describe(term: Term) -> Message {
+    match vm::tuple(term, 2).as_deref() {
+        Some(&[tag, value]) if atoms::ok() == tag => Message::marked("`{ok, _}` around ")
+            .then(describe_value(value))
+            .then(Message::marked("; match `{ok, Value}` and pass the value"))
+            .then(Message::for_elixir(", or get it from the function with a !")),
+        Some(&[tag, _]) if atoms::error() == tag => Message::marked("`{error, _}` from an earlier call"),
+        _ => describe_value(term),
+    }
+}
+
+fn describe_value(term: Term) -> Message {
     if let Some(handle) = Handle::in_term(term) {
         return handle.describe().into();
     }
     match term.get_type() {
-        TermType::Atom => term.atom_to_string().unwrap_or_else(|_| "an atom".into()),
+        TermType::Atom => term.atom_to_string().map_or("an atom".into(), |name| Message::atom(&name)),
         TermType::Integer | TermType::Float => match number(term) {
-            Some(Number::Integer(integer)) => integer.to_string(),
-            Some(Number::Float(float)) => format!("{float:?}"),
+            Some(Number::Integer(integer)) => integer.to_string().into(),
+            Some(Number::Float(float)) => format!("{float:?}").into(),
             None => "an integer of more than 64 bits".into(),
         },
-        TermType::Binary if term.is_binary() => "a binary".into(),
-        TermType::Binary => "a bitstring".into(),
+        TermType::Binary => {
+            term.decode().map_or("a bitstring".into(), |binary: Binary| describe_bytes(&binary))
+        }
         _ if Handle::resource_in(term).is_some_and(Term::is_ref) => {
             "a handle of another node, or one that no longer exists".into()
         }
@@ -39,10 +54,20 @@ pub fn describe(term: Term) -> String {
         TermType::List if term.is_empty_list() => "[]".into(),
         TermType::List => "a list".into(),
         TermType::Tuple => "a tuple".into(),
+        _ if term.map_get(atoms::structure()).is_ok_and(|name| atoms::range() == name) => "a range".into(),
         TermType::Map => "a map".into(),
         TermType::Fun => "a function".into(),
         TermType::Pid => "a pid".into(),
         _ => "a reference or a port".into(),
+    }
+}
+
+fn describe_bytes(bytes: &[u8]) -> Message {
+    let is_plain = |byte: &u8| (b' '..=b'~').contains(byte) && !b"\"\\`".contains(byte);
+    if bytes.len() <= LONGEST_QUOTED && bytes.iter().all(is_plain) {
+        Message::marked(&format!("the binary `<<\"{}\">>`", String::from_utf8_lossy(bytes)))
+    } else {
+        format!("a binary of {} bytes", bytes.len()).into()
     }
 }
 
@@ -59,12 +84,19 @@ pub fn count(name: &str, term: Term) -> Result<usize> {
     term.decode().ok().filter(|&count| count > 0).ok_or_else(|| wrong(name, "a positive integer", term))
 }
 
+/// A setting's size, which users may write with a unit.
+pub fn bytes(name: &str, term: Term, least: usize) -> Result<usize> {
+    let expected =
+        if least == 0 { "a non-negative integer, in bytes" } else { "a positive integer, in bytes" };
+    term.decode().ok().filter(|&bytes| bytes >= least).ok_or_else(|| wrong(name, expected, term))
+}
+
 pub fn small(name: &str, term: Term) -> Result<u32> {
     term.decode().map_err(|_| wrong(name, "a non-negative integer of at most 32 bits", term))
 }
 
 pub fn flag(name: &str, term: Term) -> Result<bool> {
-    term.decode().map_err(|_| wrong(name, "true or false", term))
+    term.decode().map_err(|_| wrong(name, "`true` or `false`", term))
 }
 
 pub fn pid(name: &str, term: Term) -> Result<LocalPid> {
@@ -92,7 +124,7 @@ pub fn list<'a, T, C: FromIterator<T>>(
             Some(item(head))
         }
         Err(_) if rest.is_empty_list() => None,
-        Err(_) => Some(Err(wrong(name, "a proper list", whole))),
+        Err(_) => Some(Err(wrong(name, if length == 0 { "a list" } else { "a proper list" }, whole))),
     };
     std::iter::from_fn(next).collect()
 }
@@ -132,7 +164,7 @@ pub fn word(name: &str, term: Term) -> Result<String> {
 pub fn choice(name: &str, term: Term, names: Names) -> Result<u64> {
     term.atom_to_string().ok().and_then(|word| names.code(&word)).ok_or_else(|| {
         let known: Vec<_> = names.0.iter().map(|row| row.0).collect();
-        wrong(name, &format!("one of {}", known.join(", ")), term)
+        wrong(name, &format!("one of `{}`", known.join("`, `")), term)
     })
 }
 

@@ -3,10 +3,11 @@
 use super::atoms;
 use super::handle::Shared;
 use crate::vm::binary;
-use opencl_core::Error;
 use opencl_core::info::{Form, Value};
 use opencl_core::queue::event::Outcome;
 use opencl_core::runtime::error::{self, Failure};
+use opencl_core::runtime::message::Mark;
+use opencl_core::{Error, Message};
 use rustler::{Atom, Encoder, Env, Term};
 
 pub fn ok<'a>(env: Env<'a>, value: impl Encoder) -> Term<'a> {
@@ -34,9 +35,14 @@ pub fn error<'a>(blank: Term<'a>, error: &Error) -> Term<'a> {
         Error::MemoryPressure => return (atoms::retry(), atoms::collect()).encode(env),
         Error::QueueBusy | Error::WouldBlock => return (atoms::retry(), atoms::busy()).encode(env),
     };
+    // A notification carries Elixir's exception itself, which nothing will spell later.
+    let is_exception = blank.map_get(atoms::structure()).is_ok();
+    let text = if is_exception { failure.message.in_elixir() } else { failure.message.to_string() };
+    let has_parts = !is_exception && !failure.message.is_plain();
     let fields = [
         (atoms::reason(), Some(name(env, &failure.reason))),
-        (atoms::message(), Some(failure.message.encode(env))),
+        (atoms::message(), Some(text.encode(env))),
+        (atoms::parts(), has_parts.then(|| parts(env, &failure.message))),
         (atoms::code(), failure.code.map(|code| code.encode(env))),
         (atoms::call(), failure.call.map(|call| name(env, call))),
         (atoms::log(), failure.log.as_ref().map(|log| log.encode(env))),
@@ -44,6 +50,17 @@ pub fn error<'a>(blank: Term<'a>, error: &Error) -> Term<'a> {
     env.error_tuple(
         fields.into_iter().fold(blank, |map, (key, value)| value.map_or(map, |value| put(map, key, value))),
     )
+}
+
+/// As `opencl_message` defines them. An atom among them is one that the caller gave.
+fn parts<'a>(env: Env<'a>, message: &Message) -> Term<'a> {
+    let part = |(text, mark): (&str, Option<&Mark>)| match mark {
+        None => text.encode(env),
+        Some(Mark::Code) => (atoms::code(), text).encode(env),
+        Some(Mark::Atom(atom)) => (atoms::term(), name(env, atom)).encode(env),
+        Some(Mark::Elixir(words)) => (atoms::elixir(), words).encode(env),
+    };
+    message.parts().into_iter().map(part).collect::<Vec<_>>().encode(env)
 }
 
 /// `{error, Atom}`, named after the OpenCL code where there is one.

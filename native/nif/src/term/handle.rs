@@ -24,7 +24,7 @@ use opencl_core::queue::event::Event;
 use opencl_core::queue::mapping::Mapping;
 use opencl_core::queue::user_event::UserEvent;
 use opencl_core::runtime::spin_mutex::SpinMutex;
-use opencl_core::{Error, Result};
+use opencl_core::{Error, Message, Result};
 use rustler::{Atom, Encoder, Env, LocalPid, Monitor, Resource, ResourceArc, Term};
 use std::ops::Deref;
 use std::sync::Arc;
@@ -214,7 +214,7 @@ impl Handle {
     }
 
     fn released(&self, name: &str) -> Error {
-        Error::new("released", format!("{name} is {} that has been released", self.noun))
+        Error::new("released", Message::marked(&format!("{name} is {} that has been released", self.noun)))
     }
 
     /// `None` if it stands for something else. `name` is for the error if it has been released.

@@ -4,7 +4,7 @@ use super::decode;
 use crate::vm::binary;
 use opencl_core::driver::host::Source;
 use opencl_core::runtime::{blocking, host_buffer};
-use opencl_core::{Error, Result};
+use opencl_core::{Error, Message, Result};
 use rustler::{Binary, Term};
 
 const QUICK_CELLS: usize = 1024;
@@ -33,7 +33,9 @@ fn flatten(name: &str, term: Term, most: usize, is_text: bool) -> Result<Vec<u8>
     walk(name, term, is_text, |piece| {
         size = size.saturating_add(piece.len());
         if size > most {
-            return Err(Error::argument(format!("{name} has more than the {most} bytes that can be used")));
+            return Err(Error::argument(
+                Message::marked(name).then(format!(" has more than the {most} bytes that can be used")),
+            ));
         }
         blocking::check_may_copy(size)
     })?;
@@ -46,8 +48,14 @@ fn flatten(name: &str, term: Term, most: usize, is_text: bool) -> Result<Vec<u8>
 }
 
 fn walk(name: &str, whole: Term, is_text: bool, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let wrong =
-        |part| decode::wrong(name, if is_text { "a string or iodata" } else { "a binary or iodata" }, part);
+    let wrong = |part: Term| {
+        let error =
+            decode::wrong(name, if is_text { "a string or iodata" } else { "a binary or iodata" }, part);
+        if is_text || !part.is_number() {
+            return error;
+        }
+        error.advising("pack numbers into a binary, or make an array of them with `opencl_array:from_list/2`")
+    };
     let (mut next, mut later, mut cells) = (Some(whole), Vec::new(), 0);
     while let Some(term) = next.take().or_else(|| later.pop()) {
         if let Ok((head, tail)) = term.list_get_cell() {
@@ -55,9 +63,10 @@ fn walk(name: &str, whole: Term, is_text: bool, mut visit: impl FnMut(&[u8]) -> 
             if cells == QUICK_CELLS {
                 blocking::check_may_block()?;
             } else if cells > MAX_CELLS {
-                return Err(Error::argument(format!(
-                    "{name} is a list of more than {MAX_CELLS} parts; pass a binary"
-                )));
+                return Err(Error::argument(
+                    Message::marked(name)
+                        .then(format!(" is a list of more than {MAX_CELLS} parts; pass a binary")),
+                ));
             }
             next = Some(tail);
             match head.decode::<u32>().map(|code| (u8::try_from(code), char::from_u32(code))) {

@@ -2,7 +2,10 @@
 
 use super::decode;
 use super::handle::{Handle, Shared, Target};
-use opencl_core::Result;
+use opencl_core::device::Device;
+use opencl_core::program::{Program, kernel::Kernel};
+use opencl_core::queue::event::Event;
+use opencl_core::{Error, Result};
 use rustler::Term;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -14,11 +17,24 @@ pub struct Opened<'a, T> {
 }
 
 pub fn open<'a, T: Target>(name: &str, term: Term<'a>) -> Result<Opened<'a, T>> {
-    let wrong = || decode::wrong(name, T::NOUN, term);
+    let wrong = || misplaced(name, T::NOUN, term);
     let resource = Handle::resource_in(term).ok_or_else(wrong)?;
     let handle: &Handle = resource.try_get_resource().ok_or_else(wrong)?;
     let object = handle.object(name)?;
     Ok(Opened { object: object.ok_or_else(wrong)?, resource })
+}
+
+#[cold]
+fn misplaced(name: &str, noun: &str, term: Term) -> Error {
+    let error = decode::wrong(name, noun, term);
+    match noun {
+        _ if term.is_tuple() => error,
+        Kernel::NOUN => error.advising("get one from a program with `opencl_program:kernel/2`"),
+        Program::NOUN => error.advising("build one with `opencl_program:build/2`"),
+        Device::NOUN => error.advising("get one with `opencl_device:default/0` or `opencl_device:select/1`"),
+        Event::NOUN if term.is_list() => error.advising("wait for several with `opencl_event:await_all/1`"),
+        _ => error,
+    }
 }
 
 pub fn object<T: Target>(name: &str, term: Term) -> Result<Arc<T>> {

@@ -96,11 +96,11 @@ defmodule OpenCL.Nx.Tensor do
   def call(fun) do
     fun.()
   catch
-    :error, {:opencl, %{reason: reason, message: message}}
+    :error, {:opencl, %{reason: reason} = error}
     when reason in [:index_out_of_range, :singular] ->
-      reraise ArgumentError, message, __STACKTRACE__
+      reraise ArgumentError, OpenCL.Error.exception(error).message, __STACKTRACE__
 
     :error, {:opencl, error} ->
-      reraise struct(OpenCL.Error, error), __STACKTRACE__
+      reraise OpenCL.Error, error, __STACKTRACE__
   end
 end
