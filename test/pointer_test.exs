@@ -50,7 +50,7 @@ defmodule PointerTest do
     test "another kind or width is refused, through a typedef too", %{queue: queue} do
       for {type, given} <- [{"float", :s32}, {"uchar", :s32}, {"int4", :s64}, {"real", :u32}] do
         refusal = launch(queue, type, given, "typedef float real;")
-        assert_error(refusal, :invalid_argument, "has #{given}")
+        assert_error(refusal, :invalid_argument, "has :#{given}")
       end
     end
 

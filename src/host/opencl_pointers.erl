@@ -33,10 +33,11 @@ misread(Kernel, Arrays) ->
 -spec report({non_neg_integer(), binary(), binary(), integer()}, [term()]) -> ok.
 report({Index, Parameter, Wanted, Source}, Arguments) ->
     #{type := {Kind, Bits}} = lists:nth(Index + 1, Arguments),
-    Format = "~ts points to ~ts, but the array has ~ts~b, so its bytes would be misread; convert it with as_type, "
-             "or cast the pointer in the kernel if that is meant",
+    Format = "~ts points to ~ts, but the array has `~ts~b`, so its bytes would be misread; convert it with "
+             "as_type, or cast the pointer in the kernel if that is meant",
     Words = [Parameter, Wanted, Kind, Bits],
+    Text = fun() -> opencl_message:in_erlang(opencl_message:parts(opencl_message:format(Format, Words))) end,
     case opencl_config:get(checked, false) of
         true -> opencl_error:fail(invalid_argument, Format, Words);
-        _ -> opencl_cache:fetch({?MODULE, Source, Parameter}, fun() -> logger:warning(Format, Words) end)
+        _ -> opencl_cache:fetch({?MODULE, Source, Parameter}, fun() -> logger:warning("~ts", [Text()]) end)
     end.

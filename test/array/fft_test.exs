@@ -144,6 +144,6 @@ defmodule Array.FftTest do
     x = Array.zeros(4, :f32, queue: queue)
     assert_refused(fn -> Array.fft(x, axis: 1) end, "axis")
     assert_refused(fn -> Array.fft(x, length: -1) end, "length")
-    assert_refused(fn -> Array.fft(x, into: x) end, ["into is f32", "c64"])
+    assert_refused(fn -> Array.fft(x, into: x) end, [":into is :f32", ":c64"])
   end
 end

@@ -95,7 +95,7 @@ defmodule Array.GroupsTest do
         do:
           assert_refused(
             fn -> way.(x, indices) end,
-            ["the index 3 at [1,0]", "axis 1"],
+            ["the index 3 at [1, 0]", "axis 1"],
             :index_out_of_range
           )
 

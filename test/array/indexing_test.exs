@@ -34,7 +34,7 @@ defmodule Array.IndexingTest do
     Array.scatter(x, at, :nan, into: x)
     assert list(x) == [[:nan, :nan], [2, 3], [:nan, :nan]]
 
-    assert_refused(fn -> Array.scatter(x, at, Array.zeros(2, :s32)) end, "array of f32")
+    assert_refused(fn -> Array.scatter(x, at, Array.zeros(2, :s32)) end, "array of :f32")
     assert_refused(fn -> Array.scatter(x, at, Array.zeros({2, 2, 2}, :f32)) end, "{2, 1, 2}")
     assert_refused(fn -> Array.gather(x, x) end, "integers")
   end

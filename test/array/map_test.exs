@@ -91,7 +91,7 @@ defmodule Array.MapTest do
     assert_refused(fn -> Array.map(x, "x", preamble: "\nint f(") end, "preamble", compile)
     assert_refused(fn -> Array.reduce(x, {"a +", 0}) end, ~s(operator "a +"), compile)
     assert_refused(fn -> Array.map(x, "float s; return s + x;") end, "uninitialized", compile)
-    assert_refused(fn -> Array.map(x, "x / 2", type: :s32) end, "option type", compile)
+    assert_refused(fn -> Array.map(x, "x / 2", type: :s32) end, "option :type", compile)
     assert_refused(fn -> Array.map(x, :sum) end, ["expression", "string"])
     assert_refused(fn -> Array.map([k: 1], "k") end, "must include an array")
   end

@@ -112,7 +112,13 @@ defmodule Array.NpyTest do
     assert_error(Array.save(Array.zeros(1, :u8), Path.join(path, "y.npy")), :enoent, "y.npy")
 
     File.write!(path, "earlier")
-    assert_error(Array.save(Array.zeros(1, :bf16), path), :invalid_argument, "as_type f32")
+
+    assert_error(
+      Array.save(Array.zeros(1, :bf16), path),
+      :invalid_argument,
+      "as_type(array, :f32)"
+    )
+
     assert {File.ls!(folder), File.read!(path)} == {["x.npy"], "earlier"}
   end
 end

@@ -133,7 +133,7 @@ defmodule Array.ParallelTest do
 
     assert_refused(
       fn -> OpenCL.parallel_reduce(9, "1.0 / (i + 1)", []) end,
-      "option type",
+      "option :type",
       :build_program_failure
     )
 

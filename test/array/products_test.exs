@@ -93,7 +93,8 @@ defmodule Array.ProductsTest do
       "sizes differ"
     ])
 
-    assert_refused(fn -> Array.matmul(a, b, batch: {[0], [2]}) end, ["needs the option contract"])
+    assert_refused(fn -> Array.matmul(a, b, batch: {[0], [2]}) end, ["needs the option :contract"])
+
     assert_refused(fn -> Array.triangular_solve(a, b) end, ["square", "{2, 3, 4}"])
   end
 end

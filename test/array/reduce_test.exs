@@ -177,7 +177,7 @@ defmodule Array.ReduceTest do
     assert_refused(fn -> Array.min(x) end, ["no min", "{2, 0}"])
     assert_refused(fn -> Array.argmax(x, axis: 1) end, "no max")
     assert_refused(fn -> Array.sum(x, axis: 2) end, ["axis", "{2, 0}"])
-    assert_refused(fn -> Array.reduce(x, "a + b") end, "{Expression, Neutral}")
+    assert_refused(fn -> Array.reduce(x, "a + b") end, "{expression, neutral}")
     assert_refused(fn -> Array.reduce(x, {"a + b", 0.5}) end, "neutral")
     assert_refused(fn -> Array.dot(x, x) end, "matmul")
     assert_refused(fn -> Array.dot(Array.zeros(2, :u8), Array.zeros(1, :u8)) end, ["{2}", "{1}"])

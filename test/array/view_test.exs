@@ -9,7 +9,7 @@ defmodule Array.ViewTest do
     assert list(Array.reshape(Array.slice(matrix, [:all, 0]), {1, 3})) == [[0, -2, -4]]
     assert Array.at(matrix, {-1, 0}) == -4
 
-    assert_refused(fn -> Array.reshape(x, {4, :auto}) end, ["{6}", "{4,auto}"])
+    assert_refused(fn -> Array.reshape(x, {4, :auto}) end, ["{6}", "{4, :auto}"])
     assert_refused(fn -> Array.at(matrix, 1) end, "each axis")
   end
 

@@ -9,7 +9,7 @@ use crate::memory::scalar::Rules;
 use crate::memory::{self, Kind, Memory};
 use crate::runtime::blocking;
 use crate::sys::*;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -124,7 +124,10 @@ impl Place {
 fn rect_span(layout: Layout, region: [usize; 3]) -> Result<Span> {
     let span = layout.span(region)?;
     if span.layout.slice_pitch % span.layout.row_pitch != 0 {
-        return Err(Error::invalid(CL_INVALID_VALUE, "slice_pitch must be a multiple of row_pitch"));
+        return Err(Error::invalid(
+            CL_INVALID_VALUE,
+            Message::marked("`slice_pitch` must be a multiple of `row_pitch`"),
+        ));
     }
     Ok(span)
 }

@@ -9,7 +9,7 @@ pub use features::Feature;
 use crate::driver::{self, Owned, queries::Query};
 use crate::runtime::blocking;
 use crate::sys::*;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 use platform::{FixedInfo, Platform};
 use quirks::{Quirk, Quirks};
 use std::sync::Arc;
@@ -113,12 +113,9 @@ impl Device {
         if self.features.contains(&feature) { Ok(()) } else { Err(self.lacks(feature.name())) }
     }
 
-    pub(crate) fn lacks(&self, what: &str) -> Error {
-        Error::new(
-            "unsupported",
-            format!("the device \"{}\" does not support {what}; use another device", self.name),
-        )
-        .with_code(CL_INVALID_OPERATION)
+    pub(crate) fn lacks(&self, what: impl Into<Message>) -> Error {
+        let message = Message::from(format!("the device \"{}\" does not support ", self.name)).then(what);
+        Error::new("unsupported", message).advising("use another device").with_code(CL_INVALID_OPERATION)
     }
 
     pub fn partition(self: &Arc<Self>, scheme: &Partition) -> Result<Vec<Arc<Self>>> {

@@ -1,7 +1,7 @@
 //! The arithmetic of ranges and rectangles, which never overflows silently.
 
 use crate::sys::CL_INVALID_VALUE;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 
 pub(crate) fn check_range(what: &str, offset: usize, size: usize, limit: usize) -> Result<()> {
     if offset.checked_add(size).is_some_and(|end| end <= limit) {
@@ -58,7 +58,7 @@ impl Layout {
     }
 
     pub(crate) fn span(self, region: [usize; 3]) -> Result<Span> {
-        let invalid = |message: String| Error::invalid(CL_INVALID_VALUE, message);
+        let invalid = |message: String| Error::invalid(CL_INVALID_VALUE, Message::marked(&message));
         let overflow =
             || invalid(format!("the region {region:?} with its origin and pitches is too large to address"));
         if region.contains(&0) {
@@ -68,7 +68,7 @@ impl Layout {
             0 => Ok(least),
             given if given >= least => Ok(given),
             _ => Err(invalid(format!(
-                "{name} must be at least {least} for the region {region:?}, got {given}"
+                "`{name}` must be at least {least} for the region {region:?}, got {given}"
             ))),
         };
         let row_pitch = pitch("row_pitch", self.row_pitch, region[0])?;

@@ -18,7 +18,7 @@ use crate::queue::Queue;
 use crate::queue::event::Event;
 use crate::runtime::blocking;
 use crate::sys::*;
-use crate::{Error, Result};
+use crate::{Error, Message, Result};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -143,7 +143,7 @@ impl Subject {
             Some(device) if device.version < key.since => {
                 let (major, minor) = key.since;
                 Err(device
-                    .lacks(&format!("the query {}, from OpenCL {major}.{minor}", key.name))
+                    .lacks(Message::marked(&format!("the query `{}`, from OpenCL {major}.{minor}", key.name)))
                     .with_code(CL_INVALID_VALUE))
             }
             _ => Ok(()),
@@ -208,9 +208,9 @@ impl Subject {
             Self::Profile(event) => submission(event)?.time(key.code).map(|time| key.form.of_number(time)),
         };
         answer.map_err(|error| match (error.code(), self.device()) {
-            (Some(CL_INVALID_VALUE), Some(device)) => {
-                device.lacks(&format!("the query {} here", key.name)).with_code(CL_INVALID_VALUE)
-            }
+            (Some(CL_INVALID_VALUE), Some(device)) => device
+                .lacks(Message::marked(&format!("the query `{}` here", key.name)))
+                .with_code(CL_INVALID_VALUE),
             _ => error,
         })
     }
@@ -270,7 +270,9 @@ fn sub_group(kernel: &Kernel, device: &Device, input: &[usize], key: &Key) -> Re
         _ => (0..=0, "no input"),
     };
     if !lengths.contains(&input.len()) || input.iter().any(|&size| size == 0 || size > 1 << 20) {
-        return Err(Error::argument(format!("{} takes {expected}, got {input:?}", key.name)));
+        return Err(Error::argument(
+            Message::atom(key.name).then(format!(" takes {expected}, got {input:?}")),
+        ));
     }
     let count = if matches!(key.form, Form::Sizes) { 3 } else { 1 };
     let answer =

@@ -53,10 +53,10 @@ impl Image {
         let layout = &mut span.layout;
         if layout.row_pitch % self.pixel_size != 0 || layout.slice_pitch % layout.row_pitch != 0 {
             let message = format!(
-                "row_pitch must be a multiple of the pixel's {} bytes, and slice_pitch a multiple of row_pitch",
+                "`row_pitch` must be a multiple of the pixel's {} bytes, and `slice_pitch` a multiple of that",
                 self.pixel_size
             );
-            return Err(Error::invalid(CL_INVALID_VALUE, message));
+            return Err(Error::invalid(CL_INVALID_VALUE, Message::marked(&message)));
         }
         match self.shape.kind {
             CL_MEM_OBJECT_IMAGE1D_ARRAY => layout.slice_pitch = layout.row_pitch,
@@ -207,7 +207,7 @@ pub fn formats(context: &Context, flags: u64, kind: u32) -> Result<Vec<ImageForm
     if !matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE3D)
         && let Some(old) = context.devices.iter().find(|device| device.is_before_1_2())
     {
-        return Err(old.lacks(&format!("{}, from OpenCL 1.2", describe(kind))));
+        return Err(old.lacks(format!("{}, from OpenCL 1.2", describe(kind))));
     }
     context.check_callable()?;
     driver::queries::image_formats(&context.raw, flags, kind)

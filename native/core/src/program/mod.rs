@@ -170,7 +170,7 @@ impl Program {
             };
             if let Some(name) = names.split(|&byte| byte == b';').find(|name| !is_known(name)) {
                 let what = format!("the built-in kernel {:?}", String::from_utf8_lossy(name));
-                return Err(device.lacks(&what).with_code(CL_INVALID_VALUE));
+                return Err(device.lacks(what).with_code(CL_INVALID_VALUE));
             }
         }
         let raw = programs::with_built_ins(&context.raw, &device::raws(&devices), names)?;
