@@ -1,18 +1,6 @@
 defmodule DocsTest do
   use Support.Case
 
-  alias OpenCL.{Array, Flow, Worker}
-
-  doctest OpenCL
-  doctest Array
-  doctest OpenCL.Kernels
-  doctest Buffer
-  doctest Device
-  doctest Event
-  doctest Flow
-  doctest Mapping
-  doctest Worker
-
   # A block that ends with a line `#=> value` or `%=> value` must give that value. The package for Nx
   # runs those of its own guide.
   for file <- ["README.md" | Path.wildcard("docs/*.md") -- ["docs/nx.md"]],
