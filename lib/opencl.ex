@@ -467,4 +467,31 @@ defmodule OpenCL do
   """
   @spec warm_up((() -> term())) :: term()
   defbare warm_up(fun), to: :opencl
+
+  @doc """
+  Measures what a function's kernels and transfers cost on their devices.
+
+  It calls `fun`, waits until the commands that it made have ended, and returns its value with an
+  `OpenCL.Profile`. Any queue will do, and so will arrays, flows and Nx. See
+  [Observing](observing.md#profiles).
+
+  ## Options
+
+    * `:processes` - whose commands count: `:own`, the default, for the caller with the processes
+      that it has started, or `:all` for the whole node
+
+  ## Examples
+
+      iex> x = Array.from_list([3, 1, 2], :s32)
+      iex> {total, report} = OpenCL.profile(fn -> Array.sum(x) end)
+      iex> total
+      6
+      iex> for row <- report.kernels ++ report.transfers, do: {row.name, row.calls}
+      [{"sum", 1}, {"read", 1}]
+  """
+  @spec profile((() -> value), keyword()) :: {value, OpenCL.Profile.t()} when value: term()
+  def profile(fun, options \\ []) do
+    {value, report} = bare(fn -> :opencl.profile(fun, options) end)
+    {value, OpenCL.Profile.new(report)}
+  end
 end

@@ -35,6 +35,7 @@
 -export([parallel_for/3, parallel_for/4, parallel_reduce/3, parallel_reduce/4]).
 -export([noop/0, dynamic_noop/0, dirty_noop/0, policy/0, set_policy/1, stats/0, reset_stats/0]).
 -export([memory/0, describe_devices/0, print_devices/0, check/0, check/1, tune/1, warm_up/1]).
+-export([profile/1, profile/2]).
 -export_type([error/0, result/1, result/0, options/0, handle/0, sizes/0, range/0, argument/0, named/0,
               policy/0, tuning/0]).
 
@@ -469,3 +470,23 @@ tune(Device) -> opencl_error:catching(fun() -> {ok, opencl_tuner:tune(Device)} e
 -spec warm_up(fun(() -> Value)) -> Value.
 warm_up(Fun) when is_function(Fun, 0) -> opencl_build:warm_up(Fun);
 warm_up(Other) -> opencl_error:raise_invalid("the sample of work", "a function of no arguments", Other).
+
+%% @equiv profile(Fun, #{})
+-spec profile(fun(() -> Value)) -> {Value, opencl_profile:t()}.
+profile(Fun) -> profile(Fun, #{}).
+
+%% @doc Measures what a function's kernels and transfers cost on their devices. It calls `Fun', waits until the commands
+%% that it made have ended, and returns its value with a report for {@link opencl_profile}. Any queue will do. See
+%% docs/observing.md.
+%%
+%% The option `processes' says whose commands count: `own', the default, for the caller and the processes that it has
+%% started, or `all' for the whole node.
+%%
+%% ```
+%% X = opencl_array:from_list([3, 1, 2], s32),
+%% {_, #{kernels := Kernels}} = opencl:profile(fun() -> opencl_array:sort(X) end, #{processes => own}),
+%% [{Name, Calls} || #{name := Name, calls := Calls} <- Kernels].
+%% %=> [{<<"sort">>, 1}]
+%% '''
+-spec profile(fun(() -> Value), options()) -> {Value, opencl_profile:t()}.
+profile(Fun, Options) -> opencl_profiler:run(Fun, Options).

@@ -82,7 +82,7 @@ compile(Context, Source) -> compile(Context, Source, #{}).
 compile(Context, Source, Options) ->
     opencl_options:with(Options, #{options => <<>>, headers => []}, fun(#{options := Flags, headers := Headers}) ->
         Program = create(Context, {source, Source, []}),
-        ok = job(compile, [Program, [], Flags, headers(Context, Headers)]),
+        ok = opencl_build:step(compile, [Program, [], Flags, headers(Context, Headers)]),
         {ok, wrap(Program)}
     end).
 
@@ -100,7 +100,7 @@ link(Context, Programs) -> link(Context, Programs, #{}).
 -spec link(context(), [t()], opencl:options()) -> opencl:result(t()).
 link(Context, Programs, Options) ->
     opencl_options:with(Options, #{options => <<>>}, fun(#{options := Flags}) ->
-        {ok, wrap(job(link, [opencl_handle:to_context(Context), [], Flags, Programs]))}
+        {ok, wrap(opencl_build:step(link, [opencl_handle:to_context(Context), [], Flags, Programs]))}
     end).
 
 %% @doc The kernel of that name.
@@ -129,7 +129,7 @@ create(Context, Origin) ->
 
 -spec built(opencl_handle:native(), term()) -> {ok, t()}.
 built(Program, Flags) ->
-    ok = job(build, [Program, [], Flags]),
+    ok = opencl_build:step(build, [Program, [], Flags]),
     {ok, wrap(Program)}.
 
 -spec job(atom(), [term()]) -> term().

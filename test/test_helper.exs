@@ -2,6 +2,7 @@ caches = Path.join(System.tmp_dir!(), "cl_test_caches_#{System.pid()}")
 System.put_env("OPENCL_CACHE_DIR", Path.join(caches, "programs"))
 # A search in the background would take memory and time from the tests that measure those.
 System.put_env("OPENCL_TUNE", "false")
+Application.put_env(:cl, :log_builds_after, :infinity)
 System.at_exit(fn _ -> File.rm_rf(caches) end)
 
 unless Path.basename(:code.lib_dir(:cl)) == "cl" and

@@ -29,8 +29,8 @@ preamble(#{preamble := Nothing}) when Nothing =:= <<>>; Nothing =:= [] -> <<>>;
 preamble(#{preamble := Text}) -> text(preamble, Text).
 
 %% `Word' is what errors call it.
--spec body(atom(), term(), binary()) -> {ir, binary()} | opencl_ir:body().
-body(_, {opencl_ir, <<Packed/binary>>}, _) -> {ir, Packed};
+-spec body(atom(), term(), binary()) -> opencl_lowering:body().
+body(_, {opencl_ir, <<Packed/binary>>, About}, _) -> {ir, Packed, About};
 body(Word, Text, Preamble) -> {c, Word, text(Word, Text), Preamble}.
 
 -spec text(atom(), term()) -> binary().

@@ -27,7 +27,8 @@ tune(Device) ->
 %% fails is not tried again in this VM.
 -spec in_background(opencl_device:t(), knob()) -> term().
 in_background(Device, Knob) ->
-    group_leader(whereis(init), self()),
+    opencl_server:leave_application(),
+    opencl_origin:detach(),
     try register(list_to_atom("opencl_tuner_" ++ atom_to_list(Knob)), self()) of
         true -> opencl_cache:once(?MODULE, fun() -> miss end, fun() -> patiently(Device, Knob) end)
     catch

@@ -168,14 +168,14 @@ create_program_with_builtin_kernels(Context, Devices, KernelNames) ->
 create_program_with_il(Context, Module) -> job(create_program, [Context, {il, Module, []}]).
 
 -spec build_program(cl_program(), [cl_device_id()], iodata()) -> result().
-build_program(Program, Devices, Options) -> job(build, [Program, Devices, Options]).
+build_program(Program, Devices, Options) -> opencl_classic:build(build, [Program, Devices, Options]).
 
 -spec async_build_program(cl_program(), [cl_device_id()], iodata()) -> result(reference()).
 async_build_program(Program, Devices, Options) -> async(build, [Program, Devices, Options]).
 
 -spec compile_program(cl_program(), [cl_device_id()], iodata(), [cl_program()], [iodata()]) -> result().
 compile_program(Program, Devices, Options, Headers, Names) ->
-    job(compile, [Program, Devices, Options, opencl_classic:pairs(Names, Headers)]).
+    opencl_classic:build(compile, [Program, Devices, Options, opencl_classic:pairs(Names, Headers)]).
 
 -spec async_compile_program(cl_program(), [cl_device_id()], iodata(), [cl_program()], [iodata()]) ->
         result(reference()).
@@ -184,7 +184,7 @@ async_compile_program(Program, Devices, Options, Headers, Names) ->
 
 -spec link_program(cl_context(), [cl_device_id()], iodata(), [cl_program()]) -> result(cl_program()).
 link_program(Context, Devices, Options, Programs) ->
-    job(link, [Context, Devices, Options, Programs]).
+    opencl_classic:build(link, [Context, Devices, Options, Programs]).
 
 -spec async_link_program(cl_context(), [cl_device_id()], iodata(), [cl_program()]) -> result({reference(),
         cl_program()}).

@@ -2,7 +2,7 @@
 %% Calls the NIF for the classic API, and gives results their classic shape.
 -module(opencl_classic).
 
--export([run/2, dirty/2, job/2, async/2, result/1, catching/1, then/2]).
+-export([run/2, dirty/2, job/2, build/2, async/2, result/1, catching/1, then/2]).
 -export([mode/1, list/1, pairs/2, badarg/1, format_error/2]).
 
 -spec run(atom(), [term()]) -> term().
@@ -13,6 +13,10 @@ dirty(Function, Arguments) -> result(opencl_call:dirty(Function, Arguments)).
 
 -spec job(atom(), [term()]) -> term().
 job(Function, Arguments) -> result(opencl_call:job(Function, Arguments)).
+
+-spec build(build | compile | link, [term(), ...]) -> term().
+build(Step, Arguments) ->
+    catching(fun() -> case opencl_build:step(Step, Arguments) of ok -> ok; Linked -> {ok, Linked} end end).
 
 %% Starts a job whose result comes as `{cl_async, Ref, Result}'.
 -spec async(atom(), [term()]) -> term().

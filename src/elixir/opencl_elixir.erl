@@ -10,7 +10,7 @@
 %% Element types, for the compiler of Elixir kernels.
 -export([parse_type/1, type_name/1, is_integral/1, value_type/1, merge_types/2]).
 %% The typed IR, which that compiler makes.
--export([operate/2, mirrored/1, convert/2, split/2, optimise/1, print/1, print_function/1, code/1]).
+-export([operate/2, mirrored/1, convert/2, split/2, optimise/1, print/1, print_function/1, code/3]).
 %% What the array functions will make of their arguments, which that compiler must know before it calls them.
 -export([check_array/2, range/1, sizes/2, number_example/1, common_type/1, operator_type/2, body_type/4, body_type/5,
          labelled/2]).
@@ -106,8 +106,8 @@ print(Statements) -> iolist_to_binary(opencl_printer:statements(Statements)).
 print_function(Definition) -> iolist_to_binary(opencl_printer:definition(Definition)).
 
 %% What the array functions take in place of C. It is packed, since each call makes it part of a key.
--spec code([statement()]) -> {opencl_ir, binary()}.
-code(Statements) -> {opencl_ir, term_to_binary(Statements)}.
+-spec code([statement()], binary(), opencl_call_site:t()) -> {opencl_ir, binary(), {binary(), opencl_call_site:t()}}.
+code(Statements, Name, Site) -> {opencl_ir, term_to_binary(Statements), {Name, Site}}.
 
 %%% The array functions' arguments
 

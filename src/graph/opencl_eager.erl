@@ -36,7 +36,7 @@ shortcut(Queue, Key, Arrays, Fun) ->
     Compile = fun() ->
         opencl_trace:run(eager, fun() ->
             #{type := Type, shape := Shape} = Result = Fun(),
-            Plan = opencl_plan:load(Queue, opencl_plan:new(Queue, opencl_trace:graph([Result]))),
+            Plan = opencl_plan:compile(Queue, opencl_trace:graph([Result])),
             Positions = [hd([Position || {Position, #{ref := Own}} <- lists:enumerate(Arrays), Own =:= Ref])
                          || #{ref := Ref} <- opencl_trace:inputs()],
             {Plan, Positions, Type, Shape}
@@ -65,7 +65,7 @@ evaluate(Terms) ->
         #{nodes := Nodes, results := Results, effects := Effects, numbers := Numbers} = Graph ->
             Queue = opencl_trace:queue(),
             Plan = opencl_target:memo(Queue, plans, ?PLANS, {Nodes, Results, Effects}, fun() ->
-                opencl_plan:load(Queue, opencl_plan:new(Queue, Graph#{numbers := []}))
+                opencl_plan:compile(Queue, Graph#{numbers := []})
             end),
             Buffers = opencl_run:run(Plan#{numbers := Numbers}, Queue, opencl_trace:inputs(), {}),
             fill(Terms, [opencl_run:result({Kind, Type, Shape}, Buffer, Queue)

@@ -15,8 +15,7 @@ explain(Fun, Arguments, Options) ->
 
 -spec text(opencl_plan:t()) -> unicode:chardata().
 text(Plan) ->
-    Stretches = stretches(Plan),
-    Launches = [Step || #{steps := Steps} <- Stretches, {_, #{} = Step} <- Steps],
+    {Stretches, Launches} = {opencl_plan:all_stretches(Plan), opencl_plan:launches(Plan)},
     Temporaries =
         lists:append([lists:nthtail(length(Outputs), Sizes) || #{outputs := Outputs, sizes := Sizes} <- Stretches]),
     Programs = lists:uniq([Program || #{program := Program} <- Launches]),
@@ -32,17 +31,6 @@ text(Plan) ->
 -spec counted(non_neg_integer(), string()) -> iodata().
 counted(Count, Noun) -> [integer_to_list(Count), " ", Noun, ["s" || Count =/= 1]].
 
--spec stretches(opencl_plan:t()) -> [opencl_plan:stretch()].
-stretches(#{segments := Segments}) ->
-    lists:flatmap(fun({stretch, Stretch}) -> [Stretch];
-                     (Control) -> [Stretch || {_, Plan} <- inner(Control), Stretch <- stretches(Plan)]
-                  end, Segments).
-
--spec inner(opencl_plan:segment()) -> [{string(), opencl_plan:t()}].
-inner({while, Body, _, _, _}) -> [{"while", Body}];
-inner({branch, Yes, No, _, _}) -> [{"if", Yes}, {"else", No}];
-inner({host, _, _, _, _}) -> [].
-
 -spec lines(opencl_plan:t(), map(), string()) -> unicode:chardata().
 lines(#{segments := Segments} = Plan, Programs, Indent) ->
     [case Segment of
@@ -50,7 +38,8 @@ lines(#{segments := Segments} = Plan, Programs, Indent) ->
              Lines = buffers(Stretch, Plan) ++ [step(Step, Stretch, Plan, Programs) || Step <- Steps],
              [[Indent, Line, "\n"] || Line <- Lines];
          _ ->
-             [[Indent, Word, ":\n", lines(Inner, Programs, "  " ++ Indent)] || {Word, Inner} <- inner(Segment)]
+             [[Indent, Word, ":\n", lines(Inner, Programs, "  " ++ Indent)]
+              || {Word, Inner} <- opencl_plan:inner(Segment)]
      end || Segment <- Segments].
 
 -spec buffers(opencl_plan:stretch(), opencl_plan:t()) -> [iodata()].
@@ -77,19 +66,7 @@ step({Id, #{program := Program, arguments := Arguments}}, #{slots := Slots}, Pla
                   [map_get(Program, Programs), Used(true), Used(false), lists:join(", ", operations(Id, Plan))]).
 
 -spec operations(opencl_lowering:id(), opencl_plan:t()) -> [iodata()].
-operations(Id, #{nodes := Nodes, kernels := Kernels}) ->
-    Members = [element(1, map_get(Member, Nodes)) || Member <- lists:usort(map_get(members, map_get(Id, Kernels)))],
-    [atom_to_list(name(Operation)) || Operation <- Members].
-
--spec name(opencl_lowering:operation()) -> atom().
-name({map, {split, Name}}) -> Name;
-name({map, Name}) -> Name;
-name({reduce, #{name := Name}, _, _, _}) when Name =/= user -> Name;
-name({call, {_, Name, _}}) -> Name;
-name({routine, {_, Name, _}, _, _, _}) -> Name;
-name({dot, _}) -> matmul;
-name(Operation) when is_tuple(Operation) -> element(1, Operation);
-name(Name) -> Name.
+operations(Id, Plan) -> [atom_to_list(opencl_label:name(Operation)) || Operation <- opencl_label:operations(Id, Plan)].
 
 %%% DOT. Its labels are made of our own words alone, so nothing in them needs escaping.
 
@@ -102,7 +79,7 @@ cluster(#{segments := Segments, kernels := Kernels, nodes := Nodes, results := R
     Box = fun(Id, #{members := Members}) ->
         Sources = lists:usort([Input || Member <- Members, Input <- element(2, map_get(Member, Nodes)),
                                         is_map_key(Input, Kernels)]),
-        IsControl = lists:member(name(element(1, map_get(Id, Nodes))), [while, branch]),
+        IsControl = lists:member(opencl_label:name(element(1, map_get(Id, Nodes))), [while, branch]),
         Label = lists:join("\\n", operations(Id, Plan) ++ [array(Id, Plan) || not IsControl]),
         ["  ", Name(Id), " [label=\"", Label, "\"", [", peripheries=2" || lists:member(Id, Results)], "];\n",
          [["  ", Name(Source), " -> ", Name(Id), ";\n"] || Source <- Sources]]
@@ -112,4 +89,4 @@ cluster(#{segments := Segments, kernels := Kernels, nodes := Nodes, results := R
           Own = [Prefix, integer_to_list(Number), Word],
           ["  subgraph cluster_", Own, " {\n  label=\"", Word, "\";\n", cluster(Inner, Own), "  }\n"]
       end || {Number, Segment} <- lists:enumerate(Segments), element(1, Segment) =/= stretch,
-             {Word, Inner} <- inner(Segment)]].
+             {Word, Inner} <- opencl_plan:inner(Segment)]].

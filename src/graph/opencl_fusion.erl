@@ -6,7 +6,7 @@
 %% kernel, at which index and how often.
 -module(opencl_fusion).
 
--export([kernels/2]).
+-export([kernels/2, function/1]).
 -export_type([kernel/0]).
 
 -type id() :: opencl_lowering:id().

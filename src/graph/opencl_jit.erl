@@ -75,7 +75,7 @@ call(Fun, {_, Id, _} = Table, Arguments) ->
 -spec compile(function(), [term()]) -> traced().
 compile(Fun, Arguments) ->
     {Graph, #{queue := Queue} = Traced} = maps:take(graph, trace(Fun, Arguments)),
-    Plan = opencl_plan:load(Queue, opencl_plan:new(Queue, Graph)),
+    Plan = opencl_plan:compile(Queue, Graph),
     %% A flow that is not needed is not kept alive.
     Traced#{plan => Plan, queue := case parse(Arguments) of {_, _, [], _, _} -> Queue; _ -> none end}.
 

@@ -3,7 +3,7 @@
 %% the buffers that each stretch needs.
 -module(opencl_plan).
 
--export([new/2, load/2]).
+-export([compile/2, new/2, launches/1, all_stretches/1, inner/1]).
 -export_type([t/0, segment/0, stretch/0, call/0]).
 
 -type id() :: opencl_lowering:id().
@@ -21,6 +21,14 @@
 -type call() :: fun(([opencl_array:t()], opencl_queue:t(), tuple()) -> [opencl_array:t()]).
 -type t() :: #{segments := [segment()], inputs := [id()], results := [id()], numbers := [opencl_trace:source()],
                checks := [tuple()], nodes => opencl_lowering:nodes(), kernels => #{id() => opencl_fusion:kernel()}}.
+
+%% A plan that is ready to run.
+-spec compile(opencl_queue:t(), opencl_trace:graph()) -> t().
+compile(#{device := #{name := Device}} = Queue, #{nodes := Nodes} = Graph) ->
+    opencl_compiling:span(compile, #{device => Device, operations => map_size(Nodes)}, fun() ->
+        Plan = new(Queue, Graph),
+        {load(Queue, Plan), #{launches => length(launches(Plan))}}
+    end).
 
 %% Builds the graph's kernels.
 -spec new(opencl_queue:t(), opencl_trace:graph()) -> t().
@@ -70,6 +78,22 @@ segment([_ | _] = Steps, Later) ->
 segment(Control, Later) ->
     {Control, maps:merge(Later, maps:from_keys(element(4, Control), true))}.
 
+%%% What a plan holds, before the NIF has it
+
+-spec launches(t()) -> [opencl_template:step()].
+launches(Plan) -> [Step || #{steps := Steps} <- all_stretches(Plan), {_, #{} = Step} <- Steps].
+
+-spec all_stretches(t()) -> [stretch()].
+all_stretches(#{segments := Segments}) ->
+    lists:flatmap(fun({stretch, Stretch}) -> [Stretch];
+                     (Control) -> [Stretch || {_, Plan} <- inner(Control), Stretch <- all_stretches(Plan)]
+                  end, Segments).
+
+-spec inner(segment()) -> [{string(), t()}].
+inner({while, Body, _, _, _}) -> [{"while", Body}];
+inner({branch, Yes, No, _, _}) -> [{"if", Yes}, {"else", No}];
+inner({host, _, _, _, _}) -> [].
+
 %%% Buffers
 
 -spec uses(opencl_template:step()) -> [{read | update | overwrite, opencl_hooks:buffer()}].
@@ -118,29 +142,30 @@ place({_, born, Name, Bytes}, Later, {Places, Sizes, Free}) ->
 %% Gives each stretch to the NIF, and keeps only what a run needs.
 -spec load(opencl_queue:t(), t()) -> t().
 load(Queue, #{segments := Segments} = Plan) ->
-    (maps:without([nodes, kernels], Plan))#{segments := [load_segment(Queue, Segment) || Segment <- Segments]}.
+    (maps:without([nodes, kernels], Plan))#{segments := [load(Queue, Segment, Plan) || Segment <- Segments]}.
 
--spec load_segment(opencl_queue:t(), segment()) -> segment().
-load_segment(#{context := Context}, {stretch, #{inputs := Inputs, outputs := Outputs, slots := Slots} = Stretch}) ->
-    Steps = [native_step(Step, Slots) || {_, Step} <- map_get(steps, Stretch)],
+-spec load(opencl_queue:t(), segment(), t()) -> segment().
+load(#{context := Context}, {stretch, Stretch}, Plan) ->
+    #{steps := Own, inputs := Inputs, outputs := Outputs, slots := Slots} = Stretch,
+    Steps = [native_step(Step, Label, Slots) || {{_, Step}, Label} <- lists:zip(Own, opencl_label:of_steps(Own, Plan))],
     Arguments = [Context, Steps, length(Inputs), length(Outputs), map_get(sizes, Stretch)],
     Largest = lists:max([0 | lists:sublist(map_get(sizes, Stretch), length(Outputs))]),
     {native, opencl_error:value(opencl_call:run(create_graph, Arguments)), Largest, Inputs, Outputs};
-load_segment(Queue, {while, Body, Changed, Inputs, Outputs}) ->
+load(Queue, {while, Body, Changed, Inputs, Outputs}, _) ->
     {while, load(Queue, Body), Changed, Inputs, Outputs};
-load_segment(Queue, {branch, Yes, No, Inputs, Outputs}) ->
+load(Queue, {branch, Yes, No, Inputs, Outputs}, _) ->
     {branch, load(Queue, Yes), load(Queue, No), Inputs, Outputs};
-load_segment(_, {host, _, _, _, _} = Host) ->
+load(_, {host, _, _, _, _} = Host, _) ->
     Host.
 
--spec native_step(opencl_template:step(), map()) -> tuple().
-native_step({zero, {Name, _}}, Slots) ->
+-spec native_step(opencl_template:step(), opencl_label:t() | none, map()) -> tuple().
+native_step({zero, {Name, _}}, _, Slots) ->
     {zero, map_get(Name, Slots)};
-native_step(#{kernel := Kernel, arguments := Arguments, groups := Groups, group_size := Size}, Slots) ->
+native_step(#{kernel := Kernel, arguments := Arguments, groups := Groups, group_size := Size}, Label, Slots) ->
     Operands = [case Argument of
                     {overwrite, {Name, _}} -> {write, map_get(Name, Slots)};
                     {_, {Name, _}} -> {buffer, map_get(Name, Slots)};
                     {slot, Number} -> {parameter, Number};
                     _ -> Argument
                 end || Argument <- Arguments],
-    {Kernel, Operands, {groups, Groups}, Size}.
+    {Kernel, Operands, {groups, Groups}, Size, Label}.

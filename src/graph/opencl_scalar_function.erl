@@ -23,7 +23,7 @@ trace(Types, Fun) ->
             case lists:keymember(error, 3, Statements) of
                 true -> error;
                 false -> {ok, #{parameters => Parameters, returns => opencl_ir:type(Variable(Result)),
-                                body => {ir, term_to_binary(Statements ++ [{return, Variable(Result)}])}}}
+                                body => {ir, term_to_binary(Statements ++ [{return, Variable(Result)}]), none}}}
             end;
         _ ->
             error

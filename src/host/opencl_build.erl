@@ -2,7 +2,7 @@
 %% Builds source through the program cache, for users' programs and generated ones alike. It throws its errors.
 -module(opencl_build).
 
--export([program/4, kernel/3, warm_up/1, disk_cache/0, absolute/2]).
+-export([program/4, generated/3, step/2, kernel/3, warm_up/1, disk_cache/0, absolute/2]).
 -export_type([parameter/0]).
 
 %% A pointer's type ends in `*'.
@@ -12,11 +12,47 @@
 
 %% `File' is where the source was read from, and the options are those of {@link opencl_program:build/3}.
 -spec program(term(), term(), binary() | undefined, term()) -> opencl_program:t().
-program(Context, Source, File, Options) ->
+program(Where, Source, File, Options) ->
     #{options := Flags} = Given = opencl_options:parse(Options, #{options => <<>>, cache => true}),
     Cache = opencl_options:choice(cache, Given, [{true, true}, {false, false}]) andalso disk_cache(),
-    Built = opencl_call:job(build_cached, [opencl_handle:to_context(Context), Source, File, Flags, Cache]),
-    opencl_wrapper:wrap(opencl_error:value(Built), undefined).
+    Context = opencl_handle:to_context(Where),
+    logged(File, names(context, Context), fun() -> cached(Context, Source, File, Flags, Cache, false) end).
+
+%% For source of our own. Its caller logs a slow build, since it knows how many there are.
+-spec generated(opencl_queue:t(), iodata(), iodata()) -> opencl_program:t().
+generated(#{context := Context}, Source, Flags) -> cached(Context, Source, undefined, Flags, disk_cache(), true).
+
+-spec cached(opencl_context:t(), term(), binary() | undefined, term(), term(), boolean()) -> opencl_program:t().
+cached(Context, Source, File, Flags, Cache, IsGenerated) ->
+    opencl_compiling:span(build, #{device => names(context, Context), generated => IsGenerated}, fun() ->
+        {Program, Outcome} = opencl_error:value(opencl_call:job(build_cached, [Context, Source, File, Flags, Cache])),
+        {opencl_wrapper:wrap(Program, undefined), #{cache => Outcome}}
+    end).
+
+%% Runs the compiler or the linker with no cache. The first argument is a program, or to `link' a context.
+-spec step(build | compile | link, [term(), ...]) -> term().
+step(Function, [Subject | _] = Arguments) ->
+    Device = names(if Function =:= link -> context; true -> program end, Subject),
+    logged(undefined, Device, fun() ->
+        opencl_compiling:span(build, #{device => Device, generated => false}, fun() ->
+            {opencl_error:value(opencl_call:job(Function, Arguments)), #{cache => off}}
+        end)
+    end).
+
+-spec logged(binary() | undefined, binary(), fun(() -> Value)) -> Value.
+logged(File, Device, Build) ->
+    Name = case File =/= undefined andalso unicode:characters_to_binary(File) of
+        Text when is_binary(Text) -> Text;
+        _ -> "a program"
+    end,
+    opencl_compiling:logged([Name, " for \"", Device, "\""], Build).
+
+%% The names of a context's or a program's devices. A bad handle has none, and the build itself reports it.
+-spec names(context | program, term()) -> binary().
+names(Topic, Handle) ->
+    Names = [Name || {ok, Devices} <- [opencl_call:info(Topic, Handle, none, devices)], Device <- Devices,
+                     {ok, Name} <- [opencl_call:info(device, Device, none, name)]],
+    iolist_to_binary(lists:join(", ", lists:uniq(Names))).
 
 %% `Parameters' stand in for argument info that the driver does not give. They are `[]' for a user's kernel.
 -spec kernel(term(), term(), [parameter()]) -> opencl_kernel:t().

@@ -45,6 +45,7 @@ constant(Key, Compute) ->
 -spec discover() -> map().
 discover() ->
     opencl_config:load(),
+    opencl_server:start(opencl_notices),
     lists:foreach(fun guard_exit/1, lists:seq(1, erlang:system_info(schedulers_online))),
     {Listing, Library} =
         case opencl_call:dirty(platforms, []) of

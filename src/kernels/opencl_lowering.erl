@@ -5,7 +5,7 @@
 
 -export([value/4, values/4, place/4, operate/2, result/3, store/6, combine/5, call/6]).
 -export([buffer/2, cost/1, is_costly/2, padded_axes/3]).
--export_type([fusion/0, id/0, operation/0, graph_node/0, nodes/0, function_/0, operator/0]).
+-export_type([fusion/0, id/0, operation/0, graph_node/0, nodes/0, function_/0, body/0, operator/0]).
 
 -type id() :: non_neg_integer().
 %% Each input is read at the node's own position, unless the comment says otherwise or it has one element.
@@ -32,7 +32,9 @@
 %% A value takes one input, and a pointer two: an array and an offset into it.
 -type function_() :: #{parameters := [{binary(), {value | read | write, opencl_type:t()}
                                                  | {local, opencl_type:t(), pos_integer()}}],
-                       returns := opencl_ir:type() | void, body := {ir, binary()} | opencl_ir:body()}.
+                       returns := opencl_ir:type() | void, body := body()}.
+%% Packed IR comes with the name and the place of the Elixir kernel that it was made from, if any.
+-type body() :: {ir, binary(), {binary(), opencl_call_site:t()} | none} | opencl_ir:body().
 %% A node that has an operator ends its inputs with the neutral element and the further inputs of a user's function.
 -type operator() :: #{name := atom(), combine := atom() | function_(), commutative := boolean(), atom() => term()}.
 %% One kernel's view of the graph. What it has `given' is computed by its template. One element may be `kept' in the
@@ -304,7 +306,7 @@ call(#{parameters := Parameters, returns := Returns, body := Body} = Function, L
     Pass = fun({_, Kind}, {Ids, Inner}) -> argument(Kind, Body, Ids, Index, Fusion, Inner) end,
     {Arguments, {[], Passed}} = lists:mapfoldl(Pass, {Inputs, Hooks}, lists:nthtail(length(Leading), Parameters)),
     Definition = Function#{parameters := [{Name, {element(1, Kind), element(2, Kind)}} || {Name, Kind} <- Parameters],
-                           body := case Body of {ir, Packed} -> binary_to_term(Packed); _ -> Body end},
+                           body := case Body of {ir, Packed, _} -> binary_to_term(Packed); _ -> Body end},
     {Name, After} = opencl_hooks:function(Definition, Passed),
     {{call, Returns, Name, Leading ++ Arguments}, After}.
 

@@ -20,13 +20,17 @@
 %% Calls `Fun', which prepares kernels and has no other effect. If some are yet to be built, they are all built side by
 %% side, and it is called again.
 -spec building(opencl_queue:t(), fun(() -> Value)) -> Value.
-building(Queue, Fun) ->
+building(#{device := #{name := Device}} = Queue, Fun) ->
     case opencl_dictionary:with(?MISSING, [], fun() -> Value = Fun(), {Value, get(?MISSING)} end) of
         {Value, []} ->
             Value;
         {_, Missing} ->
-            opencl_tasks:each(fun(Key) -> built(Queue, Key) end, lists:uniq(lists:reverse(Missing)),
-                              min(?MOST_BUILDS, erlang:system_info(schedulers_online))),
+            Keys = lists:uniq(lists:reverse(Missing)),
+            What = io_lib:format("~b generated kernel~s for \"~ts\"", [length(Keys), ["s" || tl(Keys) =/= []], Device]),
+            opencl_compiling:logged(What, fun() ->
+                opencl_tasks:each(fun(Key) -> built(Queue, Key) end, Keys,
+                                  min(?MOST_BUILDS, erlang:system_info(schedulers_online)))
+            end),
             Fun()
     end.
 
@@ -87,8 +91,8 @@ barriers(Statements) ->
     {opencl_handle:native(), pos_integer(), pos_integer()}.
 build(Queue, #{defines := Defines} = Program, Group) ->
     Source = opencl_source:text(Program#{defines := [{'GROUP', Group} | Defines]}),
-    Options = #{options => lists:join($\s, opencl_source:options(Program) ++ opencl_target:options(Queue, Program))},
-    Built = opencl_error:catching(fun() -> {ok, opencl_build:program(Queue, Source, undefined, Options)} end),
+    Flags = lists:join($\s, opencl_source:options(Program) ++ opencl_target:options(Queue, Program)),
+    Built = opencl_error:catching(fun() -> {ok, opencl_build:generated(Queue, Source, Flags)} end),
     case load(Queue, Built, Program, Group) of
         {Fits, {ok, Ref, Limit}} when Fits; Group =:= 1 ->
             {Ref, Group, Limit};

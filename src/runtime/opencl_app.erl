@@ -19,4 +19,6 @@ stop(_) -> ok.
 %% Losing the cache only costs compiling again, while giving up would stop a release, so many restarts are allowed.
 -spec init([]) -> {ok, {supervisor:sup_flags(), [supervisor:child_spec()]}}.
 init([]) ->
-    {ok, {#{intensity => 100, period => 1}, [#{id => opencl_cache, start => {opencl_cache, start_link, []}}]}}.
+    Children = [#{id => Module, start => {opencl_server, start_link, [Module]}, modules => [Module]}
+                || Module <- [opencl_cache, opencl_notices]],
+    {ok, {#{intensity => 100, period => 1}, Children}}.

@@ -7,13 +7,11 @@
 -module(opencl_cache).
 -behaviour(gen_server).
 
--export([fetch/2, once/3, start_link/0]).
+-export([fetch/2, once/3]).
 -export([init/1, handle_call/3, handle_cast/2, handle_info/2]).
 
 -define(MAX_ENTRIES, 4096).
 -define(MAX_BYTES, 32 bsl 20).
-%% An idle server drops its garbage, which may refer to the binaries of evicted entries.
--define(OPTIONS, [{hibernate_after, 1000}]).
 
 %% A row of the table is `{Key, Value, IsUsed}'. `order' has the keys and their sizes, next to be evicted first.
 -type state() :: #{order := queue:queue({term(), pos_integer()}), bytes := non_neg_integer(),
@@ -83,7 +81,7 @@ lock(Key) ->
     try
         gen_server:call(?MODULE, {lock, Key}, infinity)
     catch
-        exit:{noproc, _} -> start_unsupervised(), retry;
+        exit:{noproc, _} -> opencl_server:start(?MODULE), retry;
         exit:{_, {gen_server, call, _}} -> retry
     end.
 
@@ -91,28 +89,11 @@ lock(Key) ->
 unlock(Lock, Outcome) ->
     gen_server:cast(?MODULE, {unlock, Lock, Outcome}).
 
--spec start_unsupervised() -> ok.
-start_unsupervised() ->
-    case gen_server:start({local, ?MODULE}, ?MODULE, unsupervised, ?OPTIONS) of
-        {ok, _} -> ok;
-        {error, {already_started, _}} -> ok;
-        {error, Why} -> error({opencl_cache_not_started, Why})
-    end.
-
-%% For the supervisor, which adopts a server that a caller has already started.
--spec start_link() -> gen_server:start_ret().
-start_link() ->
-    case gen_server:start_link({local, ?MODULE}, ?MODULE, supervised, ?OPTIONS) of
-        {error, {already_started, Server}} when is_pid(Server) -> link(Server), {ok, Server};
-        Result -> Result
-    end.
-
 %%% The server
 
 -spec init(supervised | unsupervised) -> {ok, state()}.
 init(How) ->
-    %% Otherwise it would belong to its first caller's application, and be killed when that stops.
-    How =:= unsupervised andalso group_leader(whereis(init), self()),
+    How =:= unsupervised andalso opencl_server:leave_application(),
     ?MODULE = ets:new(?MODULE, [named_table, public, {read_concurrency, true}]),
     {ok, #{order => queue:new(), bytes => 0, locks => #{}}}.
 

@@ -1,6 +1,6 @@
 %% @private
-%% The way into the NIF. It adds what only a process can do: wait for a reply, sleep while a queue is full, and
-%% collect garbage when device memory is short.
+%% The way into the NIF. It adds what only a process can do: wait for a reply, sleep while a queue is full, collect
+%% garbage when device memory is short, and tell a profile where a call comes from.
 -module(opencl_call).
 
 -export([run/2, dirty/2, job/2, info/4, address/2, await/1, await/2, within/2, check_timeout/1]).
@@ -31,6 +31,10 @@ run(Function, Arguments, Pause, Remedies) ->
                     timer:sleep(min(Pause, Left)),
                     run(Function, Arguments, min(2 * Pause, ?LONGEST_PAUSE_MS), Remedies)
             end;
+        {retry, {origin, Profiles}} ->
+            Ids = opencl_origin:members(Profiles),
+            Site = case Ids of [] -> undefined; _ -> opencl_call_site:find() end,
+            run(profiled, [Function, Arguments, Ids, Site], Pause, Remedies);
         {retry, collect} ->
             opencl_collector:relieve(),
             run(Function, Arguments, Pause, Remedies);

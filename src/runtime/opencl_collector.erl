@@ -51,7 +51,10 @@ survivors() ->
 %% Called when device memory has passed its soft limit. It tries ever larger collections until memory is under the
 %% limit again, and raises the limit if none is enough.
 -spec relieve() -> ok.
-relieve() ->
+relieve() -> reported(growth, fun collect_to_goal/0).
+
+-spec collect_to_goal() -> ok.
+collect_to_goal() ->
     Collected = collect_until_enough([
         fun() -> erlang:garbage_collect(self(), [{type, minor}]) end,
         fun erlang:garbage_collect/0,
@@ -65,7 +68,10 @@ relieve() ->
 
 %% Called when an allocation has failed. It collects the processes of that scope, and empties the pools.
 -spec reclaim(scope()) -> ok.
-reclaim(Scope) ->
+reclaim(Scope) -> reported(allocation_failed, fun() -> collect_all(Scope) end).
+
+-spec collect_all(scope()) -> ok.
+collect_all(Scope) ->
     %% Buffers that tables keep are freed like any garbage, so they must be let go first.
     trim(),
     erlang:garbage_collect(),
@@ -76,6 +82,14 @@ reclaim(Scope) ->
     let_destructors_run(),
     _ = drain(fun(#{in_use := InUse, held := Held}) -> InUse =< Held end),
     trim().
+
+-spec reported(growth | allocation_failed, fun(() -> ok)) -> ok.
+reported(Cause, Collect) ->
+    {Began, #{in_use := Before}} = {erlang:monotonic_time(), opencl_nif:memory_stats()},
+    Collect(),
+    #{in_use := After} = opencl_nif:memory_stats(),
+    Measurements = #{duration => erlang:monotonic_time() - Began, in_use => After, freed => max(0, Before - After)},
+    opencl_telemetry:event([memory, pressure], Measurements, #{cause => Cause}).
 
 -spec trim() -> ok.
 trim() ->

@@ -18,7 +18,8 @@
     users/1, misread_arrays/2, find_pointees/2,
     export_flow/2, create_recording/2, seal_recording/1, replay/6, quirks/1, quirk_table/0, poll_queues/0,
     set_promotion_threshold/1, recorded_use/2, create_graph/5, run_graph/5, create_table/2, read_npy_header/2,
-    write_npy_header/2, begin_warm_up/0, finish_warm_up/2, pool_has/2
+    write_npy_header/2, begin_warm_up/0, finish_warm_up/2, pool_has/2, begin_profile/1, profiles/0,
+    profiled/4, note_compiling/3, stop_profile/1, report_profile/1
 ]).
 -export([priv_dir/0]).
 
@@ -235,3 +236,15 @@ quirk_table() -> ?STUB.
 poll_queues() -> ?STUB.
 -spec set_promotion_threshold(_) -> term().
 set_promotion_threshold(_) -> ?STUB.
+-spec begin_profile(_) -> term().
+begin_profile(_) -> ?STUB.
+-spec profiles() -> term().
+profiles() -> ?STUB.
+-spec profiled(_, _, _, _) -> term().
+profiled(_, _, _, _) -> ?STUB.
+-spec note_compiling(_, _, _) -> term().
+note_compiling(_, _, _) -> ?STUB.
+-spec stop_profile(_) -> term().
+stop_profile(_) -> ?STUB.
+-spec report_profile(_) -> term().
+report_profile(_) -> ?STUB.

@@ -19,7 +19,7 @@ compile(Program, Parameters, #{queue := Queue} = Place) ->
                 constants => [opencl_storage:memory(Array) || Array <- opencl_trace:inputs()],
                 results => [maps:with([type, storage, shape], Value) || Value <- Values]}}
     end),
-    Compiled#{plan => opencl_plan:load(Queue, opencl_plan:new(Queue, Graph))}.
+    Compiled#{plan => opencl_plan:compile(Queue, Graph)}.
 
 -spec with_parameters([output()], opencl_tensor:place(), fun(([opencl_tensor_value:t()]) -> Value)) -> Value.
 with_parameters(Parameters, #{queue := Queue} = Place, Fun) ->

@@ -8,12 +8,16 @@
 -export([init/1, handle_call/3, handle_cast/2, handle_info/2, terminate/2]).
 -export_type([session/0]).
 
+-include_lib("kernel/include/logger.hrl").
+
 %% One life of the node. `watch' tells of its end.
 -type session() :: #{id := pos_integer(), link := opencl_link:t(), table := ets:tid(), watch := pid() | reference(),
                      versions := opencl_code:versions()}.
 %% A lease is a job, or the value that it kept, with the monitor of its owner.
 -type state() :: #{options := map(), session := session() | none, leases := #{pos_integer() => reference()},
                    status := integer() | unknown, ends := [{pos_integer(), opencl:error()}]}.
+%% Why a node has ended: by itself, because a call to it timed out, or with its worker.
+-type cause() :: lost | timeout | shutdown.
 
 -define(SCOPE, opencl_workers).
 -define(REMEMBERED_ENDS, 16).
@@ -125,7 +129,7 @@ handle_call({lease, Id, Owner}, _, Before) ->
             {reply, Error, Before}
     end;
 handle_call({why_lost, Id}, _, #{session := #{id := Id}} = State) ->
-    #{ends := [{Id, Error} | _]} = Next = await_end(State),
+    #{ends := [{Id, Error} | _]} = Next = await_end(lost, State),
     {reply, Error, Next, 0};
 handle_call({why_lost, Id}, _, #{ends := Ends} = State) ->
     {reply, proplists:get_value(Id, Ends, lost("the worker's node was lost", #{})), State, 0};
@@ -134,9 +138,7 @@ handle_call({kill, Id}, _, #{session := #{id := Id, link := Link}} = State) ->
         {peer, _, OsPid, _} -> opencl_peer:kill(OsPid);
         {node, _} -> opencl_link:cast(Link, erlang, halt, [137, [{flush, false}]])
     end,
-    #{ends := [{Id, Error} | Others]} = Next = await_end(State),
-    Killed = Error#{message := <<"the worker's node was killed, because another call to it timed out">>},
-    {reply, ok, Next#{ends := [{Id, Killed} | Others]}, 0};
+    {reply, ok, await_end(timeout, State), 0};
 handle_call(_, _, State) ->
     {reply, ok, State}.
 
@@ -165,9 +167,9 @@ handle_info({{owner_down, Id}, _, _, _, _}, State) ->
 handle_info({exit_status, Peer, Status}, #{session := #{watch := Peer}} = State) ->
     {noreply, State#{status := Status}};
 handle_info({'EXIT', Peer, _}, #{session := #{watch := Peer}} = State) ->
-    {noreply, ended(State), 0};
+    {noreply, ended(lost, State), 0};
 handle_info({'DOWN', Monitor, _, _, _}, #{session := #{watch := Monitor}} = State) ->
-    {noreply, ended(State)};
+    {noreply, ended(lost, State)};
 handle_info(_, State) ->
     {noreply, State}.
 
@@ -175,25 +177,25 @@ handle_info(_, State) ->
 lease(Id, Owner, #{leases := Leases} = State) ->
     State#{leases := Leases#{Id => monitor(process, Owner, [{tag, {owner_down, Id}}])}}.
 
--spec await_end(state()) -> state().
-await_end(#{session := #{watch := Watch}} = State) ->
+-spec await_end(cause(), state()) -> state().
+await_end(Cause, #{session := #{watch := Watch}} = State) ->
     receive
-        {exit_status, Watch, Status} -> await_end(State#{status := Status});
-        {'EXIT', Watch, _} -> ended(State);
-        {'DOWN', Watch, _, _, _} -> ended(State)
+        {exit_status, Watch, Status} -> await_end(Cause, State#{status := Status});
+        {'EXIT', Watch, _} -> ended(Cause, State);
+        {'DOWN', Watch, _, _, _} -> ended(Cause, State)
     after ?EXIT_MS ->
         %% Its callers must not be left waiting.
         _ = case State of
             #{session := #{link := {node, Node}}} -> erlang:disconnect_node(Node);
             _ -> exit(Watch, kill)
         end,
-        ended(State)
+        ended(Cause, State)
     end.
 
--spec ended(state()) -> state().
-ended(#{session := #{id := Id, link := Link}, status := Status, leases := Leases, ends := Ends} = State) ->
+-spec ended(cause(), state()) -> state().
+ended(Cause, #{session := #{id := Id, link := Link}, status := Status, leases := Leases, ends := Ends} = State) ->
     maps:foreach(fun(_, Monitor) -> demonitor(Monitor) end, Leases),
-    Error = case {Link, Status} of
+    Seen = case {Link, Status} of
         {{node, Node}, _} ->
             lost(io_lib:format("the connection to the worker's node ~tw was lost", [Node]), #{});
         {{peer, _, OsPid, _}, unknown} ->
@@ -202,8 +204,23 @@ ended(#{session := #{id := Id, link := Link}, status := Status, leases := Leases
         _ ->
             lost(["the worker's node exited with status ", integer_to_list(Status), hint(Status)], #{status => Status})
     end,
+    Error = case Cause of
+        timeout -> Seen#{message := <<"the worker's node was killed, because another call to it timed out">>};
+        _ -> Seen
+    end,
+    report(Cause, Error, State),
     State#{session := none, status := unknown, leases := #{},
            ends := lists:sublist([{Id, Error} | Ends], ?REMEMBERED_ENDS)}.
+
+-spec report(cause(), opencl:error(), state()) -> ok.
+report(Cause, #{message := Message} = Error, #{options := #{name := Name}, leases := Leases}) ->
+    Worker = if Name =:= undefined -> self(); true -> Name end,
+    Cause =:= shutdown orelse
+        ?LOG(if Cause =:= lost -> error; true -> warning end, "OpenCL worker ~0tp: ~ts. Jobs and kept values lost: ~b",
+             [Worker, Message, map_size(Leases)]),
+    opencl_telemetry:event([worker, exit], #{system_time => erlang:system_time(), lost => map_size(Leases)},
+                           #{worker => Worker, cause => Cause, status => maps:get(status, Error, undefined),
+                             message => Message}).
 
 -spec lost(unicode:chardata(), map()) -> opencl:error().
 lost(Message, Fields) -> Fields#{reason => worker_lost, message => unicode:characters_to_binary(Message)}.
@@ -219,7 +236,7 @@ hint(_) -> "".
 -spec terminate(term(), state()) -> ok.
 terminate(_, #{session := #{link := {peer, _, OsPid, _}}, status := unknown} = State) ->
     opencl_peer:kill(OsPid),
-    _ = await_end(State),
+    _ = await_end(shutdown, State),
     ok;
 terminate(_, _) ->
     ok.

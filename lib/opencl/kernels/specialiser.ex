@@ -103,7 +103,12 @@ defmodule OpenCL.Kernels.Specialiser do
     check_text(:opencl_elixir.print(statements), site)
 
     %{
-      body: :opencl_elixir.code(statements),
+      body:
+        :opencl_elixir.code(
+          statements,
+          definition.name,
+          {definition.site.file, definition.site.line}
+        ),
       parameters: complete(Enum.reverse(parameters), statements, builder),
       type: type,
       groups?: :groups in builder.uses,

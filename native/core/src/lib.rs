@@ -20,6 +20,8 @@ pub mod program;
 
 pub mod memory;
 
+pub mod profile;
+
 pub mod device;
 
 #[allow(unsafe_code)]

@@ -13,4 +13,9 @@ mod term;
 #[allow(unsafe_code)]
 mod vm;
 
-rustler::init!("opencl_nif");
+fn load(_: rustler::Env, _: rustler::Term) -> bool {
+    opencl_core::queue::tracker::LOSS_REPORTER.get_or_init(|| term::notices::lost);
+    true
+}
+
+rustler::init!("opencl_nif", load = load);

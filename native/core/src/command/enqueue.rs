@@ -13,7 +13,7 @@ impl Action {
     /// After a refusal, `enqueuer` may hold parts that the driver had accepted. An arm that may
     /// give `WouldBlock` must do so before its first driver call.
     pub fn enqueue(&self, target: Target, enqueuer: &mut Enqueuer) -> Result<()> {
-        match self {
+        let result = match self {
             Self::Marker => marker(target, enqueuer),
             Self::Barrier if target.device.is_before_1_2() => enqueuer.marker_before_1_2(true),
             Self::Barrier => enqueuer.barrier(),
@@ -51,10 +51,12 @@ impl Action {
                 enqueuer.migrate(&memories.iter().map(|memory| memory.raw()).collect::<Vec<_>>(), *flags)
             }
             Self::Launch(launch) => launch.enqueue(target, enqueuer),
-            Self::Replay(replay) => replay.enqueue(target, enqueuer),
+            Self::Replay(replay) => return replay.enqueue(target, enqueuer),
             Self::Map(map) => map.enqueue_map(enqueuer),
             Self::Unmap(map) => map.enqueue_unmap(target, enqueuer),
-        }
+        };
+        enqueuer.end_step();
+        result
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::command::launch::Outputs;
 use crate::command::replay::Steps;
+use crate::command::work::Label;
 use crate::command::{Action, Command};
 use crate::driver::NdRange;
 use crate::memory::Memory;
@@ -28,7 +29,7 @@ pub enum Operand {
 }
 
 pub enum Step {
-    Launch { kernel: Arc<Kernel>, operands: Vec<Operand>, range: NdRange },
+    Launch { kernel: Arc<Kernel>, operands: Vec<Operand>, range: NdRange, label: Arc<Label> },
     Zero(usize),
 }
 
@@ -99,9 +100,9 @@ impl Step {
     fn bind(&self, buffers: &[Arc<Memory>], numbers: &[RawArgument]) -> Result<Action> {
         let missing = || Error::argument("the graph uses an array or a number that it was not given");
         let buffer = |index: &usize| buffers.get(*index).cloned().ok_or_else(missing);
-        let (kernel, operands, range) = match self {
+        let (kernel, operands, range, label) = match self {
             Self::Zero(index) => return Ok(Action::zero(&buffer(index)?)),
-            Self::Launch { kernel, operands, range } => (kernel, operands, range),
+            Self::Launch { kernel, operands, range, label } => (kernel, operands, range, label),
         };
         let outputs = operands.iter().filter_map(|operand| match operand {
             Operand::Output(index) => Some(buffer(index)),
@@ -113,6 +114,10 @@ impl Step {
             Operand::Fixed(argument) => Ok(argument.clone()),
         });
         let outputs = outputs.collect::<Result<Outputs>>()?;
-        Ok(Command::launch(kernel.clone(), arguments, Vec::new(), outputs, *range)?.0)
+        let Command(mut action) = Command::launch(kernel.clone(), arguments, Vec::new(), outputs, *range)?;
+        if let Action::Launch(launch) = &mut action {
+            launch.label = Some(label.clone());
+        }
+        Ok(action)
     }
 }

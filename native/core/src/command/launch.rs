@@ -1,10 +1,12 @@
 //! A kernel with its arguments and its range, as one command.
 
 use crate::command::access::{Access, Accesses, Mode};
+use crate::command::work::Label;
 use crate::command::{Action, Command, Target, enqueue};
 use crate::driver::{self, NdRange, commands::Enqueuer};
 use crate::memory::Memory;
 use crate::memory::scalar::{Number, Rules};
+use crate::profile::log::{Kind, Work};
 use crate::program::argument::{Argument, RawArgument};
 use crate::program::kernel::{Arguments, Kernel};
 use crate::program::signature::ParameterKind;
@@ -88,6 +90,7 @@ pub(crate) struct Launch {
     range: NdRange,
     /// The arguments that a replay can change, by their keys.
     parameters: Vec<(u64, usize)>,
+    pub(super) label: Option<Arc<Label>>,
 }
 
 pub type Outputs = SmallVec<[Arc<Memory>; 2]>;
@@ -125,7 +128,15 @@ impl Command {
             kernel.check(index, given, Rules::Strict)
         };
         let arguments = given.enumerate().map(check).collect::<Result<_>>()?;
-        Ok(Self(Action::Launch(Launch { kernel, arguments, indirect, outputs, range, parameters })))
+        Ok(Self(Action::Launch(Launch {
+            kernel,
+            arguments,
+            indirect,
+            outputs,
+            range,
+            parameters,
+            label: None,
+        })))
     }
 
     /// A launch with the arguments that were preset for `caller`.
@@ -138,6 +149,7 @@ impl Command {
             outputs: Outputs::new(),
             range,
             parameters: Vec::new(),
+            label: None,
         })))
     }
 }
@@ -174,6 +186,24 @@ impl Launch {
 
     pub fn name(&self) -> Arc<str> {
         self.kernel.name.clone()
+    }
+
+    /// Without a label, all of each buffer counts once, since nothing says what the kernel does with it.
+    pub(super) fn work(&self) -> Work {
+        let Some(label) = &self.label else {
+            let mut sizes: Vec<_> = self.memories().map(|memory| (memory.serial, memory.size)).collect();
+            sizes.sort_unstable();
+            sizes.dedup();
+            let bytes = sizes.into_iter().map(|(_, size)| size).sum();
+            return Work { kind: Kind::Kernel, name: self.name(), site: None, bytes, is_call: true };
+        };
+        let touched = |&(index, most): &(usize, usize)| match self.arguments.get(index) {
+            Some(Argument::Memory(memory)) => memory.size.min(most),
+            _ => 0,
+        };
+        let (name, site, bytes) =
+            (label.name.clone(), label.site.clone(), label.bytes.iter().map(touched).sum());
+        Work { kind: Kind::Kernel, name, site, bytes, is_call: label.is_call }
     }
 
     pub fn has_parameter(&self, key: u64) -> bool {

@@ -1,7 +1,7 @@
 //! What a command is. Each owns everything that it uses, and is checked when it is made.
 //!
 //! A new kind of command is a variant of [`Action`] with a constructor. The compiler then asks for its
-//! arms here, in `properties`, in `access` and in `enqueue`. Queues, flows and replays go by those alone.
+//! arms here, in `properties`, `access`, `enqueue` and `work`. Queues, flows, replays and profiles go by those.
 
 pub mod access;
 mod enqueue;
@@ -12,6 +12,7 @@ pub(crate) mod map;
 mod properties;
 pub(crate) mod replay;
 pub mod transfer;
+pub mod work;
 
 use crate::device::Device;
 use crate::driver::host::Sink;

@@ -34,6 +34,8 @@ pub struct Enqueuer<'a> {
     /// What the next part waits for. They are borrowed for `'a`, or belong to `submission`.
     waits: SmallVec<[cl_event; 4]>,
     tracks_launches: bool,
+    /// For a command that is timed: how many parts there were at the end of each step.
+    ends: Option<Vec<usize>>,
     pub(super) submission: Submission,
 }
 
@@ -60,7 +62,7 @@ macro_rules! map {
 impl<'a> Enqueuer<'a> {
     pub fn new(queue: &'a Owned<Queue>, in_order: bool, waits: impl Iterator<Item = &'a Submission>) -> Self {
         let waits = waits.filter_map(Submission::last).map(Owned::get).collect();
-        Self { queue, in_order, waits, tracks_launches: true, submission: Submission::default() }
+        Self { queue, in_order, waits, tracks_launches: true, ends: None, submission: Submission::default() }
     }
 
     /// The parts that the driver accepted, even if it then refused one.
@@ -71,7 +73,20 @@ impl<'a> Enqueuer<'a> {
     /// Whether the launches from now on get an event, which costs time. Without one, only the end of a
     /// later part shows that a launch has ended.
     pub fn track_launches(&mut self, is_wanted: bool) {
-        self.tracks_launches = is_wanted || !self.in_order;
+        self.tracks_launches = is_wanted || !self.in_order || self.ends.is_some();
+    }
+
+    /// Gives every launch an event, and notes which parts belong to which step.
+    pub fn time_steps(&mut self) {
+        self.ends = Some(Vec::new());
+    }
+
+    pub fn end_step(&mut self) {
+        self.ends.iter_mut().for_each(|ends| ends.push(self.submission.parts.len()));
+    }
+
+    pub fn take_ends(&mut self) -> Vec<usize> {
+        self.ends.take().unwrap_or_default()
     }
 
     fn add(&mut self, part: Owned<Event>) {

@@ -61,6 +61,19 @@ impl Submission {
         queries::Query::Profile(part.ok_or_else(none)?).number(key)
     }
 
+    /// When these parts were queued, started and ended, unless the driver cannot tell.
+    pub fn times(
+        &self,
+        parts: impl std::slice::SliceIndex<[Owned<Event>], Output = [Owned<Event>]>,
+    ) -> Option<[u64; 3]> {
+        let parts = self.parts[..].get(parts)?;
+        let time = |part: Option<&Owned<Event>>, key| queries::Query::Profile(part?).number(key).ok();
+        let queued = time(parts.first(), CL_PROFILING_COMMAND_QUEUED)?;
+        let start = time(parts.first(), CL_PROFILING_COMMAND_START)?;
+        let end = time(parts.last(), CL_PROFILING_COMMAND_END)?;
+        (start <= end).then_some([queued, start, end])
+    }
+
     /// Never waits. Every part is asked, since a driver may report success for those after one that failed.
     /// With `is_overtaken`, a later command has been seen to complete, which saves a call.
     pub fn progress(&self, is_overtaken: bool) -> Result<Progress> {
@@ -88,6 +101,10 @@ impl Submission {
             }
         }
         Ok(Progress::Complete)
+    }
+
+    pub fn part_count(&self) -> usize {
+        self.parts.len()
     }
 
     /// How many parts `progress` may still have to ask about.

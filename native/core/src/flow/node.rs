@@ -5,7 +5,6 @@ use crate::driver::submission::Submission;
 use crate::memory::Memory;
 use crate::queue::event::{Event, Task};
 use crate::runtime::error::{DEVICE_LOST, TASK_FAILED};
-use crate::sys::*;
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
@@ -70,11 +69,10 @@ impl Task for Node {
     }
 
     fn ran(&self, submission: &Submission) {
-        let keys = [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END];
         if let Some(times) = &self.times
-            && let [Ok(queued), Ok(start), Ok(end)] = keys.map(|key| submission.time(key))
+            && let Some(on_device) = submission.times(..)
         {
-            times.on_device.get_or_init(|| [queued, start, end]);
+            times.on_device.get_or_init(|| on_device);
         }
     }
 

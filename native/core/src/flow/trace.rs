@@ -1,10 +1,10 @@
 //! A flow's history, as a Graphviz graph and as a Chrome trace.
 
 use super::node::Node;
+use crate::profile::chrome::{self, Clock, Details, Record};
 use crate::queue::Queue;
 use parking_lot::Mutex;
-use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Instant;
@@ -64,45 +64,32 @@ fn label(name: &str) -> String {
     name.chars().map(escape).collect()
 }
 
-#[derive(Serialize)]
-#[serde(tag = "ph")]
-enum Record<'a> {
-    /// In microseconds.
-    #[serde(rename = "X")]
-    Span { name: &'a str, pid: usize, tid: usize, ts: f64, dur: f64 },
-    #[serde(rename = "M")]
-    Title { name: &'a str, pid: usize, tid: usize, args: BTreeMap<&'a str, String> },
-}
-
 /// A device is a process and its queues are threads. Only commands that have run appear.
 pub(super) fn chrome(entries: &[Entry], bases: &[Arc<Queue>], began: Instant) -> String {
     let ran = entries.iter().filter_map(|entry| {
         let times = entry.node.times.as_ref()?;
-        Some((entry, times.enqueued.get()?.duration_since(began).as_nanos() as i128, *times.on_device.get()?))
+        Some((entry, times.enqueued.get()?.duration_since(began), *times.on_device.get()?))
     });
-    // Aligns each device's clock with the host's. The host saw each enqueue a little late, so the smallest
-    // difference between the two is the nearest.
-    let mut gaps = vec![i128::MAX; bases.len()];
+    // Commands end meanwhile, and each that is shown must have set its clock.
+    let ran: Vec<_> = ran.collect();
+    let mut clocks = vec![Clock::default(); bases.len()];
     let mut lanes = BTreeSet::new();
-    for (entry, enqueued, [queued, ..]) in ran.clone() {
-        gaps[entry.place] = gaps[entry.place].min(enqueued - i128::from(queued));
+    for &(entry, enqueued, [queued, ..]) in &ran {
+        clocks[entry.place].compare(enqueued, queued);
         lanes.insert((entry.place, entry.lane));
     }
-    // Viewers keep the id 0 for the system.
     let ids = |place: usize, lane: usize| (place + 1, 100 * (place + 1) + lane);
-    let title = |name, (pid, tid), text| Record::Title { name, pid, tid, args: [("name", text)].into() };
-    let devices = bases
-        .iter()
-        .enumerate()
-        .map(|(place, it)| title("process_name", ids(place, 0), it.device.name.clone()));
-    let queues = lanes
-        .into_iter()
-        .map(|(place, lane)| title("thread_name", ids(place, lane), format!("queue {lane}")));
-    let spans = ran.map(|(entry, _, [_, start, end])| {
-        let (pid, tid) = ids(entry.place, entry.lane);
-        let ts = (i128::from(start) + gaps[entry.place]).max(0) as f64 / 1000.0;
-        Record::Span { name: &entry.node.name, pid, tid, ts, dur: end.saturating_sub(start) as f64 / 1000.0 }
+    let devices = bases.iter().enumerate().map(|(place, it)| Record::process(ids(place, 0), &it.device.name));
+    let queues =
+        lanes.into_iter().map(|(place, lane)| Record::thread(ids(place, lane), &format!("queue {lane}")));
+    let spans = ran.into_iter().map(|(Entry { node, place, lane, .. }, _, [_, start, end])| {
+        Record::span(
+            &node.name,
+            ids(*place, *lane),
+            clocks[*place].on_host(start),
+            end - start,
+            Details::new(),
+        )
     });
-    let records: Vec<_> = devices.chain(queues).chain(spans).collect();
-    serde_json::to_string(&BTreeMap::from([("traceEvents", records)])).expect("its keys are text")
+    chrome::json(devices.chain(queues).chain(spans).collect())
 }

@@ -17,7 +17,7 @@ const NOTICE_LEAD: Duration = Duration::from_secs(2);
 const MAX_NOTICES: usize = 4;
 
 /// Called whenever a context is lost. It must not block.
-pub(crate) static LOSS_LISTENER: OnceLock<fn()> = OnceLock::new();
+pub(crate) static LOSS_LISTENER: OnceLock<fn(&Context)> = OnceLock::new();
 
 /// Aligned, so that its fields share no cache line with its `Arc`'s count, which every command changes.
 #[repr(align(64))]
@@ -102,7 +102,7 @@ impl Context {
             self.loss.set(Loss { cause, seen_at: Instant::now(), explanation: OnceLock::new() }).is_ok();
         if is_first {
             self.stop_pooling();
-            LOSS_LISTENER.get().into_iter().for_each(|listener| listener());
+            LOSS_LISTENER.get().into_iter().for_each(|listener| listener(self));
         }
         is_first
     }

@@ -9,6 +9,7 @@ use crate::device::{Device, Feature};
 use crate::driver::host::Source;
 use crate::driver::layout::{Layout, Span};
 use crate::driver::{self, ImageFormat, ImageShape};
+use crate::profile::origin;
 use crate::runtime::{blocking, names};
 use crate::sys::*;
 use crate::{Error, Result};
@@ -139,14 +140,10 @@ pub fn create(
 
     let reservation = parent.is_none().then(|| context.pool.reserve(size)).transpose()?;
     let (bytes, buffer) = (data.as_ref().map(Source::bytes), parent.as_deref().map(Memory::raw));
-    let raw = driver::objects::image(
-        &context.raw,
-        flags.given,
-        (format, &described),
-        bytes,
-        buffer,
-        is_before_1_2,
-    )?;
+    let create = || {
+        driver::objects::image(&context.raw, flags.given, (format, &described), bytes, buffer, is_before_1_2)
+    };
+    let raw = if bytes.is_some() { origin::upload(&context.devices[0], size, create) } else { create() }?;
     // Every transfer is sized by our count, so a driver that counts otherwise would overrun it.
     if driver::queries::Query::Image(&raw).number(CL_IMAGE_ELEMENT_SIZE)? != image.pixel_size as u64 {
         return Err(unsupported_format(context, format));

@@ -57,7 +57,12 @@ pub fn peak() -> usize {
 
 /// What handles, pending commands and the reaper's backlog keep alive.
 pub fn in_use() -> usize {
-    ALLOCATED.bytes().saturating_sub(POOLED.bytes()) + HOST.bytes()
+    on_devices() + HOST.bytes()
+}
+
+/// The part of that which is device memory.
+pub fn on_devices() -> usize {
+    ALLOCATED.bytes().saturating_sub(POOLED.bytes())
 }
 
 fn headroom(floor: usize) -> usize {

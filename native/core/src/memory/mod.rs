@@ -15,6 +15,7 @@ use crate::driver::host::Source;
 use crate::driver::layout::{self, Span};
 use crate::driver::svm::SharedBlock;
 use crate::driver::{self, Owned};
+use crate::profile::{self, origin};
 use crate::runtime::blocking;
 use crate::sys::*;
 use crate::{Error, Result};
@@ -110,6 +111,7 @@ fn check_flags(context: &Context, flags: u64) -> Result<()> {
 
 impl Memory {
     fn new(context: &Arc<Context>, block: Block, kind: Kind, size: usize, defined: bool) -> Self {
+        profile::note_memory(ledger::on_devices);
         Self {
             block: Some(block),
             bin: None,
@@ -206,13 +208,14 @@ impl Memory {
         context.check_size(size.max(given), CL_INVALID_BUFFER_SIZE)?;
         let data = data.padded_to(size)?;
         let data = data.bytes();
-        let block = match Self::upload(context, flags.given, data)? {
+        let create = || match Self::upload(context, flags.given, data)? {
             Some(block) => {
                 flags.shown |= CL_MEM_COPY_HOST_PTR;
-                block
+                Ok(block)
             }
-            None => Self::allocate(context, flags.given, data.len(), Some(data), Pool::reserve)?,
+            None => Self::allocate(context, flags.given, data.len(), Some(data), Pool::reserve),
         };
+        let block = origin::upload(&context.devices[0], data.len(), create)?;
         Ok(Self::new(context, block, Kind::Buffer, data.len(), true).share(flags))
     }
 

@@ -73,14 +73,15 @@ impl Event {
             State::Held | State::Staged => return None,
             State::Submitted => self.submission()?,
         };
-        if blocking::must_not_block() && (self.context.may_block || submission.parts_left() > QUICK_COMMANDS)
-        {
+        let asked = if self.wants_times() { submission.part_count() } else { submission.parts_left() };
+        if blocking::must_not_block() && (self.context.may_block || asked > QUICK_COMMANDS) {
             return None;
         }
         match submission.progress(is_overtaken) {
             Ok(Progress::Pending) => None,
             Ok(Progress::Complete) => {
                 self.task.iter().for_each(|task| task.ran(submission));
+                self.probe.iter().for_each(|probe| probe.ran(submission));
                 Some(Ok(()))
             }
             Ok(Progress::Failed(status)) => Some(Err(loss::Fault::of_status(self, submission, status))),

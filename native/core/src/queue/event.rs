@@ -9,6 +9,7 @@ use crate::driver::submission::Submission;
 use crate::memory::Memory;
 use crate::memory::contents::Moment;
 use crate::memory::context::Context;
+use crate::profile::probe::Probe;
 use crate::runtime::caller::{self, Caller};
 use crate::runtime::error::{COMMAND_FAILED, DEVICE_LOST, TASK_FAILED};
 use crate::runtime::spin_mutex::SpinMutex;
@@ -50,6 +51,7 @@ pub struct Event {
     host_bytes: usize,
     sink: Option<Arc<Sink>>,
     pub(super) task: Option<Arc<dyn Task>>,
+    pub(super) probe: Option<Box<Probe>>,
     /// Whether it runs after everything that its queue was given before it.
     pub(super) follows_all: bool,
     /// The commands that it was told to wait for, until they have completed.
@@ -77,6 +79,18 @@ impl Event {
         waits: &[Arc<Event>],
         task: Option<Arc<dyn Task>>,
     ) -> Arc<Self> {
+        let probe = if matches!(action, Action::Marker | Action::Barrier) { None } else { Probe::of_call() };
+        Self::probed(queue, action, waits, task, probe)
+    }
+
+    /// The same for a command that need not belong to the current call.
+    pub(super) fn probed(
+        queue: &Arc<Queue>,
+        action: &Action,
+        waits: &[Arc<Event>],
+        task: Option<Arc<dyn Task>>,
+        probe: Option<Box<Probe>>,
+    ) -> Arc<Self> {
         let host_bytes = action.host_bytes();
         queue.load.add(host_bytes);
         Arc::new(Self {
@@ -90,6 +104,7 @@ impl Event {
             host_bytes,
             sink: action.sink().cloned(),
             task,
+            probe,
             follows_all: queue.in_order
                 || waits.is_empty() && matches!(action, Action::Marker | Action::Barrier),
             earlier: SpinMutex::default(),
@@ -114,6 +129,7 @@ impl Event {
             host_bytes: 0,
             sink: None,
             task: None,
+            probe: None,
             follows_all: false,
             earlier: SpinMutex::default(),
             has_callback: AtomicBool::new(false),
@@ -169,11 +185,17 @@ impl Event {
         result.map(|()| self.sink.as_ref().map(|sink| sink.filled().expect("its read has completed")))
     }
 
+    pub(super) fn wants_times(&self) -> bool {
+        self.probe.as_ref().is_some_and(|probe| probe.wants_times())
+    }
+
     pub(super) fn hold(&self) {
+        self.probe.iter().for_each(|probe| probe.set_held(true));
         self.lifecycle.hold();
     }
 
     pub(super) fn stage(&self) {
+        self.probe.iter().for_each(|probe| probe.set_held(false));
         self.lifecycle.stage();
     }
 
@@ -200,6 +222,7 @@ impl Event {
     /// See [`Lifecycle::settle`].
     pub(super) fn settle(self: &Arc<Self>, decide: impl FnOnce() -> Result<()>) {
         let Some(settled) = self.lifecycle.settle(decide) else { return };
+        self.probe.iter().for_each(|probe| probe.settled());
         let _earlier = std::mem::take(&mut *self.earlier.lock());
         // Before the waiters hear, so that they find the command's memory free.
         settled.resources.into_iter().for_each(|resources| self.release(resources));

@@ -13,6 +13,7 @@ use crate::command::Action;
 use crate::command::launch::Outputs;
 use crate::memory::Memory;
 use crate::memory::contents::{Contents, Definition, Moment};
+use crate::profile::probe::Probe;
 use crate::runtime::caller::Caller;
 use crate::{Error, Result};
 use smallvec::SmallVec;
@@ -99,7 +100,9 @@ pub(super) fn plan(
                     continue;
                 }
                 let (fill, mut claims) = (Action::zero(memory), Claims::default());
-                let filled = Event::of_command(queue, &fill, &[], None);
+                // This may be another thread than the one that made the command.
+                let probe = event.probe.as_ref().map(|probe| Probe::new(probe.origin.clone()));
+                let filled = Event::probed(queue, &fill, &[], None, probe);
                 claims.add(memory, &filled);
                 plan.waits.push(filled.clone());
                 plan.fills.push((filled, fill, claims));

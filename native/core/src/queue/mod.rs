@@ -19,6 +19,7 @@ mod pending;
 mod staging;
 pub(crate) mod state;
 mod submit;
+mod timing;
 pub mod tracker;
 pub mod user_event;
 
@@ -43,6 +44,8 @@ use std::sync::{Arc, Weak};
 /// Its callers, its submitter and the tracker each write their own parts, so those have cache lines of their own.
 pub struct Queue {
     pub(crate) raw: Owned<driver::Queue>,
+    twin: timing::Twin,
+    serial: u64,
     pub context: Arc<Context>,
     pub device: Arc<Device>,
     device_position: usize,
@@ -98,6 +101,8 @@ impl Queue {
         tracker::start()?;
         Ok(Arc::new(Self {
             raw: driver::objects::queue(&context.raw, &device.raw, properties)?,
+            twin: timing::Twin::default(),
+            serial: crate::memory::next_serial(),
             context: context.clone(),
             device: device.clone(),
             device_position,
@@ -256,7 +261,7 @@ impl Queue {
         if !self.flight.is_unflushed.swap(false, SeqCst) {
             return Ok(());
         }
-        driver::submission::flush(&self.raw).map_err(|error| self.context.after_failure(error))
+        driver::submission::flush(self.current()).map_err(|error| self.context.after_failure(error))
     }
 
     fn is_watched(&self) -> bool {

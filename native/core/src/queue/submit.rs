@@ -83,16 +83,17 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
         event.caller.and_then(|caller| queue.refusals.take(caller)).map_or(Ok(()), Err)?;
     }
 
+    queue.choose_for(event).map_err(|error| diagnose(queue, error))?;
     let plan = if is_ready {
         Plan::default()
     } else {
         first_use::plan(queue, event, action).map_err(Stop::Behind)?
     };
     for (event, fill, claims) in plan.fills {
-        let (submission, earlier) = enqueue(queue, turn, &fill, std::iter::empty())?;
+        let (submission, earlier) = enqueue(queue, turn, &event, &fill, std::iter::empty())?;
         start(queue, &event, submission, earlier, fill, claims);
     }
-    let (submission, earlier) = enqueue(queue, turn, action, waits.iter().chain(&plan.waits))?;
+    let (submission, earlier) = enqueue(queue, turn, event, action, waits.iter().chain(&plan.waits))?;
     if !is_ready {
         first_use::note_used(event, action);
     }
@@ -124,6 +125,7 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
 fn enqueue<'a>(
     queue: &Arc<Queue>,
     turn: &Turn,
+    event: &Event,
     action: &Action,
     waits: impl Iterator<Item = &'a Arc<Event>>,
 ) -> Result<(Submission, WaitList)> {
@@ -134,8 +136,14 @@ fn enqueue<'a>(
         other.flush_submitted()?;
     }
     let needed = earlier.iter().filter(is_needed).filter_map(|event| event.submission());
-    let mut enqueuer = Enqueuer::new(&queue.raw, queue.in_order, needed);
+    let mut enqueuer = Enqueuer::new(queue.current(), queue.in_order, needed);
+    if event.wants_times() {
+        enqueuer.time_steps();
+    }
     let result = action.enqueue(queue.target(), &mut enqueuer);
+    if result.is_ok() {
+        queue.note_enqueued(event, action, &mut enqueuer);
+    }
     let submission = enqueuer.finish();
     earlier.extend(turn.barrier.upgrade());
     let Err(error) = result else { return Ok((submission, earlier)) };
@@ -144,7 +152,7 @@ fn enqueue<'a>(
         return Err(diagnose(queue, error));
     }
     // The parts that the driver did take still need their memory, so they go on as a command of their own.
-    let remnant = Event::of_command(queue, action, &[], None);
+    let remnant = Event::probed(queue, action, &[], None, None);
     start(queue, &remnant, submission, earlier, action.clone(), Claims::default());
     // The reason changes, since for a lack of memory the caller would make the whole command again.
     Err(diagnose(queue, if action.is_repeatable() { error } else { error.because(COMMAND_FAILED) }))

@@ -7,19 +7,20 @@
 use super::event::{Event, Waiter};
 use super::state::State;
 use super::{Queue, held, staging};
-use crate::Result;
+use crate::device::Device;
 use crate::device::quirks::Quirk;
 use crate::driver::submission::Callback;
-use crate::memory::context::LOSS_LISTENER;
+use crate::memory::context::{Context, LOSS_LISTENER};
 use crate::runtime::exit::BusyQueue;
 use crate::runtime::{blocking, thread_pool};
+use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use lazy_static::lazy_static;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// Between sweeps. The pause doubles while they find nothing.
@@ -39,7 +40,11 @@ enum Notice {
     Settled(Arc<Event>, BTreeMap<u64, Waiter>),
     /// Look at everything now. Dropping the sender says that it is done.
     Sweep(Option<Sender<()>>),
+    Lost(Arc<Device>, Error),
 }
+
+/// The host's, called on this thread once for each context that is lost. It must not block.
+pub static LOSS_REPORTER: OnceLock<fn(&Device, &Error)> = OnceLock::new();
 
 lazy_static! {
     static ref NOTICES: (Sender<Notice>, Receiver<Notice>) = unbounded();
@@ -49,9 +54,18 @@ lazy_static! {
 }
 
 pub(super) fn start() -> Result<()> {
-    // A sweep fails the pending commands of a lost context.
-    LOSS_LISTENER.get_or_init(|| || post(Notice::Sweep(None)));
+    LOSS_LISTENER.get_or_init(|| on_loss);
     STARTED.clone()
+}
+
+fn on_loss(context: &Context) {
+    // A sweep fails the pending commands of a lost context.
+    post(Notice::Sweep(None));
+    context
+        .check_alive()
+        .err()
+        .into_iter()
+        .for_each(|why| post(Notice::Lost(context.devices[0].clone(), why)));
 }
 
 /// Sweeps `queue` until it is empty.
@@ -147,6 +161,9 @@ impl Tracker {
                 self.next_watched_sweep = Instant::now();
                 self.sweep();
                 held::fail_those_of_lost_contexts();
+            }
+            Some(Notice::Lost(device, why)) => {
+                LOSS_REPORTER.get().into_iter().for_each(|report| report(&device, &why))
             }
             None => {}
         }

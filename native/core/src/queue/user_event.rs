@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether any user event is unfinished. If none is, held commands wait only for devices.
-pub(crate) fn any_is_open() -> bool {
+pub fn any_is_open() -> bool {
     OPEN.load(SeqCst) > 0
 }
 

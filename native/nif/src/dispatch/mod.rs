@@ -2,12 +2,13 @@
 
 #[allow(unsafe_code)]
 pub mod enter;
+pub mod origins;
 pub mod promotion;
 pub mod stats;
 pub mod users;
 
 use crate::term::reply::Reply;
-use crate::term::{atoms, encode};
+use crate::term::{atoms, encode, notices};
 use crate::vm::{self, Thread};
 use opencl_core::device::Device;
 use opencl_core::runtime::blocking::{self, Drivers};
@@ -78,6 +79,9 @@ pub struct Call<'a> {
 
 /// `None` asks for the call to be made again on a dirty scheduler.
 pub fn run<'a>(entry: &'static Entry, env: Env<'a>, arguments: &[Term<'a>]) -> Option<Term<'a>> {
+    if let Some(request) = origins::ask(entry, env) {
+        return Some(request);
+    }
     let thread = vm::thread();
     let began = Instant::now();
     let pid = env.pid();
@@ -131,16 +135,17 @@ impl<'a> Call<'a> {
             let _quick = blocking::quick(drivers)?;
             return work();
         }
-        let (entry, device) = (self.entry, device.map_or(0, |device| device.root_index));
+        let (entry, index) = (self.entry, device.map_or(0, |device| device.root_index));
         // A promoted call is presumed slow, so that others stay clear of it.
-        let (slow, _quick) = blocking::slow_if(entry.promotion.applies(device), drivers)
+        let (slow, _quick) = blocking::slow_if(entry.promotion.applies(index), drivers)
             .and_then(|slow| Ok((slow, blocking::quick(drivers)?)))
             .inspect_err(|_| entry.stats.was_promoted())?;
         let stopwatch = blocking::Stopwatch::start(drivers, slow.as_ref());
         let result = work();
         // A refusal says nothing about the driver's speed.
-        if result.is_ok() {
-            entry.promotion.record(device, stopwatch.elapsed(), || stopwatch.overlapped_slow_call());
+        let time = stopwatch.elapsed();
+        if result.is_ok() && entry.promotion.record(index, time, || stopwatch.overlapped_slow_call()) {
+            notices::promoted(self.env, entry.name, device, time);
         }
         result
     }

@@ -31,14 +31,14 @@ impl Promotion {
         self.0[device % DEVICES].load(Relaxed) > 0
     }
 
-    /// A time that another call's slowness may explain is `excused`.
-    pub fn record(&self, device: usize, time: Duration, excused: impl FnOnce() -> bool) {
+    /// A time that another call's slowness may explain is `excused`. True if calls ran inline until this one.
+    pub fn record(&self, device: usize, time: Duration, excused: impl FnOnce() -> bool) -> bool {
         let owed = &self.0[device % DEVICES];
         let multiple = time.as_nanos() as u64 / THRESHOLD.load(Relaxed);
         if multiple == 0 {
             let _ = owed.fetch_update(Relaxed, Relaxed, |owed| owed.checked_sub(1));
-        } else if !excused() {
-            owed.fetch_max(multiple.clamp(*OWED.start(), *OWED.end()) as u16, Relaxed);
+            return false;
         }
+        !excused() && owed.fetch_max(multiple.clamp(*OWED.start(), *OWED.end()) as u16, Relaxed) == 0
     }
 }

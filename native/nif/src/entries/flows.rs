@@ -10,7 +10,6 @@ use opencl_core::flow::{FlowDevice, Options, Scope};
 use opencl_core::queue::Limits;
 use opencl_core::runtime::blocking::Drivers;
 use opencl_core::runtime::caller::Caller;
-use rustler::Binary;
 use smallvec::SmallVec;
 
 /// `term` is a flow, or `{Flow, Name, Task, Declared, Shares}`.
@@ -19,7 +18,7 @@ pub fn scoped(term: Term) -> Result<(Opened<FlowDevice>, Scope)> {
         return Ok((open("flow", term)?, Scope::default()));
     };
     let mut scope = Scope {
-        name: decode::optional(name, text)?,
+        name: decode::optional(name, decode::label)?,
         task: decode::optional(task, |task| decode::size("the task", task))?.map(|task| task as u64),
         shares: decode::list("the shares", shares, |share| {
             let [memory, from, to] = decode::fields("a share", share)?;
@@ -42,13 +41,6 @@ pub fn scoped(term: Term) -> Result<(Opened<FlowDevice>, Scope)> {
         }
     }
     Ok((open("flow", flow)?, scope))
-}
-
-fn text(term: Term) -> Result<Arc<str>> {
-    match Binary::from_term(term) {
-        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).into()),
-        Err(_) => decode::word("the name", term).map(Arc::from),
-    }
 }
 
 /// Gives a handle for each of `bases`. Each finalizes the flow when `owner` exits.
@@ -148,7 +140,7 @@ pub fn begin_task<'a>(call: &Call<'a>, [flow, key]: [Term<'a>; 2]) -> Reply<'a> 
 
 /// `failure` says why the task has failed, or is `undefined`.
 pub fn end_task<'a>(call: &Call<'a>, [flow, key, failure]: [Term<'a>; 3]) -> Reply<'a> {
-    let (key, failure) = (decode::size("the task", key)? as u64, decode::optional(failure, text)?);
+    let (key, failure) = (decode::size("the task", key)? as u64, decode::optional(failure, decode::label)?);
     object::<FlowDevice>("flow", flow)?.end_task(key, failure.as_deref())?;
     call.done()
 }

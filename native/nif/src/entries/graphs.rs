@@ -1,14 +1,15 @@
 //! Compiled graphs, and the tables in which they are cached.
 
 use super::commands::submit;
-use super::launches;
 use super::prelude::*;
+use super::{launches, profiling};
 use crate::term::memo::Table;
 use opencl_core::command::graph::{Graph, Operand, Step};
+use opencl_core::command::work::Label;
 use smallvec::SmallVec;
 
 /// `sizes` are the bytes of the results and the temporaries. A step is `{zero, Buffer}` or
-/// `{Kernel, Operands, Size, Group}`.
+/// `{Kernel, Operands, Size, Group, Label}`.
 pub fn create_graph<'a>(
     call: &Call<'a>,
     [context, steps, inputs, results, sizes]: [Term<'a>; 5],
@@ -27,11 +28,26 @@ fn step(term: Term) -> Result<Step> {
     if let Ok([_, buffer]) = decode::fields("a step", term) {
         return Ok(Step::Zero(decode::size("a buffer", buffer)?));
     }
-    let [kernel, operands, size, group] = decode::fields("a step", term)?;
+    let [kernel, operands, size, group, about] = decode::fields("a step", term)?;
     Ok(Step::Launch {
         kernel: object("kernel", kernel)?,
         operands: decode::list("the operands", operands, operand)?,
         range: launches::range(size, group, Term::list_new_empty(term.get_env()))?,
+        label: Arc::new(label(about)?),
+    })
+}
+
+/// `{Name, Site, IsCall, [{Operand, Bytes}]}`.
+fn label(term: Term) -> Result<Label> {
+    let [name, site, is_call, bytes] = decode::fields("a label", term)?;
+    Ok(Label {
+        name: decode::label(name)?,
+        site: profiling::site(site)?,
+        is_call: decode::flag("whether it is a call", is_call)?,
+        bytes: decode::list("the bytes", bytes, |pair| {
+            let [operand, most] = decode::fields("the bytes", pair)?;
+            Ok((decode::size("an operand", operand)?, decode::size("its bytes", most)?))
+        })?,
     })
 }
 

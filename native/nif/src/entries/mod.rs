@@ -12,6 +12,7 @@ pub mod graphs;
 pub mod launches;
 pub mod mappings;
 pub mod npy;
+pub mod profiling;
 pub mod programs;
 pub mod queries;
 pub mod table;

@@ -18,7 +18,8 @@ fn wrapper(context: &Opened<Context>) -> impl Fn(Arc<Program>) -> Shared + Send 
     }
 }
 
-/// `cache` is `false`, `true` for memory alone, or `{Folder, MaxBytes}`.
+/// `cache` is `false`, `true` for memory alone, or `{Folder, MaxBytes}`. The reply has the program and its source:
+/// `memory`, `disk`, or the compiler after a `miss` or with the cache `off`.
 pub fn build_cached<'a>(
     call: &Call<'a>,
     [address, context, source, file, options, cache]: [Term<'a>; 6],
@@ -39,12 +40,19 @@ pub fn build_cached<'a>(
     };
     let wrap = wrapper(&context);
     call.hand_over(address, |reply| {
-        cache::build(
-            request,
-            Box::new(move |built| reply.send(built.map(|program| (atoms::ok(), wrap(program))))),
-        );
+        let encode = move |(program, outcome)| (atoms::ok(), (wrap(program), outcome_name(outcome)));
+        cache::build(request, Box::new(move |built| reply.send(built.map(encode))));
     })?;
     call.give(atoms::pending())
+}
+
+fn outcome_name(outcome: cache::Outcome) -> rustler::Atom {
+    match outcome {
+        cache::Outcome::Memory => atoms::memory(),
+        cache::Outcome::Disk => atoms::disk(),
+        cache::Outcome::Miss => atoms::miss(),
+        cache::Outcome::Off => atoms::off(),
+    }
 }
 
 /// `origin` is `{source, Text, _}`, `{binaries, Binaries, Devices}`, `{il, Binary, Constants}`

@@ -65,7 +65,8 @@ table! {
         queries::buffer_facts/1, control::recall/2, control::remember/3,
         flows::create_recording/2, devices::quirks/1, devices::quirk_table/0,
         control::set_promotion_threshold/1, launches::misread_arrays/2,
-        graphs::create_table/2, npy::write_npy_header/2, programs::begin_warm_up/0, usage::pool_has/2;
+        graphs::create_table/2, npy::write_npy_header/2, programs::begin_warm_up/0, usage::pool_has/2,
+        profiling::begin_profile/1, profiling::profiles/0, profiling::note_compiling/3, profiling::stop_profile/1;
     Dynamic:
         control::dynamic_noop/0, devices::default_queue/3, devices::device_clocks/1,
         queries::info/4, allocation::image_formats/3,
@@ -75,14 +76,16 @@ table! {
         mappings::map/7, mappings::unmap/3, mappings::read_mapped/3, mappings::write_mapped/3,
         events::await_event/3, events::notify/3,
         flows::fence/1, flows::adopt/3, flows::prefetch/4, flows::begin_task/2, flows::end_task/3, flows::seal_recording/1,
-        flows::finalize/1, flows::replay/6, flows::recorded_use/2, graphs::create_graph/5, graphs::run_graph/5;
+        flows::finalize/1, flows::replay/6, flows::recorded_use/2, graphs::create_graph/5, graphs::run_graph/5,
+        profiling::profiled/4;
     Dirty:
         control::dirty_noop/0, devices::platforms/0, devices::partition/2,
         devices::create_context/3, devices::create_queue/5,
         allocation::create_buffer/3, allocation::create_buffer_from/5, allocation::create_svm/3,
         allocation::create_sub_buffer/4, allocation::create_image/6, allocation::create_pipe/4,
         allocation::create_sampler/4, events::finish_user_event/2,
-        flows::create_flow/5, flows::export_flow/2, events::poll_queues/0, usage::users/1;
+        flows::create_flow/5, flows::export_flow/2, events::poll_queues/0, usage::users/1,
+        profiling::report_profile/1;
     Thread:
         programs::build_cached/6, programs::create_program/3, programs::build/4,
         programs::compile/5, programs::link/5, programs::create_kernels/3,

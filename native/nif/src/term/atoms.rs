@@ -7,6 +7,7 @@ rustler::atoms! {
     slice, rect, pixel, separated, buffer, groups,
     modern, classic, nowait, cl_event, cl_async, complete,
     platform_t, device_t, context_t, command_queue_t, mem_t, sampler_t, program_t, kernel_t,
-    event_t, mapping_t, flow_t, recording_t, graph_t, table_t, warm_up_t,
+    event_t, mapping_t, flow_t, recording_t, graph_t, table_t, warm_up_t, profile_t,
     read, write, read_write, dot, parameter, foreign,
+    origin, opencl_notices, promoted, lost, memory, disk, off,
 }

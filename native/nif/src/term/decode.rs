@@ -169,3 +169,11 @@ pub fn numbers(name: &str, term: Term) -> Result<Numbers> {
     let one = |part| number(part).ok_or_else(|| wrong(name, "a number or a tuple of up to 16 numbers", part));
     vm::tuple(term, 16).unwrap_or_else(|| smallvec![term]).into_iter().map(one).collect()
 }
+
+/// A binary or an atom that is only shown to people, so that it may be cut short or mended.
+pub fn label(term: Term) -> Result<std::sync::Arc<str>> {
+    match rustler::Binary::from_term(term) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).into()),
+        Err(_) => word("the name", term).map(Into::into),
+    }
+}

@@ -15,6 +15,7 @@ use opencl_core::memory::Memory;
 use opencl_core::memory::context::Context;
 use opencl_core::memory::ledger::{self, Charge};
 use opencl_core::memory::sampler::Sampler;
+use opencl_core::profile::Profile;
 use opencl_core::program::Program;
 use opencl_core::program::argument::RawArgument;
 use opencl_core::program::cache::WarmUp;
@@ -86,6 +87,7 @@ objects! {
     Graph graph_t "a graph";
     Table table_t "a cache";
     WarmUp warm_up_t "a warm-up";
+    Profile profile_t "a profile";
 }
 
 pub struct Handle {

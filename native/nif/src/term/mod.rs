@@ -7,5 +7,6 @@ pub mod encode;
 pub mod handle;
 pub mod iodata;
 pub mod memo;
+pub mod notices;
 pub mod open;
 pub mod reply;

@@ -41,11 +41,24 @@ pub fn tuple(term: Term, most: usize) -> Option<SmallVec<[Term; 5]>> {
 
 /// Whether the process of a [`pid_word`] has yet to begin exiting.
 pub fn is_alive(env: rustler::Env, word: usize) -> bool {
-    // SAFETY: the reverse of `pid_word`. The VM looks the pid up, and `env` is that of a call.
+    env.is_process_alive(pid(word))
+}
+
+/// The process with this registered name. `env` is the current call's, or `None` on a thread of our own.
+pub fn whereis(env: Option<rustler::Env>, name: rustler::Atom) -> Option<rustler::LocalPid> {
+    let (env, mut pid) =
+        (env.map_or(std::ptr::null_mut(), |env| env.as_c_arg()), std::mem::MaybeUninit::uninit());
+    // SAFETY: an atom belongs to no environment, and on success the VM has set the pid.
     unsafe {
-        let pid = std::mem::transmute::<usize, sys::ErlNifPid>(word);
-        sys::enif_is_process_alive(env.as_c_arg(), &raw const pid) != 0
+        let is_found = sys::enif_whereis_pid(env, name.as_c_arg(), pid.as_mut_ptr()) != 0;
+        is_found.then(|| rustler::LocalPid::from_c_arg(pid.assume_init()))
     }
+}
+
+/// The reverse of [`pid_word`], which must have given `word`.
+pub fn pid(word: usize) -> rustler::LocalPid {
+    // SAFETY: a local pid is an immediate term, so it stays valid after its process has exited.
+    rustler::LocalPid::from_c_arg(unsafe { std::mem::transmute::<usize, sys::ErlNifPid>(word) })
 }
 
 /// A local pid is one word, which no other live process has.

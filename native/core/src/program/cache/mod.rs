@@ -36,7 +36,19 @@ pub struct Request {
     pub disk: Option<Disk>,
 }
 
-pub type Done = Box<dyn FnOnce(Result<Arc<Program>>) + Send>;
+/// Where a program came from.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Memory,
+    Disk,
+    /// The compiler, since the cache lacked it.
+    Miss,
+    /// The compiler, since the request cannot be cached or was not to be.
+    Off,
+}
+
+pub type Built = Result<(Arc<Program>, Outcome)>;
+pub type Done = Box<dyn FnOnce(Built) + Send>;
 
 /// What a program can be made from again. Drivers forget signatures and warnings in their binaries.
 struct Entry {
@@ -72,7 +84,7 @@ pub fn build(mut request: Request, done: Done) {
     });
     let key = match key {
         Ok(Some(key)) => key,
-        Ok(None) => return done(thread_pool::catching(|| request.compile())),
+        Ok(None) => return done(thread_pool::catching(|| Ok((request.compile()?, Outcome::Off)))),
         Err(error) => return done(Err(error)),
     };
     {
@@ -149,17 +161,18 @@ impl Request {
     }
 }
 
-fn obtain(key: Key, request: &Request) -> Result<Arc<Program>> {
+fn obtain(key: Key, request: &Request) -> Built {
     if let Some(program) = CACHE.lock().live_in(key, &request.context) {
-        return Ok(program);
+        return Ok((program, Outcome::Memory));
     }
     filling::hasten(key);
     let in_memory = CACHE.lock().entries.get(&key).cloned();
+    let outcome = if in_memory.is_some() { Outcome::Memory } else { Outcome::Disk };
     if let Some(entry) = in_memory.or_else(|| request.disk.as_ref()?.load(key).map(Arc::new)) {
         // An entry that the driver refuses is as good as none.
         if let Ok(program) = request.restore(&entry) {
             CACHE.lock().keep(key, entry);
-            return Ok(share(key, program));
+            return Ok((share(key, program), outcome));
         }
         CACHE.lock().entries.pop(&key);
     }
@@ -168,14 +181,14 @@ fn obtain(key: Key, request: &Request) -> Result<Arc<Program>> {
     let signatures = program.signatures()?;
     // An included file that changed during the build would be stored under the wrong key.
     if request.key() != Some(key) {
-        return Ok(program);
+        return Ok((program, Outcome::Miss));
     }
     let program = share(key, program);
     // A driver that gave no argument info may give it another day, so this is not worth keeping.
     if program.is_before_1_2() || signatures.values().flatten().all(|it| it.declared.is_some()) {
         filling::begin(Fill::new(key, program.clone(), signatures, request.disk.clone()));
     }
-    Ok(program)
+    Ok((program, Outcome::Miss))
 }
 
 fn share(key: Key, program: Arc<Program>) -> Arc<Program> {
