@@ -101,6 +101,17 @@ defmodule TourTest do
     assert Enum.find(Enum.zip([pixels(), actual, expected]), fn {_, a, b} -> a != b end) == nil
   end
 
+  test "a profile names both kernels, and counts the bytes read", %{outputs: outputs} do
+    assert %OpenCL.Profile{kernels: kernels, transfers: [read]} = List.last(outputs)
+
+    assert Enum.sort(for row <- kernels, do: {row.name, row.calls}) == [
+             {"Tour.Filter.sobel", 1},
+             {"Tour.Fractal.mandelbrot", 1}
+           ]
+
+    assert read.bytes == @height * @width
+  end
+
   defp pixels, do: for(row <- 0..(@height - 1), column <- 0..(@width - 1), do: {row, column})
 
   defp ripple({row, column}, {y, x}, wavelength),
