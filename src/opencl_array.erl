@@ -1,10 +1,31 @@
-%% @doc Arrays: typed, shaped device memory that knows its queue. See docs/arrays.md.
+%% @doc Computes with arrays: typed, shaped device memory that knows its queue. It needs no buffers, kernels or group
+%% sizes. See docs/arrays.md.
 %%
-%% Functions return values, and raise `{opencl, Map}'. They enqueue their work on their inputs' queue and return
-%% at once, unless they give numbers or their result's size depends on the data.
+%% ```
+%% X = opencl_array:from_list([[3, 1, 2], [6, 5, 4]], f32),
+%% Y = opencl_array:map(#{a => X, k => 10}, "k * a + 1"),
+%% {opencl_array:sum(Y), opencl_array:to_list(opencl_array:sort(Y, #{axis => 1}))}.
+%% %=> {216.0, [[11.0, 21.0, 31.0], [41.0, 51.0, 61.0]]}
+%% '''
 %%
-%% Functions that create an array take the option `device' or `queue', and otherwise use the default device.
-%% Those that compute one array of a known shape take `into', an array to write instead of a new one.
+%% Functions return values, and raise the error `{opencl, Map}' on bad input; see {@link opencl:error()}. They enqueue
+%% their work on their inputs' queue and return at once, unless they give numbers, check indices, or their result's size
+%% depends on the data. The first use of an operation with given types compiles a kernel, which can take a second.
+%%
+%% These options are common:
+%% <ul>
+%% <li>`device' or `queue': where a function that creates an array puts it, by default on the default device.</li>
+%% <li>`into': an array to write instead of a new one, for every function that computes one array of a known shape. It
+%%   must have the type and shape of the result, and may overlap the inputs. Arithmetic, tests and mathematical
+%%   functions have no other option.</li>
+%% <li>`axis': an axis from 0, or from the end if it is negative.</li>
+%% </ul>
+%%
+%% Operands are arrays or numbers, with at least one array. Their shapes broadcast from the last axis, where sizes must
+%% be equal or 1. Their types meet: the wider wins, a float wins over an integer, and a bare number keeps the array's
+%% type if it fits. Integers wrap, and where a result may have a fraction they give `f32'.
+%%
+%% The examples show floats to four decimals. Their last digits can differ between devices.
 -module(opencl_array).
 
 -export([type/1, shape/1, size/1, queue/1, device/1]).
@@ -45,26 +66,51 @@
 
 -type t() :: #{ref := term(), type := element_type(), shape := tuple(), queue := opencl_queue:t() | opencl_flow:t(),
                atom() => term()}.
+%% An array. Any process of the node may use it, and garbage collection or {@link opencl:release/1} frees it. It is also
+%% a buffer to {@link opencl:launch/4}.
+
 -type element_type() :: {s | u, 8 | 16 | 32 | 64} | {f, 16 | 32 | 64} | {bf, 16} | {c, 64 | 128}.
-%% `f32' or `{f, 32}', and likewise s8 to s64, u8 to u64, f16, bf16, f64, c64 and c128.
+%% An array's type as its kind and its bits: signed, unsigned, float, bfloat or complex.
+
 -type type() :: atom() | {s | u | f | bf | c, pos_integer()}.
+%% A type as it is given: `f32' or `{f, 32}', and likewise `s8' to `s64', `u8' to `u64', `f16', `bf16', `f64', `c64' and
+%% `c128'. `f64' and `c128' need a device with doubles.
+
 -type shape() :: non_neg_integer() | tuple() | [non_neg_integer() | auto].
+%% The size of each axis, where the last varies fastest: `6' for a vector, `{2, 3}' or `[2, 3]', and `{}' for one
+%% element with no axes.
+
 -type real() :: number() | nan | infinity | neg_infinity.
-%% A complex number is `{Re, Im}'.
+%% A number, or one of the floats that Erlang lacks.
+
 -type value() :: real() | {real(), real()}.
+%% One element. A complex number is `{Re, Im}'.
+
 -type nested() :: value() | [nested()].
+%% Elements in lists of equal lengths, with one level for each axis.
+
 -type operand() :: t() | value() | {type(), value()}.
-%% By name. An array by itself is called `x'.
+%% An array, a number, or a number that states its own type, as `{f64, 0.1}' does.
+
 -type inputs() :: t() | [{atom(), operand()}] | #{atom() => operand()}.
-%% OpenCL C: an expression, or statements with a `return'.
+%% The arrays and numbers that an expression sees, by name: `#{a => X, k => 10}'. An array by itself is called `x'.
+
 -type code() :: unicode:chardata().
-%% Your own is an associative expression in `a' and `b', with the value that changes nothing.
+%% OpenCL C: an expression, or statements with a `return'.
+
 -type operator() :: sum | product | min | max | {code(), value()}.
-%% The map is Elixir's range.
+%% How elements are combined. Your own is an associative expression in `a' and `b', with the value that changes nothing:
+%% `{"a | b", 0}'.
+
 -type cut() :: all | start() | {start(), non_neg_integer()} | {start(), non_neg_integer(), integer()} | map().
-%% An array has no axes.
+%% What {@link slice/2} takes of one axis: `all', an index, `{Start, Length}' or `{Start, Length, Step}'. The map is
+%% Elixir's range.
+
 -type start() :: integer() | t().
+%% An index, which counts from the end if it is negative, or an array with no axes that holds one.
+
 -type padding() :: {Low :: integer(), High :: integer()} | {integer(), integer(), Interior :: non_neg_integer()}.
+%% How many elements {@link pad/3} adds before an axis, after it, and between its own.
 
 -define(RAISING(Call), opencl_error:raising(fun() -> opencl_scope:labelled(?FUNCTION_NAME, fun() -> Call end) end)).
 -define(CATCHING(Call), opencl_error:catching(fun() -> opencl_scope:labelled(?FUNCTION_NAME, fun() -> Call end) end)).
@@ -72,23 +118,50 @@
 -define(TRACED(Call), ?RAISING(opencl_eager:call(fun() -> Call end))).
 -define(ARITHMETIC(Operation, Operands, Options), ?RAISING(opencl_arithmetic:call(Operation, Operands, Options))).
 
-%% @doc The type of the elements, such as `{f, 32}'.
+%% @doc Returns the type of the elements.
+%%
+%% ```
+%% opencl_array:type(opencl_array:from_list([1, 2, 3], f32)).
+%% %=> {f, 32}
+%% '''
 -spec type(t()) -> element_type().
 type(Array) -> field(type, Array).
 
-%% @doc A tuple of sizes.
+%% @doc Returns the size of each axis, as a tuple.
+%%
+%% ```
+%% opencl_array:shape(opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32)).
+%% %=> {2, 3}
+%% '''
 -spec shape(t()) -> tuple().
 shape(Array) -> field(shape, Array).
 
-%% @doc The number of elements.
+%% @doc Returns the number of elements.
+%%
+%% ```
+%% opencl_array:size(opencl_array:zeros({2, 3}, f32)).
+%% %=> 6
+%% '''
 -spec size(t()) -> non_neg_integer().
 size(Array) -> ?RAISING(opencl_shape:count(opencl_shape:parse(shape(Array)))).
 
-%% @doc The queue that the array's work goes to. It also takes a buffer.
+%% @doc Returns the queue or the flow that an array's work goes to. It also takes a buffer.
+%%
+%% ```
+%% X = opencl_array:zeros(3, f32),
+%% opencl_queue:finish(opencl_array:queue(X)).
+%% %=> ok
+%% '''
 -spec queue(t() | opencl_buffer:t()) -> opencl_queue:t() | opencl_flow:t().
 queue(Array) -> field(queue, Array).
 
-%% @doc The device of the array's queue. It also takes a buffer.
+%% @doc Returns the device that an array's work runs on. It also takes a buffer.
+%%
+%% ```
+%% {ok, Default} = opencl_device:default(),
+%% opencl_array:device(opencl_array:zeros(3, f32)) =:= Default.
+%% %=> true
+%% '''
 -spec device(t() | opencl_buffer:t()) -> opencl_device:t().
 device(Array) -> field(device, queue(Array)).
 
@@ -96,7 +169,14 @@ device(Array) -> field(device, queue(Array)).
 -spec from_list(nested(), type()) -> t().
 from_list(List, Type) -> from_list(List, Type, #{}).
 
-%% @doc An array of nested lists, which give its shape unless the option `shape' does.
+%% @doc Creates an array from nested lists, which give its shape unless the option `shape' does. An integer that does
+%% not fit the type is an error.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3, 4], f32, #{shape => {2, 2}}),
+%% opencl_array:to_list(X).
+%% %=> [[1.0, 2.0], [3.0, 4.0]]
+%% '''
 -spec from_list(nested(), type(), opencl:options()) -> t().
 from_list(List, Type, Options) -> ?RAISING(opencl_creation:from_list(List, Type, Options)).
 
@@ -104,7 +184,13 @@ from_list(List, Type, Options) -> ?RAISING(opencl_creation:from_list(List, Type,
 -spec from_binary(binary(), type()) -> t().
 from_binary(Binary, Type) -> from_binary(Binary, Type, #{}).
 
-%% @doc An array of native-endian, row-major bytes. It is a vector unless the option `shape' is given.
+%% @doc Creates an array from native-endian, row-major bytes. It is a vector unless the option `shape' is given.
+%%
+%% ```
+%% X = opencl_array:from_binary(<<1:32/native, 2:32/native>>, s32, #{shape => {2, 1}}),
+%% opencl_array:to_list(X).
+%% %=> [[1], [2]]
+%% '''
 -spec from_binary(binary(), type(), opencl:options()) -> t().
 from_binary(Binary, Type, Options) -> ?RAISING(opencl_creation:from_binary(Binary, Type, Options)).
 
@@ -112,7 +198,15 @@ from_binary(Binary, Type, Options) -> ?RAISING(opencl_creation:from_binary(Binar
 -spec from_buffer(opencl_buffer:t(), type()) -> t().
 from_buffer(Buffer, Type) -> from_buffer(Buffer, Type, #{}).
 
-%% @doc All of a buffer as an array that shares its memory and queue. Its one option is `shape'.
+%% @doc Returns all of a buffer as an array that shares its memory and queue. It is a vector unless `shape', its one
+%% option, is given.
+%%
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% {ok, Buffer} = opencl_buffer:from_binary(Device, <<1, 2, 3, 4>>),
+%% opencl_array:to_list(opencl_array:from_buffer(Buffer, u8, #{shape => {2, 2}})).
+%% %=> [[1, 2], [3, 4]]
+%% '''
 -spec from_buffer(opencl_buffer:t(), type(), opencl:options()) -> t().
 from_buffer(Buffer, Type, Options) -> ?RAISING(opencl_creation:from_buffer(Buffer, Type, Options)).
 
@@ -120,7 +214,12 @@ from_buffer(Buffer, Type, Options) -> ?RAISING(opencl_creation:from_buffer(Buffe
 -spec zeros(shape(), type()) -> t().
 zeros(Shape, Type) -> zeros(Shape, Type, #{}).
 
-%% @doc An array of zeros.
+%% @doc Creates an array of zeros.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:zeros({2, 2}, s32)).
+%% %=> [[0, 0], [0, 0]]
+%% '''
 -spec zeros(shape(), type(), opencl:options()) -> t().
 zeros(Shape, Type, Options) -> ?RAISING(opencl_creation:zeros(Shape, Type, Options)).
 
@@ -128,7 +227,15 @@ zeros(Shape, Type, Options) -> ?RAISING(opencl_creation:zeros(Shape, Type, Optio
 -spec empty(shape(), type()) -> t().
 empty(Shape, Type) -> empty(Shape, Type, #{}).
 
-%% @doc An array that is yet to be written. In a flow, reading it first is an error; on a queue it reads as zeros.
+%% @doc Creates an array that is yet to be written. In a flow, reading it first is the error `unwritten'; on a queue it
+%% reads as zeros.
+%%
+%% ```
+%% Y = opencl_array:empty(2, s32),
+%% opencl_array:add(opencl_array:from_list([1, 2], s32), 10, #{into => Y}),
+%% opencl_array:to_list(Y).
+%% %=> [11, 12]
+%% '''
 -spec empty(shape(), type(), opencl:options()) -> t().
 empty(Shape, Type, Options) -> ?RAISING(opencl_creation:empty(Shape, Type, Options)).
 
@@ -136,7 +243,12 @@ empty(Shape, Type, Options) -> ?RAISING(opencl_creation:empty(Shape, Type, Optio
 -spec full(shape(), value(), type()) -> t().
 full(Shape, Value, Type) -> full(Shape, Value, Type, #{}).
 
-%% @doc An array with `Value' in every element.
+%% @doc Creates an array with `Value' in every element.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:full(3, 0.5, f32)).
+%% %=> [0.5, 0.5, 0.5]
+%% '''
 -spec full(shape(), value(), type(), opencl:options()) -> t().
 full(Shape, Value, Type, Options) -> ?RAISING(opencl_creation:full(Shape, Value, Type, Options)).
 
@@ -144,7 +256,12 @@ full(Shape, Value, Type, Options) -> ?RAISING(opencl_creation:full(Shape, Value,
 -spec iota(shape(), type()) -> t().
 iota(Shape, Type) -> iota(Shape, Type, #{}).
 
-%% @doc An array of each element's flat index, or with the option `axis' of its index along that axis.
+%% @doc Creates an array of each element's flat index, or with the option `axis' of its index along that axis.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:iota({2, 3}, s32)).
+%% %=> [[0, 1, 2], [3, 4, 5]]
+%% '''
 -spec iota(shape(), type(), opencl:options()) -> t().
 iota(Shape, Type, Options) -> ?TRACED(opencl_creation:iota(Shape, Type, Options)).
 
@@ -152,7 +269,14 @@ iota(Shape, Type, Options) -> ?TRACED(opencl_creation:iota(Shape, Type, Options)
 -spec like(t()) -> t().
 like(Array) -> like(Array, #{}).
 
-%% @doc Zeros with the array's type, shape and queue. Each can be given as an option instead.
+%% @doc Creates zeros with an array's type, shape and queue. The options `type', `shape', and `queue' or `device', each
+%% replace one of those.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:like(X, #{type => f32})).
+%% %=> [0.0, 0.0, 0.0]
+%% '''
 -spec like(t(), opencl:options()) -> t().
 like(Array, Options) -> ?TRACED(opencl_creation:like(Array, Options)).
 
@@ -160,9 +284,20 @@ like(Array, Options) -> ?TRACED(opencl_creation:like(Array, Options)).
 -spec uniform(shape(), type()) -> t().
 uniform(Shape, Type) -> uniform(Shape, Type, #{}).
 
-%% @doc Random numbers in `range', `{Low, High}' without `High': by default `{0, 1}' for floats, and the whole type
-%% for integers. The same `seed', from 0 to 2^64 - 1, gives the same bits on every device; without one, a seed is
-%% drawn. They are not fit for cryptography.
+%% @doc Creates an array of uniformly distributed random numbers, which are not fit for cryptography.
+%%
+%% Options:
+%% <ul>
+%% <li>`range': `{Low, High}', without `High'. By default it is `{0, 1}' for floats, and the whole type for
+%%   integers.</li>
+%% <li>`seed': from 0 to 2^64 - 1. The same seed gives the same bits on every device. By default one is drawn.</li>
+%% </ul>
+%%
+%% ```
+%% Dice = opencl_array:uniform(100, s32, #{range => {1, 7}, seed => 42}),
+%% lists:usort(opencl_array:to_list(Dice)).
+%% %=> [1, 2, 3, 4, 5, 6]
+%% '''
 -spec uniform(shape(), type(), opencl:options()) -> t().
 uniform(Shape, Type, Options) -> ?TRACED(opencl_random:uniform(Shape, Type, Options)).
 
@@ -170,7 +305,19 @@ uniform(Shape, Type, Options) -> ?TRACED(opencl_random:uniform(Shape, Type, Opti
 -spec normal(shape(), type()) -> t().
 normal(Shape, Type) -> normal(Shape, Type, #{}).
 
-%% @doc Normally distributed floats. Options: `mean' (0), `std_dev' (1), and `seed' as for uniform/3.
+%% @doc Creates an array of normally distributed random floats.
+%%
+%% Options:
+%% <ul>
+%% <li>`mean', `std_dev': by default 0 and 1.</li>
+%% <li>`seed': as for {@link uniform/3}.</li>
+%% </ul>
+%%
+%% ```
+%% Heights = opencl_array:normal(10000, f32, #{mean => 170, std_dev => 10, seed => 42}),
+%% round(lists:sum(opencl_array:to_list(Heights)) / 10000).
+%% %=> 170
+%% '''
 -spec normal(shape(), type(), opencl:options()) -> t().
 normal(Shape, Type, Options) -> ?TRACED(opencl_random:normal(Shape, Type, Options)).
 
@@ -178,7 +325,13 @@ normal(Shape, Type, Options) -> ?TRACED(opencl_random:normal(Shape, Type, Option
 -spec to_binary(t()) -> binary().
 to_binary(Array) -> ?RAISING(opencl_creation:to_binary(checked(Array))).
 
-%% @doc Waits for the array, for up to the option `timeout', and gives its bytes.
+%% @doc Waits for an array, and returns its native-endian, row-major bytes. The option `timeout' is in milliseconds, by
+%% default `infinity'.
+%%
+%% ```
+%% opencl_array:to_binary(opencl_array:from_list([[1, 2], [3, 4]], u8)).
+%% %=> <<1, 2, 3, 4>>
+%% '''
 -spec to_binary(t(), opencl:options()) -> binary().
 to_binary(Array, Options) -> waiting(Options, fun() -> to_binary(Array) end).
 
@@ -186,7 +339,13 @@ to_binary(Array, Options) -> waiting(Options, fun() -> to_binary(Array) end).
 -spec to_list(t()) -> nested().
 to_list(Array) -> ?RAISING(opencl_creation:to_list(checked(Array))).
 
-%% @doc Waits for the array, for up to the option `timeout', and gives its elements as nested lists.
+%% @doc Waits for an array, and returns its elements as nested lists, or as a number if it has no axes. The option
+%% `timeout' is in milliseconds, by default `infinity'.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:from_list([[1, nan], [infinity, -2.5]], f32), #{timeout => 5000}).
+%% %=> [[1.0, nan], [infinity, -2.5]]
+%% '''
 -spec to_list(t(), opencl:options()) -> nested().
 to_list(Array, Options) -> waiting(Options, fun() -> to_list(Array) end).
 
@@ -194,7 +353,14 @@ to_list(Array, Options) -> waiting(Options, fun() -> to_list(Array) end).
 -spec at(t(), integer() | tuple()) -> value().
 at(Array, Index) -> ?RAISING(opencl_view:at(Array, Index)).
 
-%% @doc Waits for one element, for up to the option `timeout'. A negative index counts from the end.
+%% @doc Waits for one element, and returns it. `Index' is an integer for a vector, or a tuple with one for each axis,
+%% and a negative one counts from the end. The option `timeout' is in milliseconds, by default `infinity'.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% opencl_array:at(X, {1, -1}).
+%% %=> 6
+%% '''
 -spec at(t(), integer() | tuple(), opencl:options()) -> value().
 at(Array, Index, Options) -> waiting(Options, fun() -> at(Array, Index) end).
 
@@ -204,22 +370,45 @@ waiting(Options, Read) ->
         opencl_call:within(map_get(timeout, opencl_options:parse(Options, #{timeout => infinity})), Read)
     end).
 
-%% @doc The array on another queue, or on a device's default queue, of any platform. It is a copy, unless the array
-%% is there already. Between contexts it waits for the array. A flow and the queues that it was started from
-%% share their arrays without a copy, and leaving a flow waits for it.
+%% @doc Returns an array on another queue, on a flow, or on a device's default queue, of any platform.
+%%
+%% It is a copy, unless the array is there already. Between contexts it waits for the array. A flow and the queues that
+%% it was started from share their arrays without a copy, and leaving a flow waits for it.
+%%
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% {ok, Queue} = opencl_queue:new(Device),
+%% X = opencl_array:to_device(opencl_array:from_list([1, 2, 3], s32), Queue),
+%% {opencl_array:to_list(X), opencl_array:queue(X) =:= Queue}.
+%% %=> {[1, 2, 3], true}
+%% '''
 -spec to_device(t(), opencl_flow:where()) -> t().
 to_device(Array, Where) -> ?RAISING(opencl_flow_memory:to_device(Array, Where)).
 
-%% @doc The same elements in another shape, of which one size may be `auto'. It shares the array's memory, unless
-%% that is a slice with gaps.
+%% @doc Returns the same elements in another shape, of which one size may be `auto'. It shares the array's memory,
+%% unless that is a slice with gaps.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% opencl_array:to_list(opencl_array:reshape(X, {auto, 2})).
+%% %=> [[1, 2], [3, 4], [5, 6]]
+%% '''
 -spec reshape(t(), shape() | auto) -> t().
 reshape(Array, Shape) -> ?TRACED(opencl_view:reshape(Array, Shape)).
 
-%% @doc A part of the array that shares its memory. The first axes each take `all', an index, which drops the axis,
-%% `{Start, Length}' or `{Start, Length, Step}'. A negative index counts from the end.
+%% @doc Returns a part of an array, which shares its memory.
+%%
+%% The first axes each take `all', an index, which drops the axis, `{Start, Length}' or `{Start, Length, Step}'. A
+%% negative index counts from the end.
 %%
 %% An index or a start may also be an array with no axes. It is then clamped so that the part lies inside, and the
 %% result is a copy.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% [opencl_array:to_list(opencl_array:slice(X, Cuts)) || Cuts <- [-1, [all, {1, 2}]]].
+%% %=> [[4, 5, 6], [[2, 3], [5, 6]]]
+%% '''
 -spec slice(t(), cut() | [cut()]) -> t().
 slice(Array, Cuts) -> ?TRACED(opencl_view:slice(Array, Cuts)).
 
@@ -227,7 +416,13 @@ slice(Array, Cuts) -> ?TRACED(opencl_view:slice(Array, Cuts)).
 -spec transpose(t()) -> t().
 transpose(Array) -> transpose(Array, #{}).
 
-%% @doc A copy with the axes reversed, or in the order of the option `axes'.
+%% @doc Returns a copy with the axes reversed, or in the order of the list in the option `axes'.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% opencl_array:to_list(opencl_array:transpose(X)).
+%% %=> [[1, 4], [2, 5], [3, 6]]
+%% '''
 -spec transpose(t(), opencl:options()) -> t().
 transpose(Array, Options) -> ?TRACED(opencl_view:transpose(Array, Options)).
 
@@ -235,7 +430,13 @@ transpose(Array, Options) -> ?TRACED(opencl_view:transpose(Array, Options)).
 -spec squeeze(t()) -> t().
 squeeze(Array) -> squeeze(Array, #{}).
 
-%% @doc The array without its axes of size 1, or without those of the option `axis'. It shares its memory.
+%% @doc Drops the axes of size 1, or only those in the option `axis', which is one or a list. It shares the array's
+%% memory.
+%%
+%% ```
+%% opencl_array:shape(opencl_array:squeeze(opencl_array:zeros({1, 3, 1}, f32))).
+%% %=> {3}
+%% '''
 -spec squeeze(t(), opencl:options()) -> t().
 squeeze(Array, Options) -> ?TRACED(opencl_view:squeeze(Array, Options)).
 
@@ -243,7 +444,14 @@ squeeze(Array, Options) -> ?TRACED(opencl_view:squeeze(Array, Options)).
 -spec reverse(t()) -> t().
 reverse(Array) -> reverse(Array, #{}).
 
-%% @doc A copy that runs backwards along every axis, or along those of the option `axis'.
+%% @doc Returns a copy that runs backwards along every axis, or along those in the option `axis', which is one or a
+%% list.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% opencl_array:to_list(opencl_array:reverse(X, #{axis => 1})).
+%% %=> [[3, 2, 1], [6, 5, 4]]
+%% '''
 -spec reverse(t(), opencl:options()) -> t().
 reverse(Array, Options) -> ?TRACED(opencl_view:reverse(Array, Options)).
 
@@ -251,7 +459,13 @@ reverse(Array, Options) -> ?TRACED(opencl_view:reverse(Array, Options)).
 -spec broadcast(t(), shape()) -> t().
 broadcast(Array, Shape) -> broadcast(Array, Shape, #{}).
 
-%% @doc A copy that is repeated to fill a shape, as an operand of `add' would be.
+%% @doc Returns a copy that is repeated to fill a shape, as an operand of {@link add/2} would be.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:broadcast(X, {2, 3})).
+%% %=> [[1, 2, 3], [1, 2, 3]]
+%% '''
 -spec broadcast(t(), shape(), opencl:options()) -> t().
 broadcast(Array, Shape, Options) -> ?TRACED(opencl_view:broadcast(Array, Shape, Options)).
 
@@ -259,7 +473,15 @@ broadcast(Array, Shape, Options) -> ?TRACED(opencl_view:broadcast(Array, Shape, 
 -spec concatenate([t()]) -> t().
 concatenate(Arrays) -> concatenate(Arrays, #{}).
 
-%% @doc Joins arrays along the first axis, or the option `axis', in the type in which they meet.
+%% @doc Joins arrays along the first axis, or the option `axis', in the type in which they meet. Their other axes must
+%% be equal.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2], s32),
+%% Y = opencl_array:from_list([3, 4, 5], s32),
+%% opencl_array:to_list(opencl_array:concatenate([X, Y])).
+%% %=> [1, 2, 3, 4, 5]
+%% '''
 -spec concatenate([t()], opencl:options()) -> t().
 concatenate(Arrays, Options) -> ?TRACED(opencl_assembly:concatenate(Arrays, Options)).
 
@@ -268,6 +490,13 @@ concatenate(Arrays, Options) -> ?TRACED(opencl_assembly:concatenate(Arrays, Opti
 stack(Arrays) -> stack(Arrays, #{}).
 
 %% @doc Joins arrays of one shape along a new axis: the first, or the option `axis'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2], s32),
+%% Y = opencl_array:from_list([3, 4], s32),
+%% opencl_array:to_list(opencl_array:stack([X, Y])).
+%% %=> [[1, 2], [3, 4]]
+%% '''
 -spec stack([t()], opencl:options()) -> t().
 stack(Arrays, Options) -> ?TRACED(opencl_assembly:stack(Arrays, Options)).
 
@@ -275,8 +504,16 @@ stack(Arrays, Options) -> ?TRACED(opencl_assembly:stack(Arrays, Options)).
 -spec pad(t(), [padding()]) -> t().
 pad(Array, Padding) -> pad(Array, Padding, #{}).
 
-%% @doc Surrounds the array with zeros, or with the option `value'. Each axis takes `{low, high}', which cut if they
-%% are negative, or `{low, high, interior}' to add elements between its own as well.
+%% @doc Surrounds an array with zeros, or with the option `value'.
+%%
+%% Each axis takes `{Low, High}', which cut if they are negative, or `{Low, High, Interior}' to add elements between its
+%% own as well.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:pad(X, [{1, 2}], #{value => 9})).
+%% %=> [9, 1, 2, 3, 9, 9]
+%% '''
 -spec pad(t(), [padding()], opencl:options()) -> t().
 pad(Array, Padding, Options) -> ?TRACED(opencl_assembly:pad(Array, Padding, Options)).
 
@@ -284,7 +521,14 @@ pad(Array, Padding, Options) -> ?TRACED(opencl_assembly:pad(Array, Padding, Opti
 -spec put_slice(t(), start() | [start()], t()) -> t().
 put_slice(Array, Starts, Part) -> put_slice(Array, Starts, Part, #{}).
 
-%% @doc A copy of the array with `part' in it, from a start along each axis. These are as for `slice/2'.
+%% @doc Returns a copy of an array with `Part' in it, from a start along each axis. The starts are as for
+%% {@link slice/2}.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3, 4], s32),
+%% opencl_array:to_list(opencl_array:put_slice(X, [1], opencl_array:from_list([8, 9], s32))).
+%% %=> [1, 8, 9, 4]
+%% '''
 -spec put_slice(t(), start() | [start()], t(), opencl:options()) -> t().
 put_slice(Array, Starts, Part, Options) -> ?TRACED(opencl_assembly:put_slice(Array, Starts, Part, Options)).
 
@@ -292,7 +536,14 @@ put_slice(Array, Starts, Part, Options) -> ?TRACED(opencl_assembly:put_slice(Arr
 -spec copy(t()) -> t().
 copy(Array) -> copy(Array, #{}).
 
-%% @doc A copy of the array. It is broadcast to the shape of `into', if that is given.
+%% @doc Copies an array into new memory, or into the option `into', to whose shape it is broadcast.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3, 4], s32),
+%% opencl_array:copy(opencl_array:from_list([8, 9], s32), #{into => opencl_array:slice(X, {2, 2})}),
+%% opencl_array:to_list(X).
+%% %=> [1, 2, 8, 9]
+%% '''
 -spec copy(t(), opencl:options()) -> t().
 copy(Array, Options) -> ?TRACED(opencl_arithmetic:copy(Array, Options)).
 
@@ -300,8 +551,14 @@ copy(Array, Options) -> ?TRACED(opencl_arithmetic:copy(Array, Options)).
 -spec as_type(t(), type()) -> t().
 as_type(Array, Type) -> as_type(Array, Type, #{}).
 
-%% @doc A copy in another type. Integers wrap. Floats become integers by dropping the fraction, as far as the type
-%% reaches, and NaN becomes 0.
+%% @doc Converts an array to another type, as a copy. Integers wrap. Floats become integers by dropping the fraction, as
+%% far as the type reaches, and NaN becomes 0.
+%%
+%% ```
+%% X = opencl_array:from_list([1.9, -1.9, 300, nan], f32),
+%% opencl_array:to_list(opencl_array:as_type(X, s8)).
+%% %=> [1, -1, 127, 0]
+%% '''
 -spec as_type(t(), type(), opencl:options()) -> t().
 as_type(Array, Type, Options) -> ?TRACED(opencl_arithmetic:as_type(Array, Type, Options)).
 
@@ -309,7 +566,24 @@ as_type(Array, Type, Options) -> ?TRACED(opencl_arithmetic:as_type(Array, Type, 
 -spec map(inputs(), code()) -> t().
 map(Inputs, Expression) -> map(Inputs, Expression, #{}).
 
-%% @doc Computes an expression for each element, in one kernel. Options: `type', `with', `preamble'.
+%% @doc Computes an OpenCL C expression for each element, in one kernel.
+%%
+%% In the code, an array's name is its element, a number's name is its value, and `i' is the flat index. The arrays
+%% broadcast. Code that does not compile raises an error with the compiler's `log'.
+%%
+%% Options:
+%% <ul>
+%% <li>`type': that of the result, by default the one in which the inputs meet. An expression that would lose a fraction
+%%   is an error.</li>
+%% <li>`with': more inputs by name, whose arrays are pointers to all of their elements.</li>
+%% <li>`preamble': your functions and macros.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:map(#{a => X, k => 10}, "k * a + i")).
+%% %=> [10, 21, 32]
+%% '''
 -spec map(inputs(), code(), opencl:options()) -> t().
 map(Inputs, Expression, Options) -> ?TRACED(opencl_function:map(Inputs, Expression, Options)).
 
@@ -317,7 +591,13 @@ map(Inputs, Expression, Options) -> ?TRACED(opencl_function:map(Inputs, Expressi
 -spec add(operand(), operand()) -> t().
 add(A, B) -> add(A, B, #{}).
 
-%% @doc `A + B'.
+%% @doc Adds two operands, element by element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:add(X, 10)).
+%% %=> [11, 12, 13]
+%% '''
 -spec add(operand(), operand(), opencl:options()) -> t().
 add(A, B, Options) -> ?ARITHMETIC(add, [A, B], Options).
 
@@ -325,7 +605,13 @@ add(A, B, Options) -> ?ARITHMETIC(add, [A, B], Options).
 -spec subtract(operand(), operand()) -> t().
 subtract(A, B) -> subtract(A, B, #{}).
 
-%% @doc `A - B'.
+%% @doc Subtracts `B' from `A', element by element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:subtract(X, 1)).
+%% %=> [0, 1, 2]
+%% '''
 -spec subtract(operand(), operand(), opencl:options()) -> t().
 subtract(A, B, Options) -> ?ARITHMETIC(subtract, [A, B], Options).
 
@@ -333,7 +619,13 @@ subtract(A, B, Options) -> ?ARITHMETIC(subtract, [A, B], Options).
 -spec multiply(operand(), operand()) -> t().
 multiply(A, B) -> multiply(A, B, #{}).
 
-%% @doc `A * B'.
+%% @doc Multiplies two operands, element by element. For a product of matrices, see {@link matmul/3}.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:multiply(X, 10)).
+%% %=> [10, 20, 30]
+%% '''
 -spec multiply(operand(), operand(), opencl:options()) -> t().
 multiply(A, B, Options) -> ?ARITHMETIC(multiply, [A, B], Options).
 
@@ -341,7 +633,13 @@ multiply(A, B, Options) -> ?ARITHMETIC(multiply, [A, B], Options).
 -spec divide(operand(), operand()) -> t().
 divide(A, B) -> divide(A, B, #{}).
 
-%% @doc `A / B', which for integers is f32.
+%% @doc Divides `A' by `B', element by element. Integers give `f32'; see also {@link quotient/3}.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:divide(X, 2)).
+%% %=> [0.5, 1.0, 1.5]
+%% '''
 -spec divide(operand(), operand(), opencl:options()) -> t().
 divide(A, B, Options) -> ?ARITHMETIC(divide, [A, B], Options).
 
@@ -349,7 +647,13 @@ divide(A, B, Options) -> ?ARITHMETIC(divide, [A, B], Options).
 -spec quotient(operand(), operand()) -> t().
 quotient(A, B) -> quotient(A, B, #{}).
 
-%% @doc Integer division towards zero. Dividing by zero gives 0.
+%% @doc Divides integers, element by element, rounding towards zero as `div' does. Dividing by zero gives 0.
+%%
+%% ```
+%% X = opencl_array:from_list([7, -7], s32),
+%% opencl_array:to_list(opencl_array:quotient(X, 2)).
+%% %=> [3, -3]
+%% '''
 -spec quotient(operand(), operand(), opencl:options()) -> t().
 quotient(A, B, Options) -> ?ARITHMETIC(quotient, [A, B], Options).
 
@@ -357,7 +661,14 @@ quotient(A, B, Options) -> ?ARITHMETIC(quotient, [A, B], Options).
 -spec remainder(operand(), operand()) -> t().
 remainder(A, B) -> remainder(A, B, #{}).
 
-%% @doc The remainder with the sign of `A'. For integers, dividing by zero gives 0.
+%% @doc Returns the remainder of each `A' divided by `B', with the sign of `A', as `rem' does. It takes floats too. For
+%% integers, dividing by zero gives 0.
+%%
+%% ```
+%% X = opencl_array:from_list([7, -7], s32),
+%% opencl_array:to_list(opencl_array:remainder(X, 2)).
+%% %=> [1, -1]
+%% '''
 -spec remainder(operand(), operand(), opencl:options()) -> t().
 remainder(A, B, Options) -> ?ARITHMETIC(remainder, [A, B], Options).
 
@@ -365,7 +676,13 @@ remainder(A, B, Options) -> ?ARITHMETIC(remainder, [A, B], Options).
 -spec pow(operand(), operand()) -> t().
 pow(A, B) -> pow(A, B, #{}).
 
-%% @doc `A' to the power of `B'. For integers, a fraction gives 0.
+%% @doc Raises each `A' to the power of `B'. For integers, a result that would be a fraction is 0.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:pow(X, 3)).
+%% %=> [1, 8, 27]
+%% '''
 -spec pow(operand(), operand(), opencl:options()) -> t().
 pow(A, B, Options) -> ?ARITHMETIC(pow, [A, B], Options).
 
@@ -373,7 +690,13 @@ pow(A, B, Options) -> ?ARITHMETIC(pow, [A, B], Options).
 -spec minimum(operand(), operand()) -> t().
 minimum(A, B) -> minimum(A, B, #{}).
 
-%% @doc The lesser of each pair, or NaN if either is.
+%% @doc Returns the lesser of each pair of elements, or NaN if either is. For the least of an array, see {@link min/2}.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:minimum(X, 2)).
+%% %=> [1, 2, 2]
+%% '''
 -spec minimum(operand(), operand(), opencl:options()) -> t().
 minimum(A, B, Options) -> ?ARITHMETIC(minimum, [A, B], Options).
 
@@ -381,7 +704,14 @@ minimum(A, B, Options) -> ?ARITHMETIC(minimum, [A, B], Options).
 -spec maximum(operand(), operand()) -> t().
 maximum(A, B) -> maximum(A, B, #{}).
 
-%% @doc The greater of each pair, or NaN if either is.
+%% @doc Returns the greater of each pair of elements, or NaN if either is. For the greatest of an array, see
+%% {@link max/2}.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:maximum(X, 2)).
+%% %=> [2, 2, 3]
+%% '''
 -spec maximum(operand(), operand(), opencl:options()) -> t().
 maximum(A, B, Options) -> ?ARITHMETIC(maximum, [A, B], Options).
 
@@ -389,7 +719,13 @@ maximum(A, B, Options) -> ?ARITHMETIC(maximum, [A, B], Options).
 -spec equal(operand(), operand()) -> t().
 equal(A, B) -> equal(A, B, #{}).
 
-%% @doc `A == B', as 1 or 0 in u8.
+%% @doc Tests `A == B' for each pair of elements, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:equal(X, 2)).
+%% %=> [0, 1, 0]
+%% '''
 -spec equal(operand(), operand(), opencl:options()) -> t().
 equal(A, B, Options) -> ?ARITHMETIC(equal, [A, B], Options).
 
@@ -397,7 +733,13 @@ equal(A, B, Options) -> ?ARITHMETIC(equal, [A, B], Options).
 -spec not_equal(operand(), operand()) -> t().
 not_equal(A, B) -> not_equal(A, B, #{}).
 
-%% @doc `A /= B', as 1 or 0 in u8.
+%% @doc Tests `A /= B' for each pair of elements, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:not_equal(X, 2)).
+%% %=> [1, 0, 1]
+%% '''
 -spec not_equal(operand(), operand(), opencl:options()) -> t().
 not_equal(A, B, Options) -> ?ARITHMETIC(not_equal, [A, B], Options).
 
@@ -405,7 +747,13 @@ not_equal(A, B, Options) -> ?ARITHMETIC(not_equal, [A, B], Options).
 -spec less(operand(), operand()) -> t().
 less(A, B) -> less(A, B, #{}).
 
-%% @doc `A < B', as 1 or 0 in u8.
+%% @doc Tests `A < B' for each pair of elements, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:less(X, 2)).
+%% %=> [1, 0, 0]
+%% '''
 -spec less(operand(), operand(), opencl:options()) -> t().
 less(A, B, Options) -> ?ARITHMETIC(less, [A, B], Options).
 
@@ -413,7 +761,13 @@ less(A, B, Options) -> ?ARITHMETIC(less, [A, B], Options).
 -spec less_equal(operand(), operand()) -> t().
 less_equal(A, B) -> less_equal(A, B, #{}).
 
-%% @doc `A =< B', as 1 or 0 in u8.
+%% @doc Tests `A =< B' for each pair of elements, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:less_equal(X, 2)).
+%% %=> [1, 1, 0]
+%% '''
 -spec less_equal(operand(), operand(), opencl:options()) -> t().
 less_equal(A, B, Options) -> ?ARITHMETIC(less_equal, [A, B], Options).
 
@@ -421,7 +775,13 @@ less_equal(A, B, Options) -> ?ARITHMETIC(less_equal, [A, B], Options).
 -spec greater(operand(), operand()) -> t().
 greater(A, B) -> greater(A, B, #{}).
 
-%% @doc `A > B', as 1 or 0 in u8.
+%% @doc Tests `A > B' for each pair of elements, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:greater(X, 2)).
+%% %=> [0, 0, 1]
+%% '''
 -spec greater(operand(), operand(), opencl:options()) -> t().
 greater(A, B, Options) -> ?ARITHMETIC(greater, [A, B], Options).
 
@@ -429,7 +789,13 @@ greater(A, B, Options) -> ?ARITHMETIC(greater, [A, B], Options).
 -spec greater_equal(operand(), operand()) -> t().
 greater_equal(A, B) -> greater_equal(A, B, #{}).
 
-%% @doc `A >= B', as 1 or 0 in u8.
+%% @doc Tests `A >= B' for each pair of elements, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:greater_equal(X, 2)).
+%% %=> [0, 1, 1]
+%% '''
 -spec greater_equal(operand(), operand(), opencl:options()) -> t().
 greater_equal(A, B, Options) -> ?ARITHMETIC(greater_equal, [A, B], Options).
 
@@ -437,7 +803,13 @@ greater_equal(A, B, Options) -> ?ARITHMETIC(greater_equal, [A, B], Options).
 -spec negate(t()) -> t().
 negate(A) -> negate(A, #{}).
 
-%% @doc `-A'.
+%% @doc Changes the sign of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, -2, 3], s32),
+%% opencl_array:to_list(opencl_array:negate(X)).
+%% %=> [-1, 2, -3]
+%% '''
 -spec negate(t(), opencl:options()) -> t().
 negate(A, Options) -> ?ARITHMETIC(negate, [A], Options).
 
@@ -445,7 +817,13 @@ negate(A, Options) -> ?ARITHMETIC(negate, [A], Options).
 -spec abs(t()) -> t().
 abs(A) -> abs(A, #{}).
 
-%% @doc The magnitude of each element.
+%% @doc Returns the magnitude of each element, which for a complex one is real.
+%%
+%% ```
+%% X = opencl_array:from_list([1, -2, 3], s32),
+%% opencl_array:to_list(opencl_array:abs(X)).
+%% %=> [1, 2, 3]
+%% '''
 -spec abs(t(), opencl:options()) -> t().
 abs(A, Options) -> ?ARITHMETIC(abs, [A], Options).
 
@@ -453,7 +831,13 @@ abs(A, Options) -> ?ARITHMETIC(abs, [A], Options).
 -spec sign(operand()) -> t().
 sign(A) -> sign(A, #{}).
 
-%% @doc -1, 0 or 1. Zeros and NaN stay as they are.
+%% @doc Returns -1, 0 or 1 for each element, by its sign. Zeros and NaN stay as they are.
+%%
+%% ```
+%% X = opencl_array:from_list([-5, 0, 7], s32),
+%% opencl_array:to_list(opencl_array:sign(X)).
+%% %=> [-1, 0, 1]
+%% '''
 -spec sign(operand(), opencl:options()) -> t().
 sign(A, Options) -> ?ARITHMETIC(sign, [A], Options).
 
@@ -461,7 +845,13 @@ sign(A, Options) -> ?ARITHMETIC(sign, [A], Options).
 -spec exp(operand()) -> t().
 exp(A) -> exp(A, #{}).
 
-%% @doc e to the power of each element.
+%% @doc Raises e to the power of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:exp(X)).
+%% %=> [1.0, 2.7183]
+%% '''
 -spec exp(operand(), opencl:options()) -> t().
 exp(A, Options) -> ?ARITHMETIC(exp, [A], Options).
 
@@ -469,7 +859,13 @@ exp(A, Options) -> ?ARITHMETIC(exp, [A], Options).
 -spec expm1(operand()) -> t().
 expm1(A) -> expm1(A, #{}).
 
-%% @doc `exp(a) - 1', accurate near zero.
+%% @doc Returns `exp(A) - 1' for each element, accurately near zero.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:expm1(X)).
+%% %=> [0.0, 1.7183]
+%% '''
 -spec expm1(operand(), opencl:options()) -> t().
 expm1(A, Options) -> ?ARITHMETIC(expm1, [A], Options).
 
@@ -477,7 +873,13 @@ expm1(A, Options) -> ?ARITHMETIC(expm1, [A], Options).
 -spec log(operand()) -> t().
 log(A) -> log(A, #{}).
 
-%% @doc The natural logarithm.
+%% @doc Returns the natural logarithm of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 10], f32),
+%% opencl_array:to_list(opencl_array:log(X)).
+%% %=> [0.0, 2.3026]
+%% '''
 -spec log(operand(), opencl:options()) -> t().
 log(A, Options) -> ?ARITHMETIC(log, [A], Options).
 
@@ -485,7 +887,13 @@ log(A, Options) -> ?ARITHMETIC(log, [A], Options).
 -spec log1p(operand()) -> t().
 log1p(A) -> log1p(A, #{}).
 
-%% @doc `log(1 + a)', accurate near zero.
+%% @doc Returns `log(1 + A)' for each element, accurately near zero.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:log1p(X)).
+%% %=> [0.0, 0.6931]
+%% '''
 -spec log1p(operand(), opencl:options()) -> t().
 log1p(A, Options) -> ?ARITHMETIC(log1p, [A], Options).
 
@@ -493,7 +901,13 @@ log1p(A, Options) -> ?ARITHMETIC(log1p, [A], Options).
 -spec log2(operand()) -> t().
 log2(A) -> log2(A, #{}).
 
-%% @doc The logarithm to base 2.
+%% @doc Returns the logarithm to base 2 of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 8], f32),
+%% opencl_array:to_list(opencl_array:log2(X)).
+%% %=> [0.0, 3.0]
+%% '''
 -spec log2(operand(), opencl:options()) -> t().
 log2(A, Options) -> ?ARITHMETIC(log2, [A], Options).
 
@@ -501,7 +915,13 @@ log2(A, Options) -> ?ARITHMETIC(log2, [A], Options).
 -spec log10(operand()) -> t().
 log10(A) -> log10(A, #{}).
 
-%% @doc The logarithm to base 10.
+%% @doc Returns the logarithm to base 10 of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 1000], f32),
+%% opencl_array:to_list(opencl_array:log10(X)).
+%% %=> [0.0, 3.0]
+%% '''
 -spec log10(operand(), opencl:options()) -> t().
 log10(A, Options) -> ?ARITHMETIC(log10, [A], Options).
 
@@ -509,7 +929,13 @@ log10(A, Options) -> ?ARITHMETIC(log10, [A], Options).
 -spec sqrt(operand()) -> t().
 sqrt(A) -> sqrt(A, #{}).
 
-%% @doc The square root.
+%% @doc Returns the square root of each element, which is NaN for a negative real one.
+%%
+%% ```
+%% X = opencl_array:from_list([2, 9], f32),
+%% opencl_array:to_list(opencl_array:sqrt(X)).
+%% %=> [1.4142, 3.0]
+%% '''
 -spec sqrt(operand(), opencl:options()) -> t().
 sqrt(A, Options) -> ?ARITHMETIC(sqrt, [A], Options).
 
@@ -517,7 +943,13 @@ sqrt(A, Options) -> ?ARITHMETIC(sqrt, [A], Options).
 -spec rsqrt(operand()) -> t().
 rsqrt(A) -> rsqrt(A, #{}).
 
-%% @doc `1 / sqrt(a)'.
+%% @doc Returns `1 / sqrt(A)' for each element.
+%%
+%% ```
+%% X = opencl_array:from_list([4, 16], f32),
+%% opencl_array:to_list(opencl_array:rsqrt(X)).
+%% %=> [0.5, 0.25]
+%% '''
 -spec rsqrt(operand(), opencl:options()) -> t().
 rsqrt(A, Options) -> ?ARITHMETIC(rsqrt, [A], Options).
 
@@ -525,7 +957,13 @@ rsqrt(A, Options) -> ?ARITHMETIC(rsqrt, [A], Options).
 -spec cbrt(operand()) -> t().
 cbrt(A) -> cbrt(A, #{}).
 
-%% @doc The cube root.
+%% @doc Returns the cube root of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([8, -27], f32),
+%% opencl_array:to_list(opencl_array:cbrt(X)).
+%% %=> [2.0, -3.0]
+%% '''
 -spec cbrt(operand(), opencl:options()) -> t().
 cbrt(A, Options) -> ?ARITHMETIC(cbrt, [A], Options).
 
@@ -533,7 +971,13 @@ cbrt(A, Options) -> ?ARITHMETIC(cbrt, [A], Options).
 -spec sin(operand()) -> t().
 sin(A) -> sin(A, #{}).
 
-%% @doc The sine of an angle in radians.
+%% @doc Returns the sine of each element, an angle in radians.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:sin(X)).
+%% %=> [0.0, 0.8415]
+%% '''
 -spec sin(operand(), opencl:options()) -> t().
 sin(A, Options) -> ?ARITHMETIC(sin, [A], Options).
 
@@ -541,7 +985,13 @@ sin(A, Options) -> ?ARITHMETIC(sin, [A], Options).
 -spec cos(operand()) -> t().
 cos(A) -> cos(A, #{}).
 
-%% @doc The cosine of an angle in radians.
+%% @doc Returns the cosine of each element, an angle in radians.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:cos(X)).
+%% %=> [1.0, 0.5403]
+%% '''
 -spec cos(operand(), opencl:options()) -> t().
 cos(A, Options) -> ?ARITHMETIC(cos, [A], Options).
 
@@ -549,7 +999,13 @@ cos(A, Options) -> ?ARITHMETIC(cos, [A], Options).
 -spec tan(operand()) -> t().
 tan(A) -> tan(A, #{}).
 
-%% @doc The tangent of an angle in radians.
+%% @doc Returns the tangent of each element, an angle in radians.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:tan(X)).
+%% %=> [0.0, 1.5574]
+%% '''
 -spec tan(operand(), opencl:options()) -> t().
 tan(A, Options) -> ?ARITHMETIC(tan, [A], Options).
 
@@ -557,7 +1013,13 @@ tan(A, Options) -> ?ARITHMETIC(tan, [A], Options).
 -spec asin(operand()) -> t().
 asin(A) -> asin(A, #{}).
 
-%% @doc The inverse sine.
+%% @doc Returns the inverse sine of each element, in radians.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:asin(X)).
+%% %=> [0.0, 1.5708]
+%% '''
 -spec asin(operand(), opencl:options()) -> t().
 asin(A, Options) -> ?ARITHMETIC(asin, [A], Options).
 
@@ -565,7 +1027,13 @@ asin(A, Options) -> ?ARITHMETIC(asin, [A], Options).
 -spec acos(operand()) -> t().
 acos(A) -> acos(A, #{}).
 
-%% @doc The inverse cosine.
+%% @doc Returns the inverse cosine of each element, in radians.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:acos(X)).
+%% %=> [1.5708, 0.0]
+%% '''
 -spec acos(operand(), opencl:options()) -> t().
 acos(A, Options) -> ?ARITHMETIC(acos, [A], Options).
 
@@ -573,7 +1041,13 @@ acos(A, Options) -> ?ARITHMETIC(acos, [A], Options).
 -spec atan(operand()) -> t().
 atan(A) -> atan(A, #{}).
 
-%% @doc The inverse tangent.
+%% @doc Returns the inverse tangent of each element, in radians.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:atan(X)).
+%% %=> [0.0, 0.7854]
+%% '''
 -spec atan(operand(), opencl:options()) -> t().
 atan(A, Options) -> ?ARITHMETIC(atan, [A], Options).
 
@@ -581,7 +1055,13 @@ atan(A, Options) -> ?ARITHMETIC(atan, [A], Options).
 -spec atan2(operand(), operand()) -> t().
 atan2(A, B) -> atan2(A, B, #{}).
 
-%% @doc The angle of the point whose y is `a' and whose x is `b', from -pi to pi.
+%% @doc Returns the angle of each point whose y is `A' and whose x is `B', from -pi to pi.
+%%
+%% ```
+%% Y = opencl_array:from_list([1, -1], f32),
+%% opencl_array:to_list(opencl_array:atan2(Y, -1)).
+%% %=> [2.3562, -2.3562]
+%% '''
 -spec atan2(operand(), operand(), opencl:options()) -> t().
 atan2(A, B, Options) -> ?ARITHMETIC(atan2, [A, B], Options).
 
@@ -589,7 +1069,13 @@ atan2(A, B, Options) -> ?ARITHMETIC(atan2, [A, B], Options).
 -spec sinh(operand()) -> t().
 sinh(A) -> sinh(A, #{}).
 
-%% @doc The hyperbolic sine.
+%% @doc Returns the hyperbolic sine of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:sinh(X)).
+%% %=> [0.0, 1.1752]
+%% '''
 -spec sinh(operand(), opencl:options()) -> t().
 sinh(A, Options) -> ?ARITHMETIC(sinh, [A], Options).
 
@@ -597,7 +1083,13 @@ sinh(A, Options) -> ?ARITHMETIC(sinh, [A], Options).
 -spec cosh(operand()) -> t().
 cosh(A) -> cosh(A, #{}).
 
-%% @doc The hyperbolic cosine.
+%% @doc Returns the hyperbolic cosine of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:cosh(X)).
+%% %=> [1.0, 1.5431]
+%% '''
 -spec cosh(operand(), opencl:options()) -> t().
 cosh(A, Options) -> ?ARITHMETIC(cosh, [A], Options).
 
@@ -605,7 +1097,13 @@ cosh(A, Options) -> ?ARITHMETIC(cosh, [A], Options).
 -spec tanh(operand()) -> t().
 tanh(A) -> tanh(A, #{}).
 
-%% @doc The hyperbolic tangent.
+%% @doc Returns the hyperbolic tangent of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:tanh(X)).
+%% %=> [0.0, 0.7616]
+%% '''
 -spec tanh(operand(), opencl:options()) -> t().
 tanh(A, Options) -> ?ARITHMETIC(tanh, [A], Options).
 
@@ -613,7 +1111,13 @@ tanh(A, Options) -> ?ARITHMETIC(tanh, [A], Options).
 -spec asinh(operand()) -> t().
 asinh(A) -> asinh(A, #{}).
 
-%% @doc The inverse hyperbolic sine.
+%% @doc Returns the inverse hyperbolic sine of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:asinh(X)).
+%% %=> [0.0, 0.8814]
+%% '''
 -spec asinh(operand(), opencl:options()) -> t().
 asinh(A, Options) -> ?ARITHMETIC(asinh, [A], Options).
 
@@ -621,7 +1125,13 @@ asinh(A, Options) -> ?ARITHMETIC(asinh, [A], Options).
 -spec acosh(operand()) -> t().
 acosh(A) -> acosh(A, #{}).
 
-%% @doc The inverse hyperbolic cosine.
+%% @doc Returns the inverse hyperbolic cosine of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2], f32),
+%% opencl_array:to_list(opencl_array:acosh(X)).
+%% %=> [0.0, 1.317]
+%% '''
 -spec acosh(operand(), opencl:options()) -> t().
 acosh(A, Options) -> ?ARITHMETIC(acosh, [A], Options).
 
@@ -629,7 +1139,13 @@ acosh(A, Options) -> ?ARITHMETIC(acosh, [A], Options).
 -spec atanh(operand()) -> t().
 atanh(A) -> atanh(A, #{}).
 
-%% @doc The inverse hyperbolic tangent.
+%% @doc Returns the inverse hyperbolic tangent of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 0.5], f32),
+%% opencl_array:to_list(opencl_array:atanh(X)).
+%% %=> [0.0, 0.5493]
+%% '''
 -spec atanh(operand(), opencl:options()) -> t().
 atanh(A, Options) -> ?ARITHMETIC(atanh, [A], Options).
 
@@ -637,7 +1153,13 @@ atanh(A, Options) -> ?ARITHMETIC(atanh, [A], Options).
 -spec erf(operand()) -> t().
 erf(A) -> erf(A, #{}).
 
-%% @doc The error function.
+%% @doc Returns the error function of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:erf(X)).
+%% %=> [0.0, 0.8427]
+%% '''
 -spec erf(operand(), opencl:options()) -> t().
 erf(A, Options) -> ?ARITHMETIC(erf, [A], Options).
 
@@ -645,7 +1167,13 @@ erf(A, Options) -> ?ARITHMETIC(erf, [A], Options).
 -spec erfc(operand()) -> t().
 erfc(A) -> erfc(A, #{}).
 
-%% @doc `1 - erf(a)', accurate for large elements.
+%% @doc Returns `1 - erf(A)' for each element, accurately for large ones.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1], f32),
+%% opencl_array:to_list(opencl_array:erfc(X)).
+%% %=> [1.0, 0.1573]
+%% '''
 -spec erfc(operand(), opencl:options()) -> t().
 erfc(A, Options) -> ?ARITHMETIC(erfc, [A], Options).
 
@@ -653,7 +1181,13 @@ erfc(A, Options) -> ?ARITHMETIC(erfc, [A], Options).
 -spec sigmoid(operand()) -> t().
 sigmoid(A) -> sigmoid(A, #{}).
 
-%% @doc `1 / (1 + exp(-a))'.
+%% @doc Returns the logistic function `1 / (1 + exp(-A))' of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 2], f32),
+%% opencl_array:to_list(opencl_array:sigmoid(X)).
+%% %=> [0.5, 0.8808]
+%% '''
 -spec sigmoid(operand(), opencl:options()) -> t().
 sigmoid(A, Options) -> ?ARITHMETIC(sigmoid, [A], Options).
 
@@ -661,7 +1195,13 @@ sigmoid(A, Options) -> ?ARITHMETIC(sigmoid, [A], Options).
 -spec floor(operand()) -> t().
 floor(A) -> floor(A, #{}).
 
-%% @doc Rounds down, and keeps the type.
+%% @doc Rounds each element down, and keeps the type.
+%%
+%% ```
+%% X = opencl_array:from_list([-1.5, 1.2, 2.5], f32),
+%% opencl_array:to_list(opencl_array:floor(X)).
+%% %=> [-2.0, 1.0, 2.0]
+%% '''
 -spec floor(operand(), opencl:options()) -> t().
 floor(A, Options) -> ?ARITHMETIC(floor, [A], Options).
 
@@ -669,7 +1209,13 @@ floor(A, Options) -> ?ARITHMETIC(floor, [A], Options).
 -spec ceil(operand()) -> t().
 ceil(A) -> ceil(A, #{}).
 
-%% @doc Rounds up, and keeps the type.
+%% @doc Rounds each element up, and keeps the type.
+%%
+%% ```
+%% X = opencl_array:from_list([-1.5, 1.2, 2.5], f32),
+%% opencl_array:to_list(opencl_array:ceil(X)).
+%% %=> [-1.0, 2.0, 3.0]
+%% '''
 -spec ceil(operand(), opencl:options()) -> t().
 ceil(A, Options) -> ?ARITHMETIC(ceil, [A], Options).
 
@@ -677,7 +1223,13 @@ ceil(A, Options) -> ?ARITHMETIC(ceil, [A], Options).
 -spec round(operand()) -> t().
 round(A) -> round(A, #{}).
 
-%% @doc Rounds to the nearest, with halves away from zero, and keeps the type.
+%% @doc Rounds each element to the nearest integer, with halves away from zero, and keeps the type.
+%%
+%% ```
+%% X = opencl_array:from_list([-1.5, 1.2, 2.5], f32),
+%% opencl_array:to_list(opencl_array:round(X)).
+%% %=> [-2.0, 1.0, 3.0]
+%% '''
 -spec round(operand(), opencl:options()) -> t().
 round(A, Options) -> ?ARITHMETIC(round, [A], Options).
 
@@ -685,7 +1237,13 @@ round(A, Options) -> ?ARITHMETIC(round, [A], Options).
 -spec trunc(operand()) -> t().
 trunc(A) -> trunc(A, #{}).
 
-%% @doc Rounds towards zero, and keeps the type.
+%% @doc Rounds each element towards zero, and keeps the type.
+%%
+%% ```
+%% X = opencl_array:from_list([-1.5, 1.2, 2.5], f32),
+%% opencl_array:to_list(opencl_array:trunc(X)).
+%% %=> [-1.0, 1.0, 2.0]
+%% '''
 -spec trunc(operand(), opencl:options()) -> t().
 trunc(A, Options) -> ?ARITHMETIC(trunc, [A], Options).
 
@@ -693,7 +1251,13 @@ trunc(A, Options) -> ?ARITHMETIC(trunc, [A], Options).
 -spec clip(operand(), operand(), operand()) -> t().
 clip(A, Low, High) -> clip(A, Low, High, #{}).
 
-%% @doc `minimum(maximum(a, low), high)'.
+%% @doc Limits each element to the range from `Low' to `High', as `minimum(maximum(A, Low), High)'.
+%%
+%% ```
+%% X = opencl_array:from_list([-5, 3, 20], s32),
+%% opencl_array:to_list(opencl_array:clip(X, 0, 10)).
+%% %=> [0, 3, 10]
+%% '''
 -spec clip(operand(), operand(), operand(), opencl:options()) -> t().
 clip(A, Low, High, Options) -> ?TRACED(opencl_arithmetic:clip(A, Low, High, Options)).
 
@@ -701,7 +1265,14 @@ clip(A, Low, High, Options) -> ?TRACED(opencl_arithmetic:clip(A, Low, High, Opti
 -spec logical_and(operand(), operand()) -> t().
 logical_and(A, B) -> logical_and(A, B, #{}).
 
-%% @doc Whether neither is zero, as 1 or 0 in u8.
+%% @doc Tests whether neither of each pair of elements is zero, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 0, 5, 5], s32),
+%% Y = opencl_array:from_list([0, 7, 0, 7], s32),
+%% opencl_array:to_list(opencl_array:logical_and(X, Y)).
+%% %=> [0, 0, 0, 1]
+%% '''
 -spec logical_and(operand(), operand(), opencl:options()) -> t().
 logical_and(A, B, Options) -> ?ARITHMETIC(logical_and, [A, B], Options).
 
@@ -709,7 +1280,14 @@ logical_and(A, B, Options) -> ?ARITHMETIC(logical_and, [A, B], Options).
 -spec logical_or(operand(), operand()) -> t().
 logical_or(A, B) -> logical_or(A, B, #{}).
 
-%% @doc Whether either is not zero, as 1 or 0 in u8.
+%% @doc Tests whether either of each pair of elements is not zero, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 0, 5, 5], s32),
+%% Y = opencl_array:from_list([0, 7, 0, 7], s32),
+%% opencl_array:to_list(opencl_array:logical_or(X, Y)).
+%% %=> [0, 1, 1, 1]
+%% '''
 -spec logical_or(operand(), operand(), opencl:options()) -> t().
 logical_or(A, B, Options) -> ?ARITHMETIC(logical_or, [A, B], Options).
 
@@ -717,7 +1295,14 @@ logical_or(A, B, Options) -> ?ARITHMETIC(logical_or, [A, B], Options).
 -spec logical_xor(operand(), operand()) -> t().
 logical_xor(A, B) -> logical_xor(A, B, #{}).
 
-%% @doc Whether just one is not zero, as 1 or 0 in u8.
+%% @doc Tests whether just one of each pair of elements is not zero, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 0, 5, 5], s32),
+%% Y = opencl_array:from_list([0, 7, 0, 7], s32),
+%% opencl_array:to_list(opencl_array:logical_xor(X, Y)).
+%% %=> [0, 1, 1, 0]
+%% '''
 -spec logical_xor(operand(), operand(), opencl:options()) -> t().
 logical_xor(A, B, Options) -> ?ARITHMETIC(logical_xor, [A, B], Options).
 
@@ -725,7 +1310,13 @@ logical_xor(A, B, Options) -> ?ARITHMETIC(logical_xor, [A, B], Options).
 -spec logical_not(operand()) -> t().
 logical_not(A) -> logical_not(A, #{}).
 
-%% @doc Whether it is zero, as 1 or 0 in u8.
+%% @doc Tests whether each element is zero, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 5], s32),
+%% opencl_array:to_list(opencl_array:logical_not(X)).
+%% %=> [1, 0]
+%% '''
 -spec logical_not(operand(), opencl:options()) -> t().
 logical_not(A, Options) -> ?ARITHMETIC(logical_not, [A], Options).
 
@@ -733,7 +1324,13 @@ logical_not(A, Options) -> ?ARITHMETIC(logical_not, [A], Options).
 -spec bitwise_and(operand(), operand()) -> t().
 bitwise_and(A, B) -> bitwise_and(A, B, #{}).
 
-%% @doc The bits that both integers have.
+%% @doc Returns the bits that both of each pair of integers have, as `band' does.
+%%
+%% ```
+%% X = opencl_array:from_list([2#1100, 2#0110], s32),
+%% opencl_array:to_list(opencl_array:bitwise_and(X, 2#1010)).
+%% %=> [2#1000, 2#0010]
+%% '''
 -spec bitwise_and(operand(), operand(), opencl:options()) -> t().
 bitwise_and(A, B, Options) -> ?ARITHMETIC(bitwise_and, [A, B], Options).
 
@@ -741,7 +1338,13 @@ bitwise_and(A, B, Options) -> ?ARITHMETIC(bitwise_and, [A, B], Options).
 -spec bitwise_or(operand(), operand()) -> t().
 bitwise_or(A, B) -> bitwise_or(A, B, #{}).
 
-%% @doc The bits that either integer has.
+%% @doc Returns the bits that either of each pair of integers has, as `bor' does.
+%%
+%% ```
+%% X = opencl_array:from_list([2#1100, 2#0110], s32),
+%% opencl_array:to_list(opencl_array:bitwise_or(X, 2#1010)).
+%% %=> [2#1110, 2#1110]
+%% '''
 -spec bitwise_or(operand(), operand(), opencl:options()) -> t().
 bitwise_or(A, B, Options) -> ?ARITHMETIC(bitwise_or, [A, B], Options).
 
@@ -749,7 +1352,13 @@ bitwise_or(A, B, Options) -> ?ARITHMETIC(bitwise_or, [A, B], Options).
 -spec bitwise_xor(operand(), operand()) -> t().
 bitwise_xor(A, B) -> bitwise_xor(A, B, #{}).
 
-%% @doc The bits that just one of the integers has.
+%% @doc Returns the bits that just one of each pair of integers has, as `bxor' does.
+%%
+%% ```
+%% X = opencl_array:from_list([2#1100, 2#0110], s32),
+%% opencl_array:to_list(opencl_array:bitwise_xor(X, 2#1010)).
+%% %=> [2#0110, 2#1100]
+%% '''
 -spec bitwise_xor(operand(), operand(), opencl:options()) -> t().
 bitwise_xor(A, B, Options) -> ?ARITHMETIC(bitwise_xor, [A, B], Options).
 
@@ -757,7 +1366,13 @@ bitwise_xor(A, B, Options) -> ?ARITHMETIC(bitwise_xor, [A, B], Options).
 -spec bitwise_not(operand()) -> t().
 bitwise_not(A) -> bitwise_not(A, #{}).
 
-%% @doc The integer with every bit flipped.
+%% @doc Flips every bit of each integer.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 16#0F], u8),
+%% opencl_array:to_list(opencl_array:bitwise_not(X)).
+%% %=> [16#FF, 16#F0]
+%% '''
 -spec bitwise_not(operand(), opencl:options()) -> t().
 bitwise_not(A, Options) -> ?ARITHMETIC(bitwise_not, [A], Options).
 
@@ -765,7 +1380,14 @@ bitwise_not(A, Options) -> ?ARITHMETIC(bitwise_not, [A], Options).
 -spec left_shift(operand(), operand()) -> t().
 left_shift(A, B) -> left_shift(A, B, #{}).
 
-%% @doc Shifts `a' left by `b' bits. A negative count shifts right, and a large one shifts everything out.
+%% @doc Shifts each integer of `A' left by `B' bits. A negative count shifts right, and a large one shifts everything
+%% out.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:left_shift(X, 4)).
+%% %=> [16, 32, 48]
+%% '''
 -spec left_shift(operand(), operand(), opencl:options()) -> t().
 left_shift(A, B, Options) -> ?ARITHMETIC(left_shift, [A, B], Options).
 
@@ -773,7 +1395,14 @@ left_shift(A, B, Options) -> ?ARITHMETIC(left_shift, [A, B], Options).
 -spec right_shift(operand(), operand()) -> t().
 right_shift(A, B) -> right_shift(A, B, #{}).
 
-%% @doc `left_shift/3' the other way. A signed integer keeps its sign.
+%% @doc Shifts each integer of `A' right by `B' bits, and keeps the sign of a signed one. A negative count shifts left,
+%% and a large one shifts everything out.
+%%
+%% ```
+%% X = opencl_array:from_list([16, -16], s32),
+%% opencl_array:to_list(opencl_array:right_shift(X, 2)).
+%% %=> [4, -4]
+%% '''
 -spec right_shift(operand(), operand(), opencl:options()) -> t().
 right_shift(A, B, Options) -> ?ARITHMETIC(right_shift, [A, B], Options).
 
@@ -781,7 +1410,13 @@ right_shift(A, B, Options) -> ?ARITHMETIC(right_shift, [A, B], Options).
 -spec population_count(operand()) -> t().
 population_count(A) -> population_count(A, #{}).
 
-%% @doc How many bits of the integer are set.
+%% @doc Counts the bits that are set in each integer.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 2#1011, -1], s32),
+%% opencl_array:to_list(opencl_array:population_count(X)).
+%% %=> [0, 3, 32]
+%% '''
 -spec population_count(operand(), opencl:options()) -> t().
 population_count(A, Options) -> ?ARITHMETIC(population_count, [A], Options).
 
@@ -789,7 +1424,13 @@ population_count(A, Options) -> ?ARITHMETIC(population_count, [A], Options).
 -spec count_leading_zeros(operand()) -> t().
 count_leading_zeros(A) -> count_leading_zeros(A, #{}).
 
-%% @doc How many bits are above the highest that is set.
+%% @doc Counts the bits of each integer that are above the highest that is set.
+%%
+%% ```
+%% X = opencl_array:from_list([0, 1, 255], s32),
+%% opencl_array:to_list(opencl_array:count_leading_zeros(X)).
+%% %=> [32, 31, 24]
+%% '''
 -spec count_leading_zeros(operand(), opencl:options()) -> t().
 count_leading_zeros(A, Options) -> ?ARITHMETIC(count_leading_zeros, [A], Options).
 
@@ -797,7 +1438,13 @@ count_leading_zeros(A, Options) -> ?ARITHMETIC(count_leading_zeros, [A], Options
 -spec is_nan(operand()) -> t().
 is_nan(A) -> is_nan(A, #{}).
 
-%% @doc Whether it, or a part of it, is NaN, as 1 or 0 in u8.
+%% @doc Tests whether each element, or a part of a complex one, is NaN, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, nan, infinity, neg_infinity], f32),
+%% opencl_array:to_list(opencl_array:is_nan(X)).
+%% %=> [0, 1, 0, 0]
+%% '''
 -spec is_nan(operand(), opencl:options()) -> t().
 is_nan(A, Options) -> ?ARITHMETIC(is_nan, [A], Options).
 
@@ -805,7 +1452,13 @@ is_nan(A, Options) -> ?ARITHMETIC(is_nan, [A], Options).
 -spec is_infinity(operand()) -> t().
 is_infinity(A) -> is_infinity(A, #{}).
 
-%% @doc Whether it, or a part of it, is infinite, as 1 or 0 in u8.
+%% @doc Tests whether each element, or a part of a complex one, is infinite, as 1 or 0 in `u8'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, nan, infinity, neg_infinity], f32),
+%% opencl_array:to_list(opencl_array:is_infinity(X)).
+%% %=> [0, 0, 1, 1]
+%% '''
 -spec is_infinity(operand(), opencl:options()) -> t().
 is_infinity(A, Options) -> ?ARITHMETIC(is_infinity, [A], Options).
 
@@ -813,7 +1466,14 @@ is_infinity(A, Options) -> ?ARITHMETIC(is_infinity, [A], Options).
 -spec complex(operand(), operand()) -> t().
 complex(A, B) -> complex(A, B, #{}).
 
-%% @doc The complex numbers with the real parts `a' and the imaginary parts `b'.
+%% @doc Makes complex numbers of the real parts `A' and the imaginary parts `B'.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 3], f32),
+%% Y = opencl_array:from_list([2, 4], f32),
+%% opencl_array:to_list(opencl_array:complex(X, Y)).
+%% %=> [{1.0, 2.0}, {3.0, 4.0}]
+%% '''
 -spec complex(operand(), operand(), opencl:options()) -> t().
 complex(A, B, Options) -> ?ARITHMETIC(complex, [A, B], Options).
 
@@ -821,7 +1481,13 @@ complex(A, B, Options) -> ?ARITHMETIC(complex, [A, B], Options).
 -spec real(operand()) -> t().
 real(A) -> real(A, #{}).
 
-%% @doc The real part.
+%% @doc Returns the real part of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([{1, 2}, {3, -4}], c64),
+%% opencl_array:to_list(opencl_array:real(X)).
+%% %=> [1.0, 3.0]
+%% '''
 -spec real(operand(), opencl:options()) -> t().
 real(A, Options) -> ?ARITHMETIC(real, [A], Options).
 
@@ -829,7 +1495,13 @@ real(A, Options) -> ?ARITHMETIC(real, [A], Options).
 -spec imag(operand()) -> t().
 imag(A) -> imag(A, #{}).
 
-%% @doc The imaginary part, which for a real number is zero.
+%% @doc Returns the imaginary part of each element, which for a real number is zero.
+%%
+%% ```
+%% X = opencl_array:from_list([{1, 2}, {3, -4}], c64),
+%% opencl_array:to_list(opencl_array:imag(X)).
+%% %=> [2.0, -4.0]
+%% '''
 -spec imag(operand(), opencl:options()) -> t().
 imag(A, Options) -> ?ARITHMETIC(imag, [A], Options).
 
@@ -837,7 +1509,13 @@ imag(A, Options) -> ?ARITHMETIC(imag, [A], Options).
 -spec conjugate(operand()) -> t().
 conjugate(A) -> conjugate(A, #{}).
 
-%% @doc The complex conjugate.
+%% @doc Returns the complex conjugate of each element.
+%%
+%% ```
+%% X = opencl_array:from_list([{1, 2}, {3, -4}], c64),
+%% opencl_array:to_list(opencl_array:conjugate(X)).
+%% %=> [{1.0, -2.0}, {3.0, 4.0}]
+%% '''
 -spec conjugate(operand(), opencl:options()) -> t().
 conjugate(A, Options) -> ?ARITHMETIC(conjugate, [A], Options).
 
@@ -845,7 +1523,13 @@ conjugate(A, Options) -> ?ARITHMETIC(conjugate, [A], Options).
 -spec phase(operand()) -> t().
 phase(A) -> phase(A, #{}).
 
-%% @doc The angle in the complex plane, from -pi to pi.
+%% @doc Returns the angle of each element in the complex plane, from -pi to pi.
+%%
+%% ```
+%% X = opencl_array:from_list([{1, 0}, {0, 1}], c64),
+%% opencl_array:to_list(opencl_array:phase(X)).
+%% %=> [0.0, 1.5708]
+%% '''
 -spec phase(operand(), opencl:options()) -> t().
 phase(A, Options) -> ?ARITHMETIC(phase, [A], Options).
 
@@ -853,7 +1537,13 @@ phase(A, Options) -> ?ARITHMETIC(phase, [A], Options).
 -spec select(t(), operand(), operand()) -> t().
 select(Mask, A, B) -> select(Mask, A, B, #{}).
 
-%% @doc `A' where the mask is not zero, and `B' elsewhere.
+%% @doc Chooses between two operands: `A' where the mask is not zero, and `B' elsewhere.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:to_list(opencl_array:select(opencl_array:less(X, 3), X, -1)).
+%% %=> [1, 2, -1]
+%% '''
 -spec select(t(), operand(), operand(), opencl:options()) -> t().
 select(Mask, A, B, Options) -> ?TRACED(opencl_arithmetic:select(Mask, A, B, Options)).
 
@@ -861,11 +1551,25 @@ select(Mask, A, B, Options) -> ?TRACED(opencl_arithmetic:select(Mask, A, B, Opti
 -spec reduce(t(), operator()) -> value() | t().
 reduce(Array, Operator) -> reduce(Array, Operator, #{}).
 
-%% @doc Combines the elements into a number, which it waits for. With `axis', one or a list, it gives an array
-%% and does not wait, as it does with `into'. `keep_axes' leaves the reduced axes in the shape, with size 1.
+%% @doc Combines the elements of an array with an {@link operator()}, into a number that it waits for.
 %%
-%% Other options: `type'; `commutative', which lets your own operator run faster; and for that operator `with' and
-%% `preamble'.
+%% With `axis', `keep_axes' or `into', it returns an array and does not wait.
+%%
+%% Options:
+%% <ul>
+%% <li>`axis': the axis to reduce, or a list of them. By default all are.</li>
+%% <li>`keep_axes': whether those stay in the shape, with size 1. By default `false'.</li>
+%% <li>`type': the type to combine in. By default it is the array's, but a sum or a product of integers has 64 bits, and
+%%   one of 16-bit floats is `f32'.</li>
+%% <li>`commutative': whether your own operator is, which lets it run faster. By default `false'.</li>
+%% <li>`with', `preamble': for your own operator, as for {@link map/3}.</li>
+%% </ul>
+%%
+%% ```
+%% Flags = opencl_array:from_list([1, 4, 5], s32),
+%% opencl_array:reduce(Flags, {"a | b", 0}).
+%% %=> 5
+%% '''
 -spec reduce(t(), operator(), opencl:options()) -> value() | t().
 reduce(Array, Operator, Options) -> ?TRACED(opencl_reduce:reduce(Array, Operator, Options)).
 
@@ -873,7 +1577,14 @@ reduce(Array, Operator, Options) -> ?TRACED(opencl_reduce:reduce(Array, Operator
 -spec map_reduce(inputs(), code(), operator()) -> value() | t().
 map_reduce(Inputs, Expression, Operator) -> map_reduce(Inputs, Expression, Operator, #{}).
 
-%% @doc map/3 and then reduce/3, with no array between them.
+%% @doc Computes an expression for each element and combines the results, with no array between the two. It takes the
+%% inputs of {@link map/3}, and the operators and options of {@link reduce/3}.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% opencl_array:map_reduce(X, "x * x", sum).
+%% %=> 14
+%% '''
 -spec map_reduce(inputs(), code(), operator(), opencl:options()) -> value() | t().
 map_reduce(Inputs, Expression, Operator, Options) ->
     ?TRACED(opencl_reduce:map_reduce(Inputs, Expression, Operator, Options)).
@@ -882,7 +1593,13 @@ map_reduce(Inputs, Expression, Operator, Options) ->
 -spec sum(t()) -> value() | t().
 sum(Array) -> sum(Array, #{}).
 
-%% @doc The sum, in 64 bits for integers. See reduce/3.
+%% @doc Adds up the elements, in 64 bits for integers. It takes the options of {@link reduce/3}.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% {opencl_array:sum(X), opencl_array:to_list(opencl_array:sum(X, #{axis => 1}))}.
+%% %=> {21, [6, 15]}
+%% '''
 -spec sum(t(), opencl:options()) -> value() | t().
 sum(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, sum, Options)).
 
@@ -890,7 +1607,12 @@ sum(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, sum, Options)).
 -spec product(t()) -> value() | t().
 product(Array) -> product(Array, #{}).
 
-%% @doc The product, in 64 bits for integers. See reduce/3.
+%% @doc Multiplies the elements together, in 64 bits for integers. It takes the options of {@link reduce/3}.
+%%
+%% ```
+%% opencl_array:product(opencl_array:from_list([2, 3, 4], s32)).
+%% %=> 24
+%% '''
 -spec product(t(), opencl:options()) -> value() | t().
 product(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, product, Options)).
 
@@ -898,7 +1620,13 @@ product(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, product, Options)
 -spec min(t()) -> value() | t().
 min(Array) -> min(Array, #{}).
 
-%% @doc The least element, or NaN if there is one. See reduce/3.
+%% @doc Returns the least element, or NaN if any element is. Having no elements is an error. It takes the options of
+%% {@link reduce/3}.
+%%
+%% ```
+%% opencl_array:min(opencl_array:from_list([3, 1, 2], s32)).
+%% %=> 1
+%% '''
 -spec min(t(), opencl:options()) -> value() | t().
 min(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, min, Options)).
 
@@ -906,7 +1634,13 @@ min(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, min, Options)).
 -spec max(t()) -> value() | t().
 max(Array) -> max(Array, #{}).
 
-%% @doc The greatest element, or NaN if there is one. See reduce/3.
+%% @doc Returns the greatest element, or NaN if any element is. Having no elements is an error. It takes the options of
+%% {@link reduce/3}.
+%%
+%% ```
+%% opencl_array:max(opencl_array:from_list([3, 1, 2], s32)).
+%% %=> 3
+%% '''
 -spec max(t(), opencl:options()) -> value() | t().
 max(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, max, Options)).
 
@@ -914,7 +1648,13 @@ max(Array, Options) -> ?TRACED(opencl_reduce:reduce(Array, max, Options)).
 -spec argmin(t()) -> non_neg_integer() | t().
 argmin(Array) -> argmin(Array, #{}).
 
-%% @doc The flat index of the first element that is min/2, or with `axis' its index along that.
+%% @doc Returns the flat index of the first element that is the {@link min/2}. With `axis', it returns the indices along
+%% that, in `s64'. It also takes `keep_axes'.
+%%
+%% ```
+%% opencl_array:argmin(opencl_array:from_list([3, 1, 2, 1], s32)).
+%% %=> 1
+%% '''
 -spec argmin(t(), opencl:options()) -> non_neg_integer() | t().
 argmin(Array, Options) -> ?TRACED(opencl_reduce:position(min, Array, Options)).
 
@@ -922,7 +1662,13 @@ argmin(Array, Options) -> ?TRACED(opencl_reduce:position(min, Array, Options)).
 -spec argmax(t()) -> non_neg_integer() | t().
 argmax(Array) -> argmax(Array, #{}).
 
-%% @doc The flat index of the first element that is max/2, or with `axis' its index along that.
+%% @doc Returns the flat index of the first element that is the {@link max/2}. With `axis', it returns the indices along
+%% that, in `s64'. It also takes `keep_axes'.
+%%
+%% ```
+%% opencl_array:argmax(opencl_array:from_list([1, 2, 3, 3], s32)).
+%% %=> 2
+%% '''
 -spec argmax(t(), opencl:options()) -> non_neg_integer() | t().
 argmax(Array, Options) -> ?TRACED(opencl_reduce:position(max, Array, Options)).
 
@@ -930,7 +1676,12 @@ argmax(Array, Options) -> ?TRACED(opencl_reduce:position(max, Array, Options)).
 -spec any(t()) -> value() | t().
 any(Array) -> any(Array, #{}).
 
-%% @doc Whether some element is not zero, as 1 or 0. It takes the axes of `reduce/3'.
+%% @doc Tests whether some element is not zero, as 1 or 0. It takes `axis' and `keep_axes' as {@link reduce/3} does.
+%%
+%% ```
+%% opencl_array:any(opencl_array:from_list([0, 5, 0], s32)).
+%% %=> 1
+%% '''
 -spec any(t(), opencl:options()) -> value() | t().
 any(Array, Options) -> ?TRACED(opencl_reduce:truth(any, Array, Options)).
 
@@ -938,7 +1689,12 @@ any(Array, Options) -> ?TRACED(opencl_reduce:truth(any, Array, Options)).
 -spec all(t()) -> value() | t().
 all(Array) -> all(Array, #{}).
 
-%% @doc Whether no element is zero, as 1 or 0. It takes the axes of `reduce/3'.
+%% @doc Tests whether no element is zero, as 1 or 0. It takes `axis' and `keep_axes' as {@link reduce/3} does.
+%%
+%% ```
+%% opencl_array:all(opencl_array:from_list([3, 0, 5], s32)).
+%% %=> 0
+%% '''
 -spec all(t(), opencl:options()) -> value() | t().
 all(Array, Options) -> ?TRACED(opencl_reduce:truth(all, Array, Options)).
 
@@ -946,7 +1702,13 @@ all(Array, Options) -> ?TRACED(opencl_reduce:truth(all, Array, Options)).
 -spec mean(t()) -> value() | t().
 mean(Array) -> mean(Array, #{}).
 
-%% @doc The mean, which is f32 for integers and 16-bit floats unless `type' is given. It takes the axes of `reduce/3'.
+%% @doc Returns the mean of the elements, which is `f32' for integers and 16-bit floats unless the option `type' is
+%% given. It takes `axis' and `keep_axes' as {@link reduce/3} does.
+%%
+%% ```
+%% opencl_array:mean(opencl_array:from_list([1, 2, 3, 4], f32)).
+%% %=> 2.5
+%% '''
 -spec mean(t(), opencl:options()) -> value() | t().
 mean(Array, Options) -> ?TRACED(opencl_statistics:mean(Array, Options)).
 
@@ -954,8 +1716,15 @@ mean(Array, Options) -> ?TRACED(opencl_statistics:mean(Array, Options)).
 -spec variance(t()) -> value() | t().
 variance(Array) -> variance(Array, #{}).
 
-%% @doc The mean square of the deviations, with the options of `mean/2'. With `ddof', it divides by that many fewer
-%% elements: 1 gives the variance of a sample.
+%% @doc Returns the mean square of the elements' deviations from their mean.
+%%
+%% It takes the options of {@link mean/2}, and `ddof', by default 0. It divides by that many fewer elements, so 1 gives
+%% the variance of a sample.
+%%
+%% ```
+%% opencl_array:variance(opencl_array:from_list([1, 2, 3, 4], f32)).
+%% %=> 1.25
+%% '''
 -spec variance(t(), opencl:options()) -> value() | t().
 variance(Array, Options) -> ?TRACED(opencl_statistics:variance(Array, Options)).
 
@@ -963,8 +1732,15 @@ variance(Array, Options) -> ?TRACED(opencl_statistics:variance(Array, Options)).
 -spec norm(t()) -> value() | t().
 norm(Array) -> norm(Array, #{}).
 
-%% @doc The Euclidean length of the elements, with the options of `mean/2'. With `order' as 1 it is the sum of their
-%% magnitudes, and as `infinity' the largest.
+%% @doc Returns the Euclidean length of the elements.
+%%
+%% It takes the options of {@link mean/2}, and `order', by default 2. With 1 it is the sum of their magnitudes, and with
+%% `infinity' the largest.
+%%
+%% ```
+%% opencl_array:norm(opencl_array:from_list([3, -4], f32)).
+%% %=> 5.0
+%% '''
 -spec norm(t(), opencl:options()) -> value() | t().
 norm(Array, Options) -> ?TRACED(opencl_statistics:norm(Array, Options)).
 
@@ -972,10 +1748,23 @@ norm(Array, Options) -> ?TRACED(opencl_statistics:norm(Array, Options)).
 -spec window_reduce(t(), shape(), operator() | mean) -> t().
 window_reduce(Array, Window, Operator) -> window_reduce(Array, Window, Operator, #{}).
 
-%% @doc Reduces each window of the array, as pooling does. The window has a size for each axis.
+%% @doc Reduces each window of an array, as pooling or a moving average does. `Window' has a size for each axis, and
+%% `Operator' is `mean' or an {@link operator()}.
 %%
-%% Options: `strides' and `dilations', an integer or one for each axis; `padding', which is `valid' for none, `same',
-%% or `{low, high}' for each axis; and `type'. Padding is neutral, and counts as zeros in a mean.
+%% Options:
+%% <ul>
+%% <li>`strides': the step from one window to the next, as an integer or one for each axis. By default 1.</li>
+%% <li>`dilations': the step between a window's elements, likewise.</li>
+%% <li>`padding': `valid', the default, for none; `same'; or a list of `{Low, High}' for each axis. Padding is neutral,
+%%   and counts as zeros in a mean.</li>
+%% <li>`type', `with', `preamble': as for {@link reduce/3}.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([1, 3, 5, 2], s32),
+%% opencl_array:to_list(opencl_array:window_reduce(X, {2}, max, #{strides => 2})).
+%% %=> [3, 5]
+%% '''
 -spec window_reduce(t(), shape(), operator() | mean, opencl:options()) -> t().
 window_reduce(Array, Window, Operator, Options) ->
     ?TRACED(opencl_windows:window_reduce(Array, Window, Operator, Options)).
@@ -984,8 +1773,17 @@ window_reduce(Array, Window, Operator, Options) ->
 -spec window_scatter(t(), t(), shape(), min | max | sum | mean) -> t().
 window_scatter(Array, Source, Window, Operator) -> window_scatter(Array, Source, Window, Operator, #{}).
 
-%% @doc The gradient of `window_reduce/4', with its windows. `source' has an element for each window, which goes to
-%% that window's first extreme, or is spread over all of it. What meets in one place is added.
+%% @doc Returns the gradient of {@link window_reduce/4}, for the same `strides', `dilations' and `padding'.
+%%
+%% `Source' has an element for each window. For `min' and `max' it goes to that window's first extreme, and for `sum'
+%% and `mean' it is spread over all of it. What meets in one place is added.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 3, 5, 2], s32),
+%% Source = opencl_array:from_list([10, 20], s32),
+%% opencl_array:to_list(opencl_array:window_scatter(X, Source, {2}, max, #{strides => 2})).
+%% %=> [0, 10, 20, 0]
+%% '''
 -spec window_scatter(t(), t(), shape(), min | max | sum | mean, opencl:options()) -> t().
 window_scatter(Array, Source, Window, Operator, Options) ->
     ?TRACED(opencl_windows:window_scatter(Array, Source, Window, Operator, Options)).
@@ -994,8 +1792,13 @@ window_scatter(Array, Source, Window, Operator, Options) ->
 -spec dot(t(), t()) -> value() | t().
 dot(A, B) -> dot(A, B, #{}).
 
-%% @doc The sum of the products of two vectors, or with `axis' of any arrays that broadcast. Complex numbers are
-%% not conjugated. It also takes `type'.
+%% @doc Returns the sum of the products of two vectors, or with the option `axis' of any arrays that broadcast. Complex
+%% numbers are not conjugated. It also takes `keep_axes' and `type', as {@link reduce/3} does.
+%%
+%% ```
+%% opencl_array:dot(opencl_array:from_list([1, 2, 3], f32), opencl_array:from_list([4, 5, 6], f32)).
+%% %=> 32.0
+%% '''
 -spec dot(t(), t(), opencl:options()) -> value() | t().
 dot(A, B, Options) -> ?TRACED(opencl_reduce:dot(A, B, Options)).
 
@@ -1003,11 +1806,23 @@ dot(A, B, Options) -> ?TRACED(opencl_reduce:dot(A, B, Options)).
 -spec matmul(t(), t()) -> t().
 matmul(A, B) -> matmul(A, B, #{}).
 
-%% @doc The product of matrices, or of a matrix and a vector in either order. Axes before the last two are a
-%% batch, and broadcast. It takes the option `type'.
+%% @doc Multiplies two matrices, or a matrix and a vector in either order. Axes before the last two are a batch, and
+%% broadcast.
 %%
-%% With `contract' as `{AxesOfA, AxesOfB}' it sums over those instead, and `batch' pairs axes likewise. The result then
-%% has the batch's axes, the other axes of `A', and the other axes of `B'.
+%% Options:
+%% <ul>
+%% <li>`type': that of the result, by default the one in which the two meet.</li>
+%% <li>`contract': `{AxesOfA, AxesOfB}', the axes to sum over instead. The result then has the batch's axes, the other
+%%   axes of `A', and the other axes of `B'.</li>
+%% <li>`batch': with `contract', the axes that are paired as a batch, in the same form.</li>
+%% </ul>
+%%
+%% ```
+%% A = opencl_array:from_list([[1, 2], [3, 4]], f32),
+%% B = opencl_array:from_list([[0, 1], [10, 0]], f32),
+%% opencl_array:to_list(opencl_array:matmul(A, B)).
+%% %=> [[20.0, 1.0], [40.0, 3.0]]
+%% '''
 -spec matmul(t(), t(), opencl:options()) -> t().
 matmul(A, B, Options) -> ?TRACED(opencl_matmul:matmul(A, B, Options)).
 
@@ -1015,11 +1830,25 @@ matmul(A, B, Options) -> ?TRACED(opencl_matmul:matmul(A, B, Options)).
 -spec conv(t(), t()) -> t().
 conv(Array, Kernel) -> conv(Array, Kernel, #{}).
 
-%% @doc Slides filters over an array of `{batch, channels, ...}'. The kernel is `{filters, channels / groups, ...}'
-%% and is not flipped, as in neural networks. The result is `{batch, filters, ...}'.
+%% @doc Slides filters over an array, as a neural network's convolution does, so the kernel is not flipped.
 %%
-%% Options: `strides', `padding' and `dilations' as for `window_reduce/4', for the axes after the first two;
-%% `input_dilations', which spreads the array out for a transposed convolution; `groups'; and `type'.
+%% The array's shape is `{Batch, Channels, ...}', the kernel's `{Filters, Channels div Groups, ...}', and the result's
+%% `{Batch, Filters, ...}'.
+%%
+%% Options:
+%% <ul>
+%% <li>`strides', `padding', `dilations': as for {@link window_reduce/4}, for the axes after the first two.</li>
+%% <li>`input_dilations': spreads the array out, for a transposed convolution. By default 1.</li>
+%% <li>`groups': into how many separate groups the channels and the filters fall, by default 1.</li>
+%% <li>`type': that of the result, by default the one in which the two meet.</li>
+%% </ul>
+%%
+%% ```
+%% Signal = opencl_array:from_list([[[1, 4, 9, 16]]], f32),
+%% Difference = opencl_array:from_list([[[-1, 1]]], f32),
+%% opencl_array:to_list(opencl_array:conv(Signal, Difference)).
+%% %=> [[[3.0, 5.0, 7.0]]]
+%% '''
 -spec conv(t(), t(), opencl:options()) -> t().
 conv(Array, Kernel, Options) -> ?TRACED(opencl_convolution:conv(Array, Kernel, Options)).
 
@@ -1027,11 +1856,23 @@ conv(Array, Kernel, Options) -> ?TRACED(opencl_convolution:conv(Array, Kernel, O
 -spec triangular_solve(t(), t()) -> t().
 triangular_solve(A, B) -> triangular_solve(A, B, #{}).
 
-%% @doc The x for which `matmul(a, x)' is `b', a vector or a matrix, with any batch axes before those. Only the lower
-%% triangle of `a' is read. A zero on its diagonal gives infinities or NaN.
+%% @doc Solves a triangular system: it returns the `X' for which `matmul(A, X)' is `B'.
 %%
-%% Options: `lower' as false reads the upper triangle; `transpose' solves for the transpose of `a'; `left_side' as
-%% false solves `matmul(x, a)'.
+%% `B' is a vector or a matrix, with any batch axes before those. A zero on the diagonal of `A' gives infinities or NaN.
+%%
+%% Options:
+%% <ul>
+%% <li>`lower': whether the lower triangle of `A' is read, and not the upper. By default `true'.</li>
+%% <li>`transpose': whether to solve for the transpose of `A', by default `false'.</li>
+%% <li>`left_side': by default `true'. With `false', it solves for `matmul(X, A)'.</li>
+%% </ul>
+%%
+%% ```
+%% A = opencl_array:from_list([[2, 0], [1, 4]], f32),
+%% B = opencl_array:from_list([2, 9], f32),
+%% opencl_array:to_list(opencl_array:triangular_solve(A, B)).
+%% %=> [1.0, 2.0]
+%% '''
 -spec triangular_solve(t(), t(), opencl:options()) -> t().
 triangular_solve(A, B, Options) -> ?TRACED(opencl_solve:triangular_solve(A, B, Options)).
 
@@ -1039,11 +1880,22 @@ triangular_solve(A, B, Options) -> ?TRACED(opencl_solve:triangular_solve(A, B, O
 -spec scan(t(), operator()) -> t().
 scan(Array, Operator) -> scan(Array, Operator, #{}).
 
-%% @doc Combines each element with all before it.
+%% @doc Combines each element with all before it, by an {@link operator()}.
 %%
-%% Options: `exclusive' leaves the element itself out; `segments' is an array of the same shape, and the scan
-%% starts again wherever that is not zero; `axis', which is needed beyond one dimension; `type'; and for your own
-%% operator `with' and `preamble'.
+%% Options:
+%% <ul>
+%% <li>`axis': the axis to run along, which is needed beyond one dimension.</li>
+%% <li>`exclusive': whether the element itself is left out, by default `false'.</li>
+%% <li>`segments': an array of the same shape. The scan starts again wherever that is not zero.</li>
+%% <li>`type': the type to combine in, by default the array's.</li>
+%% <li>`with', `preamble': for your own operator, as for {@link map/3}.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([2, 1, 5, 3], s32),
+%% opencl_array:to_list(opencl_array:scan(X, max)).
+%% %=> [2, 2, 5, 5]
+%% '''
 -spec scan(t(), operator(), opencl:options()) -> t().
 scan(Array, Operator, Options) -> ?TRACED(opencl_scan:scan(Array, Operator, Options)).
 
@@ -1051,7 +1903,14 @@ scan(Array, Operator, Options) -> ?TRACED(opencl_scan:scan(Array, Operator, Opti
 -spec cumulative_sum(t()) -> t().
 cumulative_sum(Array) -> cumulative_sum(Array, #{}).
 
-%% @doc scan/3 with `sum'. It keeps the array's type unless `type' is given.
+%% @doc Returns the running total of the elements. It is {@link scan/3} with `sum', and so keeps the array's type unless
+%% `type' is given.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3, 4], s32),
+%% opencl_array:to_list(opencl_array:cumulative_sum(X)).
+%% %=> [1, 3, 6, 10]
+%% '''
 -spec cumulative_sum(t(), opencl:options()) -> t().
 cumulative_sum(Array, Options) -> ?TRACED(opencl_scan:scan(Array, sum, Options)).
 
@@ -1059,8 +1918,17 @@ cumulative_sum(Array, Options) -> ?TRACED(opencl_scan:scan(Array, sum, Options))
 -spec filter(inputs(), code() | t()) -> t().
 filter(Inputs, Predicate) -> filter(Inputs, Predicate, #{}).
 
-%% @doc A vector of the first array's elements for which an expression holds, or a mask is not zero. Options:
-%% `with', `preamble'.
+%% @doc Returns a vector of the elements for which an expression holds, or a mask is not zero. It waits to learn how
+%% many there are.
+%%
+%% The inputs are as for {@link map/3}, and the elements come from the first array, so give several as a list of pairs.
+%% It takes the options `with' and `preamble'.
+%%
+%% ```
+%% X = opencl_array:from_list([5, 1, 4, 2], s32),
+%% opencl_array:to_list(opencl_array:filter(X, "x > 2")).
+%% %=> [5, 4]
+%% '''
 -spec filter(inputs(), code() | t(), opencl:options()) -> t().
 filter(Inputs, Predicate, Options) -> ?TRACED(opencl_select:filter(Inputs, Predicate, Options)).
 
@@ -1068,15 +1936,32 @@ filter(Inputs, Predicate, Options) -> ?TRACED(opencl_select:filter(Inputs, Predi
 -spec partition(inputs(), code() | t()) -> {t(), t()}.
 partition(Inputs, Predicate) -> partition(Inputs, Predicate, #{}).
 
-%% @doc What filter/3 keeps, and the rest, both in order.
+%% @doc Splits the elements into what {@link filter/3} keeps and the rest, both in order. It takes the same options.
+%%
+%% ```
+%% {Large, Small} = opencl_array:partition(opencl_array:from_list([5, 1, 4, 2], s32), "x > 2"),
+%% {opencl_array:to_list(Large), opencl_array:to_list(Small)}.
+%% %=> {[5, 4], [1, 2]}
+%% '''
 -spec partition(inputs(), code() | t(), opencl:options()) -> {t(), t()}.
 partition(Inputs, Predicate, Options) -> ?TRACED(opencl_select:partition(Inputs, Predicate, Options)).
 
-%% @doc A vector without the elements that equal the one before. NaNs count as equal.
+%% @doc Returns a vector without the elements that equal the one before. NaNs count as equal. It waits to learn how many
+%% are left.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:dedup(opencl_array:from_list([3, 3, 1, 1, 3], s32))).
+%% %=> [3, 1, 3]
+%% '''
 -spec dedup(t()) -> t().
 dedup(Array) -> ?TRACED(opencl_select:dedup(Array)).
 
-%% @doc A sorted vector of the distinct elements.
+%% @doc Returns a sorted vector of the distinct elements. It waits to learn how many there are.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:unique(opencl_array:from_list([3, 3, 1, 1, 3], s32))).
+%% %=> [1, 3]
+%% '''
 -spec unique(t()) -> t().
 unique(Array) -> ?TRACED(opencl_select:unique(Array)).
 
@@ -1084,8 +1969,22 @@ unique(Array) -> ?TRACED(opencl_select:unique(Array)).
 -spec sort(t()) -> t().
 sort(Array) -> sort(Array, #{}).
 
-%% @doc Sorts in the order `neg_infinity', negative numbers, -0.0, 0.0, positive numbers, `infinity', `nan'.
-%% Options: `direction', `asc' or `desc'; and `axis', which is needed beyond one dimension.
+%% @doc Sorts an array, or each of its lines along an axis.
+%%
+%% The order is `neg_infinity', negative numbers, -0.0, 0.0, positive numbers, `infinity', `nan'. Complex numbers have
+%% none.
+%%
+%% Options:
+%% <ul>
+%% <li>`direction': `asc', the default, or `desc'.</li>
+%% <li>`axis': the axis to sort along, which is needed beyond one dimension.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([3, 1, 2], s32),
+%% opencl_array:to_list(opencl_array:sort(X, #{direction => desc})).
+%% %=> [3, 2, 1]
+%% '''
 -spec sort(t(), opencl:options()) -> t().
 sort(Array, Options) -> ?TRACED(opencl_sort:sort(Array, Options)).
 
@@ -1093,7 +1992,13 @@ sort(Array, Options) -> ?TRACED(opencl_sort:sort(Array, Options)).
 -spec argsort(t()) -> t().
 argsort(Array) -> argsort(Array, #{}).
 
-%% @doc The indices, in s64, that sort/2 would take. Equal elements keep their order in both directions.
+%% @doc Returns the indices, in `s64', that would sort an array, with the options of {@link sort/2}. Equal elements keep
+%% their order in both directions.
+%%
+%% ```
+%% opencl_array:to_list(opencl_array:argsort(opencl_array:from_list([30, 10, 20], s32))).
+%% %=> [1, 2, 0]
+%% '''
 -spec argsort(t(), opencl:options()) -> t().
 argsort(Array, Options) -> ?TRACED(opencl_sort:argsort(Array, Options)).
 
@@ -1101,7 +2006,15 @@ argsort(Array, Options) -> ?TRACED(opencl_sort:argsort(Array, Options)).
 -spec sort_by_key(t(), t()) -> {t(), t()}.
 sort_by_key(Keys, Values) -> sort_by_key(Keys, Values, #{}).
 
-%% @doc Sorts a vector of keys, and with it the first axis of `Values'. It is stable. Option: `direction'.
+%% @doc Sorts a vector of keys, and with it the first axis of `Values'. It is stable, and takes `direction' as
+%% {@link sort/2} does.
+%%
+%% ```
+%% Keys = opencl_array:from_list([3, 1, 2], s32),
+%% {Sorted, Values} = opencl_array:sort_by_key(Keys, opencl_array:from_list([7, 8, 9], s32)),
+%% {opencl_array:to_list(Sorted), opencl_array:to_list(Values)}.
+%% %=> {[1, 2, 3], [8, 9, 7]}
+%% '''
 -spec sort_by_key(t(), t(), opencl:options()) -> {t(), t()}.
 sort_by_key(Keys, Values, Options) -> ?TRACED(opencl_sort:sort_by_key(Keys, Values, Options)).
 
@@ -1109,8 +2022,20 @@ sort_by_key(Keys, Values, Options) -> ?TRACED(opencl_sort:sort_by_key(Keys, Valu
 -spec top_k(t(), non_neg_integer()) -> {t(), t()}.
 top_k(Array, K) -> top_k(Array, K, #{}).
 
-%% @doc The `k' largest elements along the last axis, or `axis', and their indices in s64. The largest comes first,
-%% and of equals the earlier; the order is that of `sort/2'. With `direction' as `asc', it gives the least.
+%% @doc Returns the `K' largest elements, and their indices in `s64'. The largest comes first, and of equals the
+%% earlier; the order is that of {@link sort/2}.
+%%
+%% Options:
+%% <ul>
+%% <li>`axis': the axis to search along, by default the last.</li>
+%% <li>`direction': `desc', the default, or `asc' for the least.</li>
+%% </ul>
+%%
+%% ```
+%% {Values, Indices} = opencl_array:top_k(opencl_array:from_list([5, 9, 1, 7], s32), 2),
+%% {opencl_array:to_list(Values), opencl_array:to_list(Indices)}.
+%% %=> {[9, 7], [1, 3]}
+%% '''
 -spec top_k(t(), non_neg_integer(), opencl:options()) -> {t(), t()}.
 top_k(Array, K, Options) -> ?TRACED(opencl_sort:top_k(Array, K, Options)).
 
@@ -1118,8 +2043,14 @@ top_k(Array, K, Options) -> ?TRACED(opencl_sort:top_k(Array, K, Options)).
 -spec searchsorted(t(), t()) -> t().
 searchsorted(Sorted, Values) -> searchsorted(Sorted, Values, #{}).
 
-%% @doc For each of the values, in s64, how many elements of an ascending vector are below it. With `side' as `right',
-%% equal ones count too.
+%% @doc Finds where values would go in an ascending vector: for each, in `s64', how many elements are below it. With the
+%% option `side' as `right' in place of `left', equal ones count too.
+%%
+%% ```
+%% Sorted = opencl_array:from_list([10, 20, 30], s32),
+%% opencl_array:to_list(opencl_array:searchsorted(Sorted, opencl_array:from_list([5, 20, 25], s32))).
+%% %=> [0, 1, 2]
+%% '''
 -spec searchsorted(t(), t(), opencl:options()) -> t().
 searchsorted(Sorted, Values, Options) -> ?TRACED(opencl_sort:searchsorted(Sorted, Values, Options)).
 
@@ -1127,10 +2058,20 @@ searchsorted(Sorted, Values, Options) -> ?TRACED(opencl_sort:searchsorted(Sorted
 -spec gather(t(), t()) -> t().
 gather(Array, Indices) -> gather(Array, Indices, #{}).
 
-%% @doc The elements at `Indices' along the first axis, or the option `axis', which the indices' axes replace.
+%% @doc Returns the elements at `Indices' along one axis, which the indices' own axes replace.
 %%
-%% It waits to check the indices. With the option `out_of_range' as `skip' it does not wait, and an index that is
-%% out of range gives zeros.
+%% Options:
+%% <ul>
+%% <li>`axis': the axis to index, by default the first.</li>
+%% <li>`out_of_range': with `error', the default, it waits to check the indices, and raises `index_out_of_range' for one
+%%   that is too large or negative. With `skip' it does not wait, and such an index gives zeros.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([10, 20, 30], s32),
+%% opencl_array:to_list(opencl_array:gather(X, opencl_array:from_list([2, 0, 2], s32))).
+%% %=> [30, 10, 30]
+%% '''
 -spec gather(t(), t(), opencl:options()) -> t().
 gather(Array, Indices, Options) -> ?TRACED(opencl_indexing:gather(Array, Indices, Options)).
 
@@ -1138,8 +2079,15 @@ gather(Array, Indices, Options) -> ?TRACED(opencl_indexing:gather(Array, Indices
 -spec take_along_axis(t(), t()) -> t().
 take_along_axis(Array, Indices) -> take_along_axis(Array, Indices, #{}).
 
-%% @doc In each line along `axis', the elements at that line's own indices, such as `argsort/2' gives. `out_of_range'
-%% is as for `gather/3'.
+%% @doc Returns, from each line along the option `axis', the elements at that line's own indices, such as
+%% {@link argsort/2} gives. `axis' is needed beyond one dimension, and `out_of_range' is as for {@link gather/3}.
+%%
+%% ```
+%% X = opencl_array:from_list([[1, 2, 3], [4, 5, 6]], s32),
+%% Indices = opencl_array:from_list([[2], [0]], s32),
+%% opencl_array:to_list(opencl_array:take_along_axis(X, Indices, #{axis => 1})).
+%% %=> [[3], [4]]
+%% '''
 -spec take_along_axis(t(), t(), opencl:options()) -> t().
 take_along_axis(Array, Indices, Options) -> ?TRACED(opencl_indexing:take_along_axis(Array, Indices, Options)).
 
@@ -1147,9 +2095,22 @@ take_along_axis(Array, Indices, Options) -> ?TRACED(opencl_indexing:take_along_a
 -spec scatter(t(), t(), operand()) -> t().
 scatter(Array, Indices, Values) -> scatter(Array, Indices, Values, #{}).
 
-%% @doc The array with `Values' at `Indices' of its first axis. Of equal indices the last wins. With the option
-%% `operator', an element is combined with all of its values instead, in their order. `axis' and `out_of_range' are
-%% as for gather/3.
+%% @doc Returns a copy of an array with `Values' at `Indices'. Of equal indices the last wins.
+%%
+%% Options:
+%% <ul>
+%% <li>`operator': an {@link operator()} that combines an element with all of its values instead, in their order.</li>
+%% <li>`with', `preamble': for your own operator, as for {@link map/3}.</li>
+%% <li>`axis', `out_of_range': as for {@link gather/3}. With `skip', a value whose index is out of range is
+%%   dropped.</li>
+%% </ul>
+%%
+%% ```
+%% Shops = opencl_array:from_list([2, 0, 2], s32),
+%% Sales = opencl_array:from_list([5, 3, 4], s32),
+%% opencl_array:to_list(opencl_array:scatter(opencl_array:zeros(3, s32), Shops, Sales, #{operator => sum})).
+%% %=> [3, 0, 9]
+%% '''
 -spec scatter(t(), t(), operand(), opencl:options()) -> t().
 scatter(Array, Indices, Values, Options) -> ?TRACED(opencl_indexing:scatter(Array, Indices, Values, Options)).
 
@@ -1157,10 +2118,20 @@ scatter(Array, Indices, Values, Options) -> ?TRACED(opencl_indexing:scatter(Arra
 -spec histogram(t(), pos_integer()) -> t().
 histogram(Array, Bins) -> histogram(Array, Bins, #{}).
 
-%% @doc Counts the elements, in u32, into equal bins over `range', `{Low, High}', of which the last includes
-%% `High'. Without a range, each integer is its own bin. Other elements are not counted.
+%% @doc Counts the elements into `Bins' equal bins, in `u32'. Elements outside them are not counted.
 %%
-%% With `weights', an array of the same shape, each bin has the sum of its elements' weights.
+%% Options:
+%% <ul>
+%% <li>`range': `{Low, High}', where the last bin includes `High'. Floats need it. Without it, each integer from 0 is
+%%   its own bin.</li>
+%% <li>`weights': an array of the same shape. Each bin then has the sum of its elements' weights.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([0.5, 1.5, 1.7, 3, 9], f32),
+%% opencl_array:to_list(opencl_array:histogram(X, 3, #{range => {0, 3}})).
+%% %=> [1, 2, 1]
+%% '''
 -spec histogram(t(), pos_integer(), opencl:options()) -> t().
 histogram(Array, Bins, Options) -> ?TRACED(opencl_histogram:histogram(Array, Bins, Options)).
 
@@ -1168,8 +2139,19 @@ histogram(Array, Bins, Options) -> ?TRACED(opencl_histogram:histogram(Array, Bin
 -spec fft(t()) -> t().
 fft(Array) -> fft(Array, #{}).
 
-%% @doc The discrete Fourier transform along the last axis, or `axis', of any length. It is c128 for f64 and c128,
-%% and otherwise c64. With `length', the axis is first cut or padded with zeros to that.
+%% @doc Returns the discrete Fourier transform, of any length. It is `c128' for `f64' and `c128', and otherwise `c64'.
+%%
+%% Options:
+%% <ul>
+%% <li>`axis': the axis to transform, by default the last.</li>
+%% <li>`length': the axis is first cut, or padded with zeros, to this.</li>
+%% </ul>
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3, 4], c64),
+%% opencl_array:to_list(opencl_array:fft(X)).
+%% %=> [{10.0, 0.0}, {-2.0, 2.0}, {-2.0, 0.0}, {-2.0, -2.0}]
+%% '''
 -spec fft(t(), opencl:options()) -> t().
 fft(Array, Options) -> ?TRACED(opencl_fft:transform(forward, Array, Options)).
 
@@ -1177,15 +2159,32 @@ fft(Array, Options) -> ?TRACED(opencl_fft:transform(forward, Array, Options)).
 -spec ifft(t()) -> t().
 ifft(Array) -> ifft(Array, #{}).
 
-%% @doc The inverse of fft/2, with its options. It divides by the length.
+%% @doc Returns the inverse of {@link fft/2}, with its options. It divides by the length.
+%%
+%% ```
+%% X = opencl_array:from_list([{10, 0}, {-2, 2}, {-2, 0}, {-2, -2}], c64),
+%% opencl_array:to_list(opencl_array:ifft(X)).
+%% %=> [{1.0, 0.0}, {2.0, 0.0}, {3.0, 0.0}, {4.0, 0.0}]
+%% '''
 -spec ifft(t(), opencl:options()) -> t().
 ifft(Array, Options) -> ?TRACED(opencl_fft:transform(inverse, Array, Options)).
 
-%% @doc Gives a function that does what this one does, with its array functions fused into few kernels. See
-%% docs/graphs.md.
+%% @doc Returns a function that does what this one does, with its array functions fused into few kernels. Make it once
+%% and keep it, since its plans live in it. See docs/graphs.md.
 %%
 %% It takes and returns arrays and numbers, in any tuples, lists and maps. It is traced once for each set of types and
 %% shapes. Its numbers are arguments of its kernels, and what it captures is constant.
+%%
+%% While it is traced, arrays and numbers are placeholders, so compute with them through this module, and choose with
+%% {@link select/3} or {@link branch/3}. Reading a value, writing in place, or a result whose size comes from the data
+%% raises `untraceable'.
+%%
+%% ```
+%% Scaled = fun(X, K) -> opencl_array:maximum(opencl_array:multiply(X, K), 0) end,
+%% Fused = opencl_array:jit(Scaled),
+%% opencl_array:to_list(Fused(opencl_array:from_list([-1, 2], s32), 3)).
+%% %=> [0, 6]
+%% '''
 -spec jit(function()) -> function().
 jit(Function) -> ?RAISING(opencl_jit:jit(Function)).
 
@@ -1193,19 +2192,46 @@ jit(Function) -> ?RAISING(opencl_jit:jit(Function)).
 -spec explain(function(), [term()]) -> binary().
 explain(Function, Arguments) -> explain(Function, Arguments, #{}).
 
-%% @doc The kernels, the buffers and the C that a function becomes for these arguments. It builds the kernels, and
-%% runs none. With `format' as `dot', it gives the graph of kernels for Graphviz.
+%% @doc Describes the kernels, the buffers and the C that a function becomes under {@link jit/1}, for these arguments.
+%% It builds the kernels, and runs none.
+%%
+%% With the option `format' as `dot' in place of `text', it returns the graph of kernels for Graphviz.
+%%
+%% ```
+%% Scaled = fun(X, K) -> opencl_array:maximum(opencl_array:multiply(X, K), 0) end,
+%% opencl_array:explain(Scaled, [opencl_array:from_list([-1, 2], s32), 3]).
+%% %=> <<"1 kernel, 0 temporary buffers", _/binary>>
+%% '''
 -spec explain(function(), [term()], opencl:options()) -> binary().
 explain(Function, Arguments, Options) -> ?RAISING(opencl_explain:explain(Function, Arguments, Options)).
 
-%% @doc What `yes' gives if a number, or an array of one element, is not zero, and otherwise what `no' gives. Both are
-%% traced and must give the same shapes, and only one runs. It waits for the condition.
+%% @doc Chooses between two computations by a condition that may be on the device, which it waits for.
+%%
+%% It returns what `Yes' gives if a number, or an array of one element, is not zero, and otherwise what `No' gives. Both
+%% are traced, as by {@link jit/1}, and must give the same shapes, and only one runs.
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% Flag = opencl_array:from_list([0], u8),
+%% Y = opencl_array:branch(Flag, fun() -> opencl_array:add(X, 10) end, fun() -> opencl_array:multiply(X, 10) end),
+%% opencl_array:to_list(Y).
+%% %=> [10, 20, 30]
+%% '''
 -spec branch(operand() | boolean(), fun(() -> term()), fun(() -> term())) -> term().
 branch(Condition, Yes, No) -> ?RAISING(opencl_control:branch(Condition, Yes, No)).
 
-%% @doc Replaces the state with what `body' gives for it, for as long as `condition' gives something other than zero.
-%% The state is arrays and numbers in any tuples, lists and maps, and keeps its shapes. Both functions are traced, and
-%% it waits for the condition once in each round.
+%% @doc Loops on the device: it replaces the state with what `Body' gives for it, for as long as `Condition' gives
+%% something other than zero.
+%%
+%% The state is arrays and numbers in any tuples, lists and maps, and keeps its shapes. Both functions are traced, as by
+%% {@link jit/1}, and it waits for the condition once in each round.
+%%
+%% ```
+%% IsSmall = fun(X) -> opencl_array:less(X, 100) end,
+%% Double = fun(X) -> opencl_array:multiply(X, 2) end,
+%% opencl_array:to_list(opencl_array:while(opencl_array:from_list([3], s32), IsSmall, Double)).
+%% %=> [192]
+%% '''
 -spec while(term(), fun((term()) -> term()), fun((term()) -> term())) -> term().
 while(State, Condition, Body) -> ?RAISING(opencl_control:while(State, Condition, Body)).
 
@@ -1213,13 +2239,28 @@ while(State, Condition, Body) -> ?RAISING(opencl_control:while(State, Condition,
 -spec load(file:name_all()) -> opencl:result(t()).
 load(Path) -> load(Path, #{}).
 
-%% @doc Reads one of NumPy's `.npy' files, of any version, byte order and order of axes. Booleans become u8. It takes
-%% the option `device' or `queue'.
+%% @doc Reads an array from one of NumPy's `.npy' files, of any version, byte order and order of axes. Booleans become
+%% `u8'. It takes the option `device' or `queue'.
+%%
+%% It returns its errors. A file that is damaged, is an `.npz' archive, or holds objects, text or fields gives
+%% `invalid_file'.
+%%
+%% ```
+%% ok = opencl_array:save(opencl_array:from_list([[1, 2], [3, 4]], s32), "matrix.npy"),
+%% {ok, X} = opencl_array:load("matrix.npy"),
+%% opencl_array:to_list(X).
+%% %=> [[1, 2], [3, 4]]
+%% '''
 -spec load(file:name_all(), opencl:options()) -> opencl:result(t()).
 load(Path, Options) -> ?CATCHING({ok, opencl_npy:load(Path, Options)}).
 
-%% @doc Waits for the array, and writes it as a `.npy' file. A file that is there is replaced only once the new one is
-%% whole.
+%% @doc Writes an array as one of NumPy's `.npy' files, once it has been computed. A file that is there is replaced only
+%% once the new one is whole. NumPy has no `bf16', so save that as `f32'.
+%%
+%% ```
+%% opencl_array:save(opencl_array:from_list([1, 2, 3], f32), "vector.npy").
+%% %=> ok
+%% '''
 -spec save(t(), file:name_all()) -> opencl:result().
 save(Array, Path) -> ?CATCHING(opencl_npy:save(Array, Path)).
 

@@ -1,16 +1,25 @@
 %% @doc Measures what a call into the NIF costs on this node, with and without a dirty scheduler.
 %%
-%% It needs no OpenCL driver. It keeps the node's schedulers busy while it runs.
+%% It needs no OpenCL driver. It keeps the node's schedulers busy while it runs, which by default is about five seconds.
+%%
+%% ```
+%% {ok, Report} = opencl_bench:noops(#{time => 10, warmup => 0}),
+%% io:put_chars(opencl_bench:format(Report)).
+%% %=> ok
+%% '''
 -module(opencl_bench).
 
 -export([noops/0, noops/1, format/1]).
 -export_type([report/0, row/0]).
 
-%% `ratio' is the median over that of the first call, for the same number of processes.
 -type row() :: #{call := atom(), processes := pos_integer(), median_ns := float(), p99_ns := float(),
                  ratio := float(), calls_per_second := float()}.
-%% `hop_ns' is what a dirty scheduler adds to a call from one process.
+%% The timing of one call from so many processes at once. `ratio' is its median over that of the first call, for the
+%% same number of processes.
+
 -type report() :: #{rows := [row()], vm := #{atom() => term()}, hop_ns => float()}.
+%% What {@link noops/1} measured, and in `vm' the settings that bear on it. `hop_ns' is what a dirty scheduler adds to a
+%% call from the fewest processes.
 
 %% A sample is a batch of calls about this long, so that reading the clock does not count.
 -define(SAMPLE_NS, 2000).
@@ -21,11 +30,21 @@
 -spec noops() -> opencl:result(report()).
 noops() -> noops(#{}).
 
-%% @doc Times a plain function call and the three noops.
+%% @doc Times a plain function call and the three noops of {@link opencl}.
 %%
-%% Options: `processes', a list of how many call at once; `time' and `warmup' in milliseconds for
-%% each row; `progress', a function that is given each row's call and processes before it is
-%% measured; and `calls', other `{Name, Fun}' to time in place of the usual four.
+%% Options:
+%% <ul>
+%% <li>`processes': a list of how many call at once, by default 1 and eight for each scheduler.</li>
+%% <li>`time', `warmup': milliseconds for each row, by default 500 and 100.</li>
+%% <li>`progress': a function that is given each row's call and processes before it is measured.</li>
+%% <li>`calls': a list of other `{Name, Fun}' to time in place of the usual four.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, #{rows := Rows}} = opencl_bench:noops(#{processes => [1], time => 10, warmup => 0}),
+%% [Call || #{call := Call} <- Rows].
+%% %=> [plain, noop, dynamic_noop, dirty_noop]
+%% '''
 -spec noops(opencl:options()) -> opencl:result(report()).
 noops(Options) ->
     Calls = [{plain, fun() -> ok end}, {noop, fun opencl:noop/0}, {dynamic_noop, fun opencl:dynamic_noop/0},
@@ -133,7 +152,13 @@ busy_wait_flags(["-sbwt" ++ _ = Flag, Value | Rest]) -> maps:merge(#{Flag => lis
 busy_wait_flags([_ | Rest]) -> busy_wait_flags(Rest);
 busy_wait_flags([]) -> #{}.
 
-%% @doc A report as a table.
+%% @doc Lays a report out as a table, to print.
+%%
+%% ```
+%% {ok, Report} = opencl_bench:noops(#{processes => [1], time => 10, warmup => 0}),
+%% opencl_bench:format(Report).
+%% %=> <<"OTP ", _/binary>>
+%% '''
 -spec format(report()) -> binary().
 format(#{rows := Rows, vm := VM} = Report) ->
     Fields = [otp, flavor, schedulers, dirty_cpu_schedulers, sbwt, sbwtdcpu, sbwtdio],

@@ -1,8 +1,28 @@
-%% @doc Buffers: linear device memory. Offsets and sizes are in bytes.
+%% @doc Creates buffers, which are linear device memory, and moves bytes in and out of them. Offsets and sizes are in
+%% bytes. For typed elements, see {@link opencl_array}.
 %%
-%% A buffer belongs to the context of the queue that it is created on, and its commands go to
-%% that queue. Every command also takes the options `queue' and `wait_for'. Commands return an
-%% event at once; only `read' and `read_rect' wait, for up to their `timeout'.
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% {ok, Buffer} = opencl_buffer:new(Device, 4),
+%% {ok, _} = opencl_buffer:write(Buffer, <<1, 2>>, #{offset => 1}),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<0, 1, 2, 0>>}
+%% '''
+%%
+%% A buffer belongs to the context of the queue that it is created on, and its commands go to that queue. Commands
+%% return an event at once; only `read' and `read_rect' wait. Every command also takes these options:
+%% <ul>
+%% <li>`queue': another queue or flow of that context to go to. Nothing but `wait_for' orders a buffer's commands on
+%%   different plain queues.</li>
+%% <li>`wait_for': events that must complete first, by default none.</li>
+%% </ul>
+%%
+%% The examples of this module use these variables:
+%%
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% Queue = opencl_queue:default(Device).
+%% '''
 -module(opencl_buffer).
 
 -export([new/2, new/3, from_binary/2, from_binary/3, sub_buffer/3, sub_buffer/4, address/1]).
@@ -12,18 +32,35 @@
 -export_type([t/0]).
 
 -type t() :: #{ref := term(), size := pos_integer(), queue := opencl_queue:t(), atom() => term()}.
+%% A buffer, with its `size' in bytes and the `queue' that its commands go to.
+
 -type where() :: opencl_flow:where().
+%% A queue, a flow, or a device for its default queue.
+
 -type event() :: opencl:result(opencl_event:t()).
+%% The event of a command that was enqueued, or why it was refused.
 
 %% @equiv new(Queue, Size, #{})
 -spec new(where(), pos_integer()) -> opencl:result(t()).
 new(Queue, Size) -> new(Queue, Size, #{}).
 
-%% @doc A buffer that reads as zeros. A device stands for its default queue.
+%% @doc Creates a buffer of `Size' bytes that reads as zeros. A device stands for its default queue.
 %%
-%% Options: `access' by kernels and `host_access' (`read_write', `read_only', `write_only', and for
-%% the host `none'); `pinned', for memory that the host can map cheaply; `svm' (`coarse', `fine'
-%% or `atomics'), for shared virtual memory; and `data' of exactly `Size' bytes.
+%% Options:
+%% <ul>
+%% <li>`access': what kernels may do: `read_write', the default, `read_only' or `write_only'.</li>
+%% <li>`host_access': what the host may do: one of the same, or `none'.</li>
+%% <li>`pinned': whether it is memory that the host can map cheaply, by default `false'.</li>
+%% <li>`svm': `coarse', `fine' or `atomics' for shared virtual memory, which has an {@link address/1}. By default
+%%   `false'.</li>
+%% <li>`data': its contents in place of zeros, of exactly `Size' bytes.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:new(Queue, 4, #{access => read_only}),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<0, 0, 0, 0>>}
+%% '''
 -spec new(where(), pos_integer(), opencl:options()) -> opencl:result(t()).
 new(Queue, Size, Options) ->
     opencl_options:with(Options, creation(#{data => undefined}), fun(Given) ->
@@ -38,7 +75,14 @@ new(Queue, Size, Options) ->
 -spec from_binary(where(), iodata()) -> opencl:result(t()).
 from_binary(Queue, Data) -> from_binary(Queue, Data, #{}).
 
-%% @doc A buffer that holds `Data'. It takes the other options of new/3.
+%% @doc Creates a buffer that holds a copy of `Data', which must not be empty. It takes the options of {@link new/3} but
+%% for `data'.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, [<<X:32/float-native>> || X <- [0.5, 1.5]]),
+%% maps:get(size, Buffer).
+%% %=> 8
+%% '''
 -spec from_binary(where(), iodata(), opencl:options()) -> opencl:result(t()).
 from_binary(Queue, Data, Options) ->
     opencl_options:with(Options, creation(#{}), fun(Given) -> create(Queue, all, {data, Data}, Given) end).
@@ -77,8 +121,18 @@ made(Function, Arguments, Queue) ->
 -spec sub_buffer(t(), non_neg_integer(), pos_integer()) -> opencl:result(t()).
 sub_buffer(Buffer, Offset, Size) -> sub_buffer(Buffer, Offset, Size, #{}).
 
-%% @doc A part of a buffer, sharing its bytes. `Offset' must be a multiple of the device's
-%% `mem_base_addr_align', which is in bits. The option `access' narrows the buffer's own.
+%% @doc Returns a part of a buffer as a buffer of its own, which shares those bytes.
+%%
+%% `Offset' must be a multiple of the device's `mem_base_addr_align', which is in bits. The option `access' narrows the
+%% buffer's own.
+%%
+%% ```
+%% {ok, Bits} = opencl:info(Device, mem_base_addr_align),
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<0:Bits, "tail">>),
+%% {ok, Tail} = opencl_buffer:sub_buffer(Buffer, Bits div 8, 4),
+%% opencl_buffer:read(Tail).
+%% %=> {ok, <<"tail">>}
+%% '''
 -spec sub_buffer(t(), non_neg_integer(), pos_integer(), opencl:options()) -> opencl:result(t()).
 sub_buffer(Buffer, Offset, Size, Options) ->
     opencl_options:with(Options, #{access => inherit}, fun(Given) ->
@@ -86,7 +140,15 @@ sub_buffer(Buffer, Offset, Size, Options) ->
         made(create_sub_buffer, [Buffer, Flags, Offset, Size], opencl_handle:own_queue(Buffer))
     end).
 
-%% @doc The address of shared virtual memory, to store in other memory as a pointer.
+%% @doc Returns the address of a buffer that was created with `svm', to store in other memory as a pointer. A launch
+%% that follows such a pointer must list the buffer in its option `svm'.
+%%
+%% ```
+%% {ok, Shared} = opencl_buffer:new(Queue, 64, #{svm => coarse}),
+%% {ok, Address} = opencl_buffer:address(Shared),
+%% Address > 0.
+%% %=> true
+%% '''
 -spec address(t()) -> opencl:result(pos_integer()).
 address(Buffer) ->
     opencl_error:catching(fun() ->
@@ -100,7 +162,14 @@ address(Buffer) ->
 -spec write(t(), iodata()) -> event().
 write(Buffer, Data) -> write(Buffer, Data, #{}).
 
-%% @doc Writes all of `Data' at `offset'.
+%% @doc Enqueues a write of all of `Data', at the option `offset', by default 0.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% {ok, _} = opencl_buffer:write(Buffer, <<"XY">>, #{offset => 2}),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<"abXY">>}
+%% '''
 -spec write(t(), iodata(), opencl:options()) -> event().
 write(Buffer, Data, Options) ->
     opencl_command:with(Buffer, Options, #{offset => 0}, fun(#{offset := Offset} = Given) ->
@@ -111,7 +180,20 @@ write(Buffer, Data, Options) ->
 -spec read(t()) -> opencl:result(binary()).
 read(Buffer) -> read(Buffer, #{}).
 
-%% @doc Reads `size' bytes from `offset', by default to the end.
+%% @doc Returns a buffer's bytes, once the earlier commands of its queue have run.
+%%
+%% Options:
+%% <ul>
+%% <li>`offset': where to start, by default 0.</li>
+%% <li>`size': how many bytes to read, by default up to the end.</li>
+%% <li>`timeout': how many milliseconds to wait before the error `timeout', by default `infinity'.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% opencl_buffer:read(Buffer, #{offset => 1, size => 2}).
+%% %=> {ok, <<"bc">>}
+%% '''
 -spec read(t(), opencl:options()) -> opencl:result(binary()).
 read(Buffer, Options) -> read(Buffer, Options, #{timeout => infinity}).
 
@@ -119,7 +201,15 @@ read(Buffer, Options) -> read(Buffer, Options, #{timeout => infinity}).
 -spec read_async(t()) -> event().
 read_async(Buffer) -> read_async(Buffer, #{}).
 
-%% @doc Like read/2, but awaiting the event gives the bytes.
+%% @doc Enqueues a read and returns at once, with an event that gives the bytes. It takes the options of {@link read/2}
+%% but for `timeout'.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% {ok, Event} = opencl_buffer:read_async(Buffer, #{offset => 2}),
+%% opencl_event:await(Event).
+%% %=> {ok, <<"cd">>}
+%% '''
 -spec read_async(t(), opencl:options()) -> event().
 read_async(Buffer, Options) -> read(Buffer, Options, #{}).
 
@@ -133,8 +223,21 @@ read(Buffer, Options, Waiting) ->
 -spec copy(t(), t()) -> event().
 copy(From, To) -> copy(From, To, #{}).
 
-%% @doc Copies `size' bytes, by default the rest of `From', from `from_offset' to `to_offset'.
-%% The command goes to the queue of `From'.
+%% @doc Enqueues a copy from one buffer to another, on the queue of `From'.
+%%
+%% Options:
+%% <ul>
+%% <li>`from_offset', `to_offset': where it starts in each, by default 0.</li>
+%% <li>`size': how many bytes to copy, by default the rest of `From'.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, From} = opencl_buffer:from_binary(Queue, <<"XY">>),
+%% {ok, To} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% {ok, _} = opencl_buffer:copy(From, To, #{to_offset => 1}),
+%% opencl_buffer:read(To).
+%% %=> {ok, <<"aXYd">>}
+%% '''
 -spec copy(t(), t(), opencl:options()) -> event().
 copy(From, To, Options) ->
     opencl_command:with(From, Options, #{from_offset => 0, to_offset => 0, size => all}, fun(Given) ->
@@ -146,7 +249,20 @@ copy(From, To, Options) ->
 -spec fill(t(), iodata()) -> event().
 fill(Buffer, Pattern) -> fill(Buffer, Pattern, #{}).
 
-%% @doc Repeats a pattern of 1, 2, 4, ... or 128 bytes over `size' bytes from `offset'.
+%% @doc Enqueues a fill that repeats a pattern of 1, 2, 4, ... or 128 bytes.
+%%
+%% Options, which must be multiples of the pattern's size:
+%% <ul>
+%% <li>`offset': where to start, by default 0.</li>
+%% <li>`size': how many bytes to fill, by default up to the end.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:new(Queue, 6),
+%% {ok, _} = opencl_buffer:fill(Buffer, <<1, 2>>, #{offset => 2}),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<0, 0, 1, 2, 1, 2>>}
+%% '''
 -spec fill(t(), iodata(), opencl:options()) -> event().
 fill(Buffer, Pattern, Options) ->
     opencl_command:with(Buffer, Options, #{offset => 0, size => all}, fun(#{offset := Offset, size := Size} = Given) ->
@@ -161,9 +277,23 @@ fill(Buffer, Pattern, Options) ->
 -spec write_rect(t(), iodata(), opencl:sizes()) -> event().
 write_rect(Buffer, Data, Region) -> write_rect(Buffer, Data, Region, #{}).
 
-%% @doc Writes a box of `{Bytes, Rows, Slices}'. `origin', `row_pitch' and `slice_pitch' place it
-%% in the buffer, and `host_origin', `host_row_pitch' and `host_slice_pitch' in the data.
-%% Pitches are packed by default.
+%% @doc Enqueues a write of a box, such as some columns of a matrix. `Region' is `{Bytes, Rows}' or
+%% `{Bytes, Rows, Slices}'.
+%%
+%% Options:
+%% <ul>
+%% <li>`origin': where the box starts in the buffer, as `{Byte, Row, Slice}'. By default it is the first byte.</li>
+%% <li>`row_pitch', `slice_pitch': the bytes from one row or slice of the buffer to the next. By default the box is
+%%   packed.</li>
+%% <li>`host_origin', `host_row_pitch', `host_slice_pitch': the same for `Data'.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abc", "def">>),
+%% {ok, _} = opencl_buffer:write_rect(Buffer, <<"XY">>, {1, 2}, #{origin => {1, 0}, row_pitch => 3}),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<"aXc", "dYf">>}
+%% '''
 -spec write_rect(t(), iodata(), opencl:sizes(), opencl:options()) -> event().
 write_rect(Buffer, Data, Region, Options) ->
     opencl_command:with(Buffer, Options, #{?TRANSFER_LAYOUTS}, fun(Given) ->
@@ -174,7 +304,14 @@ write_rect(Buffer, Data, Region, Options) ->
 -spec read_rect(t(), opencl:sizes()) -> opencl:result(binary()).
 read_rect(Buffer, Region) -> read_rect(Buffer, Region, #{}).
 
-%% @doc Reads a box, with the options of write_rect/4. Padding in the result is zero.
+%% @doc Returns the bytes of a box, such as some columns of a matrix. It takes the options of {@link write_rect/4}, and
+%% `timeout'. Padding in the result is zero.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abc", "def">>),
+%% opencl_buffer:read_rect(Buffer, {2, 2}, #{origin => {1, 0}, row_pitch => 3}).
+%% %=> {ok, <<"bc", "ef">>}
+%% '''
 -spec read_rect(t(), opencl:sizes(), opencl:options()) -> opencl:result(binary()).
 read_rect(Buffer, Region, Options) -> read_rect(Buffer, Region, Options, #{timeout => infinity}).
 
@@ -182,7 +319,15 @@ read_rect(Buffer, Region, Options) -> read_rect(Buffer, Region, Options, #{timeo
 -spec read_rect_async(t(), opencl:sizes()) -> event().
 read_rect_async(Buffer, Region) -> read_rect_async(Buffer, Region, #{}).
 
-%% @doc Like read_rect/3, but awaiting the event gives the bytes.
+%% @doc Enqueues a read of a box and returns at once, with an event that gives the bytes. It takes the options of
+%% {@link write_rect/4}.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abc", "def">>),
+%% {ok, Event} = opencl_buffer:read_rect_async(Buffer, {1, 2}, #{row_pitch => 3}),
+%% opencl_event:await(Event).
+%% %=> {ok, <<"ad">>}
+%% '''
 -spec read_rect_async(t(), opencl:sizes(), opencl:options()) -> event().
 read_rect_async(Buffer, Region, Options) -> read_rect(Buffer, Region, Options, #{}).
 
@@ -201,7 +346,18 @@ rect_transfer(Buffer, Region, Given) ->
 -spec copy_rect(t(), t(), opencl:sizes()) -> event().
 copy_rect(From, To, Region) -> copy_rect(From, To, Region, #{}).
 
-%% @doc Copies a box, placed by `from_origin', `from_row_pitch', `from_slice_pitch' and their `to_' twins.
+%% @doc Enqueues a copy of a box from one buffer to another, on the queue of `From'.
+%%
+%% The options `from_origin', `from_row_pitch' and `from_slice_pitch' place it in `From', as for {@link write_rect/4},
+%% and `to_origin', `to_row_pitch' and `to_slice_pitch' in `To'.
+%%
+%% ```
+%% {ok, From} = opencl_buffer:from_binary(Queue, <<"abc", "def">>),
+%% {ok, To} = opencl_buffer:new(Queue, 2),
+%% {ok, _} = opencl_buffer:copy_rect(From, To, {1, 2}, #{from_origin => {2, 0}, from_row_pitch => 3}),
+%% opencl_buffer:read(To).
+%% %=> {ok, <<"cf">>}
+%% '''
 -spec copy_rect(t(), t(), opencl:sizes(), opencl:options()) -> event().
 copy_rect(From, To, Region, Options) ->
     Defaults = #{?LAYOUT(from_origin, from_row_pitch, from_slice_pitch),

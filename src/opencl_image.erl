@@ -1,7 +1,23 @@
-%% @doc Images. Origins and regions are in pixels, and pitches in bytes.
+%% @doc Creates images, which kernels read as pixels through a sampler, and moves pixels in and out of them. Origins and
+%% regions are in pixels, as `{X, Y}', and pitches in bytes. docs/images.md has a whole filter.
 %%
-%% Commands work as in {@link opencl_buffer}. Their `origin' is by default the first pixel, and
-%% their `region' the rest of the image.
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% {ok, Image} = opencl_image:new(Device, {2, 1}, {rgba, unorm_int8}),
+%% {ok, _} = opencl_image:fill(Image, {1.0, 0.0, 0.0, 1.0}),
+%% opencl_image:read(Image).
+%% %=> {ok, <<255, 0, 0, 255, 255, 0, 0, 255>>}
+%% '''
+%%
+%% Commands work as in {@link opencl_buffer}, with its options `queue' and `wait_for'. Their `origin' is by default the
+%% first pixel, and their `region' the rest of the image. The device must have `image_support'.
+%%
+%% The examples of this module use these variables:
+%%
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% Queue = opencl_queue:default(Device).
+%% '''
 -module(opencl_image).
 
 -export([new/3, new/4, formats/1, formats/2]).
@@ -10,20 +26,40 @@
 
 -type t() :: #{ref := term(), type := type(), size := tuple(), format := format(),
                queue := opencl_queue:t(), atom() => term()}.
+%% An image, with its `type', its `size' in pixels, its `format' and the `queue' that its commands go to.
+
 -type type() :: image1d | image1d_buffer | image1d_array | image2d | image2d_array | image3d.
-%% For example `{rgba, unorm_int8}' or `{r, float}'.
+%% An image's dimensions. An array has layers, and `image1d_buffer' shares the bytes of a buffer.
+
 -type format() :: {Order :: atom(), ChannelType :: atom()}.
+%% The channels of a pixel and how each is stored, such as `{rgba, unorm_int8}' or `{r, float}'. {@link formats/2} lists
+%% those that a device has.
+
 -type event() :: opencl:result(opencl_event:t()).
+%% The event of a command that was enqueued, or why it was refused.
 
 %% @equiv new(Queue, Size, Format, #{})
 -spec new(opencl_flow:where(), tuple(), format()) -> opencl:result(t()).
 new(Queue, Size, Format) -> new(Queue, Size, Format, #{}).
 
-%% @doc An image of `{Width}', `{Width, Height}' or `{Width, Height, Depth}' that reads as zeros.
+%% @doc Creates an image of `{Width}', `{Width, Height}' or `{Width, Height, Depth}' pixels that reads as zeros.
 %%
-%% Options: `type', for arrays, whose last size is their number of layers; `data', or a `buffer'
-%% whose bytes the image shares, with `row_pitch' and `slice_pitch'; and `access', `host_access'
-%% and `pinned' as for a buffer.
+%% Options:
+%% <ul>
+%% <li>`type': its {@link type()}, which by default follows from the size. For `image1d_array' and `image2d_array', the
+%%   last size is the number of layers.</li>
+%% <li>`data': its pixels in place of zeros.</li>
+%% <li>`buffer': a buffer whose bytes the image shares, in place of `data'.</li>
+%% <li>`row_pitch', `slice_pitch': the bytes from one row or slice of either to the next. By default they are
+%%   packed.</li>
+%% <li>`access', `host_access', `pinned': as for {@link opencl_buffer:new/3}.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Image} = opencl_image:new(Queue, {2, 1}, {rgba, unorm_int8}, #{data => <<"rgbaRGBA">>}),
+%% maps:with([type, size], Image).
+%% %=> #{type => image2d, size => {2, 1}}
+%% '''
 -spec new(opencl_flow:where(), tuple(), format(), opencl:options()) -> opencl:result(t()).
 new(Where, Size, Format, Options) ->
     Own = #{type => undefined, data => undefined, buffer => undefined, row_pitch => 0, slice_pitch => 0},
@@ -59,7 +95,19 @@ backing(_) -> opencl_error:fail(invalid_argument, "an image takes data or a buff
 -spec formats(opencl_context:like()) -> opencl:result([format()]).
 formats(Context) -> formats(Context, #{}).
 
-%% @doc The formats supported for images of a `type', by default `image2d', and an `access'.
+%% @doc Lists the image formats that a context supports.
+%%
+%% Options:
+%% <ul>
+%% <li>`type': for which {@link type()} of image, by default `image2d'.</li>
+%% <li>`access': for which use by kernels: `read_write', the default, `read_only' or `write_only'.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Formats} = opencl_image:formats(Queue, #{access => read_only}),
+%% lists:member({rgba, unorm_int8}, Formats).
+%% %=> true
+%% '''
 -spec formats(opencl_context:like(), opencl:options()) -> opencl:result([format()]).
 formats(Context, Options) ->
     opencl_options:with(Options, #{type => image2d, access => read_write}, fun(#{type := Type} = Given) ->
@@ -73,7 +121,20 @@ formats(Context, Options) ->
 -spec write(t(), iodata()) -> event().
 write(Image, Data) -> write(Image, Data, #{}).
 
-%% @doc Writes pixels. `row_pitch' and `slice_pitch' describe the data, which is packed by default.
+%% @doc Enqueues a write of pixels.
+%%
+%% Options:
+%% <ul>
+%% <li>`origin', `region': the first pixel and the size of the box, by default the whole image.</li>
+%% <li>`row_pitch', `slice_pitch': the bytes from one row or slice of `Data' to the next. By default it is packed.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Image} = opencl_image:new(Queue, {2, 1}, {rgba, unorm_int8}),
+%% {ok, _} = opencl_image:write(Image, <<1, 2, 3, 4>>, #{origin => {1, 0}}),
+%% opencl_image:read(Image).
+%% %=> {ok, <<0, 0, 0, 0, 1, 2, 3, 4>>}
+%% '''
 -spec write(t(), iodata(), opencl:options()) -> event().
 write(Image, Data, Options) ->
     opencl_command:with(Image, Options, #{?TRANSFER}, fun(Given) ->
@@ -84,7 +145,14 @@ write(Image, Data, Options) ->
 -spec read(t()) -> opencl:result(binary()).
 read(Image) -> read(Image, #{}).
 
-%% @doc Reads pixels, with the options of write/3. Padding in the result is zero.
+%% @doc Returns an image's pixels, once the earlier commands of its queue have run. It takes the options of
+%% {@link write/3}, and `timeout'. Padding in the result is zero.
+%%
+%% ```
+%% {ok, Image} = opencl_image:new(Queue, {2, 1}, {rgba, unorm_int8}, #{data => <<"rgbaRGBA">>}),
+%% opencl_image:read(Image, #{origin => {1, 0}, region => {1, 1}}).
+%% %=> {ok, <<"RGBA">>}
+%% '''
 -spec read(t(), opencl:options()) -> opencl:result(binary()).
 read(Image, Options) -> read(Image, Options, #{timeout => infinity}).
 
@@ -92,7 +160,15 @@ read(Image, Options) -> read(Image, Options, #{timeout => infinity}).
 -spec read_async(t()) -> event().
 read_async(Image) -> read_async(Image, #{}).
 
-%% @doc Like read/2, but awaiting the event gives the bytes.
+%% @doc Enqueues a read and returns at once, with an event that gives the pixels. It takes the options of
+%% {@link write/3}.
+%%
+%% ```
+%% {ok, Image} = opencl_image:new(Queue, {2, 1}, {rgba, unorm_int8}, #{data => <<"rgbaRGBA">>}),
+%% {ok, Event} = opencl_image:read_async(Image),
+%% opencl_event:await(Event).
+%% %=> {ok, <<"rgbaRGBA">>}
+%% '''
 -spec read_async(t(), opencl:options()) -> event().
 read_async(Image, Options) -> read(Image, Options, #{}).
 
@@ -110,7 +186,15 @@ transfer(Image, #{origin := Origin, region := Region, row_pitch := RowPitch, sli
 -spec fill(t(), {number(), number(), number(), number()}) -> event().
 fill(Image, Color) -> fill(Image, Color, #{}).
 
-%% @doc Fills pixels with `{R, G, B, A}': integers for an integer format, and floats for the rest.
+%% @doc Enqueues a fill with the colour `{R, G, B, A}': integers for an integer format, and floats for the rest. The
+%% options `origin' and `region' choose the pixels.
+%%
+%% ```
+%% {ok, Image} = opencl_image:new(Queue, {2, 1}, {rgba, unsigned_int8}),
+%% {ok, _} = opencl_image:fill(Image, {1, 2, 3, 4}, #{region => {1, 1}}),
+%% opencl_image:read(Image).
+%% %=> {ok, <<1, 2, 3, 4, 0, 0, 0, 0>>}
+%% '''
 -spec fill(t(), {number(), number(), number(), number()}, opencl:options()) -> event().
 fill(Image, Color, Options) ->
     opencl_command:with(Image, Options, #{origin => 0, region => all}, fun(#{origin := Origin} = Given) ->
@@ -121,9 +205,23 @@ fill(Image, Color, Options) ->
 -spec copy(t() | opencl_buffer:t(), t() | opencl_buffer:t()) -> event().
 copy(From, To) -> copy(From, To, #{}).
 
-%% @doc Copies a `region' between images of one format, or between an image and a buffer, which
-%% holds the pixels packed. An image takes `from_origin' or `to_origin', and a buffer
-%% `from_offset' or `to_offset'.
+%% @doc Enqueues a copy between images of one format, or between an image and a buffer, which holds the pixels packed.
+%% It goes to the queue of `From'.
+%%
+%% Options:
+%% <ul>
+%% <li>`region': the size of the box, by default the rest of the image.</li>
+%% <li>`from_origin', `to_origin': where it starts in an image.</li>
+%% <li>`from_offset', `to_offset': where it starts in a buffer, by default 0.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Image} = opencl_image:new(Queue, {2, 1}, {rgba, unorm_int8}, #{data => <<"rgbaRGBA">>}),
+%% {ok, Buffer} = opencl_buffer:new(Queue, 4),
+%% {ok, _} = opencl_image:copy(Image, Buffer, #{from_origin => {1, 0}}),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<"RGBA">>}
+%% '''
 -spec copy(t() | opencl_buffer:t(), t() | opencl_buffer:t(), opencl:options()) -> event().
 copy(From, To, Options) ->
     {FromTag, FromKey} = place(From, from_origin, from_offset),

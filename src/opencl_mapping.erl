@@ -1,26 +1,57 @@
-%% @doc Host access to a buffer or an image without a command for each read and write.
+%% @doc Gives the host access to a buffer or an image, without a command for each read and write.
 %%
-%% Bytes are copied in and out, so no binary ever changes, and access after the unmap is an
-%% error. A mapping that is dropped is unmapped.
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% {ok, Buffer} = opencl_buffer:new(Device, 4),
+%% {ok, ok} = opencl_mapping:open(Buffer, fun(Mapping) -> opencl_mapping:write(Mapping, <<1, 2>>) end),
+%% opencl_buffer:read(Buffer).
+%% %=> {ok, <<1, 2, 0, 0>>}
+%% '''
+%%
+%% Bytes are copied in and out, so no binary ever changes, and access after the unmap is an error. A mapping that is
+%% dropped is unmapped. Mappings need a plain queue, and not a flow.
+%%
+%% The examples of this module use these variables:
+%%
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% Queue = opencl_queue:default(Device).
+%% '''
 -module(opencl_mapping).
 
 -export([new/1, new/2, open/2, open/3, read/1, read/2, write/2, write/3, unmap/1, unmap/2]).
 -export_type([t/0]).
 
-%% The pitches are those of a mapped image, as the driver chose them.
 -type t() :: #{ref := term(), size := pos_integer(), row_pitch := non_neg_integer(),
                slice_pitch := non_neg_integer(), atom() => term()}.
+%% A mapped part of memory, with its `size' in bytes. The pitches are those of a mapped image, as the driver chose them.
+
 -type memory() :: opencl_buffer:t() | opencl_image:t().
+%% What can be mapped.
 
 %% @equiv new(Memory, #{})
 -spec new(memory()) -> opencl:result(t()).
 new(Memory) -> new(Memory, #{}).
 
-%% @doc Maps memory, waiting for earlier commands.
+%% @doc Maps a buffer or an image until {@link unmap/2}, waiting for earlier commands. {@link open/3} does both around a
+%% function.
 %%
-%% Options: `access' (`read_write', `read_only', `write_only'); `offset' and `size' for a buffer,
-%% or `origin' and `region' for an image; `queue', `wait_for' and `timeout'. With `live', a buffer
-%% of fine-grained shared memory is mapped at once, and kernels may use it meanwhile.
+%% Options:
+%% <ul>
+%% <li>`access': what the host will do: `read_write', the default, `read_only' or `write_only'.</li>
+%% <li>`offset', `size': the part of a buffer, by default all of it.</li>
+%% <li>`origin', `region': the part of an image, by default all of it.</li>
+%% <li>`live': whether a buffer of fine-grained shared memory is mapped at once, so that kernels may use it meanwhile.
+%%   By default `false'.</li>
+%% <li>`queue', `wait_for', `timeout': as for {@link opencl_buffer:read/2}.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% {ok, Mapping} = opencl_mapping:new(Buffer, #{access => read_only, offset => 2}),
+%% opencl_mapping:read(Mapping).
+%% %=> {ok, <<"cd">>}
+%% '''
 -spec new(memory(), opencl:options()) -> opencl:result(t()).
 new(Memory, Options) ->
     {Tag, AtKey, SizeKey} = case opencl_handle:kind(Memory) of
@@ -48,7 +79,14 @@ new(Memory, Options) ->
 -spec open(memory(), fun((t()) -> Value)) -> opencl:result(Value).
 open(Memory, Fun) -> open(Memory, #{}, Fun).
 
-%% @doc Calls `Fun' with a mapping, then unmaps and waits for that, even if `Fun' raises.
+%% @doc Calls `Fun' with a mapping, and returns what it gives. It then unmaps and waits for that, even if `Fun' raises.
+%% It takes the options of {@link new/2}.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% opencl_mapping:open(Buffer, #{size => 3}, fun(#{size := Size}) -> Size end).
+%% %=> {ok, 3}
+%% '''
 -spec open(memory(), opencl:options(), fun((t()) -> Value)) -> opencl:result(Value).
 open(Memory, Options, Fun) ->
     opencl_error:catching(fun() ->
@@ -68,7 +106,20 @@ open(Memory, Options, Fun) ->
 -spec read(t()) -> opencl:result(binary()).
 read(Mapping) -> read(Mapping, #{}).
 
-%% @doc Copies out `size' bytes from `offset' in the mapping, by default to its end.
+%% @doc Copies bytes out of a mapping.
+%%
+%% Options:
+%% <ul>
+%% <li>`offset': where to start in the mapping, by default 0.</li>
+%% <li>`size': how many bytes to read, by default up to its end.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% {ok, Mapping} = opencl_mapping:new(Buffer),
+%% opencl_mapping:read(Mapping, #{offset => 1, size => 2}).
+%% %=> {ok, <<"bc">>}
+%% '''
 -spec read(t(), opencl:options()) -> opencl:result(binary()).
 read(Mapping, Options) ->
     opencl_options:with(Options, #{offset => 0, size => all}, fun(#{offset := Offset, size := Size}) ->
@@ -79,7 +130,15 @@ read(Mapping, Options) ->
 -spec write(t(), iodata()) -> opencl:result().
 write(Mapping, Data) -> write(Mapping, Data, #{}).
 
-%% @doc Copies `Data' in at `offset'.
+%% @doc Copies `Data' into a mapping, at the option `offset', by default 0.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:from_binary(Queue, <<"abcd">>),
+%% {ok, Mapping} = opencl_mapping:new(Buffer),
+%% ok = opencl_mapping:write(Mapping, <<"XY">>, #{offset => 1}),
+%% opencl_mapping:read(Mapping).
+%% %=> {ok, <<"aXYd">>}
+%% '''
 -spec write(t(), iodata(), opencl:options()) -> opencl:result().
 write(Mapping, Data, Options) ->
     opencl_options:with(Options, #{offset => 0}, fun(#{offset := Offset}) ->
@@ -90,7 +149,17 @@ write(Mapping, Data, Options) ->
 -spec unmap(t()) -> opencl:result(opencl_event:t()).
 unmap(Mapping) -> unmap(Mapping, #{}).
 
-%% @doc Ends the mapping. Commands after the event see what was written. Options: `queue', `wait_for'.
+%% @doc Ends a mapping, and returns the event after which commands see what was written. It takes the options `queue'
+%% and `wait_for'.
+%%
+%% ```
+%% {ok, Buffer} = opencl_buffer:new(Queue, 2),
+%% {ok, Mapping} = opencl_mapping:new(Buffer),
+%% ok = opencl_mapping:write(Mapping, <<1, 2>>),
+%% {ok, _} = opencl_mapping:unmap(Mapping),
+%% {opencl_buffer:read(Buffer), opencl_mapping:read(Mapping)}.
+%% %=> {{ok, <<1, 2>>}, {error, #{reason := released}}}
+%% '''
 -spec unmap(t(), opencl:options()) -> opencl:result(opencl_event:t()).
 unmap(Mapping, Options) ->
     opencl_command:with(Mapping, Options, #{}, fun(#{queue := Queue, wait_for := Waits}) ->

@@ -1,7 +1,18 @@
-%% @doc Programs. Compilers run on threads of our own while the caller waits in `receive'.
+%% @doc Builds programs from OpenCL C, binaries or SPIR-V, and gets their kernels. Compilers run on threads of our own
+%% while the caller waits in `receive'. See docs/programs.md.
 %%
-%% The option `options' is the compiler's command line, such as `"-D N=4 -cl-mad-enable"'.
-%% A failed build gives an error with the compiler's `log'.
+%% The option `options' is the compiler's command line, such as `"-D N=4 -cl-mad-enable"'. A failed build gives an error
+%% with the compiler's `log'.
+%%
+%% The examples of this module use these variables:
+%%
+%% ```
+%% {ok, Device} = opencl_device:default(),
+%% Source = "kernel void scale(global int *x, int k) { x[get_global_id(0)] *= k; }",
+%% {ok, Program} = opencl_program:build(Device, Source),
+%% opencl_program:kernel(Program, scale).
+%% %=> {ok, #{name := <<"scale">>}}
+%% '''
 -module(opencl_program).
 
 -export([build/2, build/3, build_file/2, build_file/3, from_binaries/2, from_binaries/3]).
@@ -10,13 +21,35 @@
 -export_type([t/0]).
 
 -type t() :: opencl:handle().
+%% Code that is built for the devices of a context.
+
 -type context() :: opencl_context:like().
+%% A context, or a device, queue or flow that stands for one.
 
 %% @equiv build(Context, Source, #{})
 -spec build(context(), unicode:chardata()) -> opencl:result(t()).
 build(Context, Source) -> build(Context, Source, #{}).
 
-%% @doc Builds source for the context's devices, through the program cache unless `cache' is `false'.
+%% @doc Builds OpenCL C source for the context's devices.
+%%
+%% Options:
+%% <ul>
+%% <li>`options': the compiler's command line, by default empty.</li>
+%% <li>`cache': whether to go through the program cache, in memory and on disk. By default `true'.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Built} = opencl_program:build(Device, Source, #{options => "-D N=4"}),
+%% opencl:info(Built, num_kernels).
+%% %=> {ok, 1}
+%% '''
+%%
+%% Source that does not compile gives the compiler's words in `log':
+%%
+%% ```
+%% opencl_program:build(Device, "kernel void broken() { oops; }").
+%% %=> {error, #{reason := build_program_failure, log := _}}
+%% '''
 -spec build(context(), unicode:chardata(), opencl:options()) -> opencl:result(t()).
 build(Context, Source, Options) ->
     opencl_error:catching(fun() -> {ok, opencl_build:program(Context, Source, undefined, Options)} end).
@@ -25,7 +58,15 @@ build(Context, Source, Options) ->
 -spec build_file(context(), file:name_all()) -> opencl:result(t()).
 build_file(Context, Path) -> build_file(Context, Path, #{}).
 
-%% @doc Like build/3 for a file. Its includes are also looked for beside it, and messages name it.
+%% @doc Builds a file of OpenCL C, with the options of {@link build/3}. Its includes are also looked for beside it, and
+%% messages name it. A file that cannot be read gives its reason, such as `enoent'.
+%%
+%% ```
+%% ok = file:write_file("scale.cl", Source),
+%% {ok, Built} = opencl_program:build_file(Device, "scale.cl"),
+%% opencl_program:kernel(Built, scale).
+%% %=> {ok, #{name := <<"scale">>}}
+%% '''
 -spec build_file(context(), file:name_all(), opencl:options()) -> opencl:result(t()).
 build_file(Context, Path, Options) ->
     opencl_error:catching(fun() ->
@@ -40,8 +81,17 @@ build_file(Context, Path, Options) ->
 -spec from_binaries(context(), [binary()]) -> opencl:result(t()).
 from_binaries(Context, Binaries) -> from_binaries(Context, Binaries, #{}).
 
-%% @doc Builds what `opencl:info(Program, binaries)' gave: one for each of the context's devices.
+%% @doc Builds a program from what `opencl:info(Program, binaries)' gave: one binary for each of the context's devices.
+%% It takes the option `options'.
+%%
 %% Binaries are code that the driver trusts, so load only your own.
+%%
+%% ```
+%% {ok, Binaries} = opencl:info(Program, binaries),
+%% {ok, Loaded} = opencl_program:from_binaries(Device, Binaries),
+%% opencl_program:kernel(Loaded, scale).
+%% %=> {ok, #{name := <<"scale">>}}
+%% '''
 -spec from_binaries(context(), [binary()], opencl:options()) -> opencl:result(t()).
 from_binaries(Context, Binaries, Options) ->
     opencl_options:with(Options, #{options => <<>>}, fun(#{options := Flags}) ->
@@ -52,14 +102,35 @@ from_binaries(Context, Binaries, Options) ->
 -spec from_il(context(), binary()) -> opencl:result(t()).
 from_il(Context, Module) -> from_il(Context, Module, #{}).
 
-%% @doc Builds a SPIR-V module. `constants' sets specialization constants: `[{Id, {int, 4}}]'.
+%% @doc Builds a SPIR-V module, on a device that has an `il_version'. It is code that the driver trusts, so load only
+%% your own.
+%%
+%% Options:
+%% <ul>
+%% <li>`constants': the values of specialization constants, as `[{Id, {Type, Value}}]'. By default they keep their
+%%   own.</li>
+%% <li>`options': the compiler's command line, by default empty.</li>
+%% </ul>
+%%
+%% ```
+%% {ok, Module} = file:read_file("kernel.spv"),
+%% {ok, Built} = opencl_program:from_il(Device, Module, #{constants => [{1, {int, 42}}]}),
+%% opencl:info(Built, num_kernels).
+%% %=> {ok, 1}
+%% '''
 -spec from_il(context(), binary(), opencl:options()) -> opencl:result(t()).
 from_il(Context, Module, Options) ->
     opencl_options:with(Options, #{options => <<>>, constants => []}, fun(#{options := Flags} = Given) ->
         built(create(Context, {il, Module, map_get(constants, Given)}), Flags)
     end).
 
-%% @doc A program of kernels named in the devices' `built_in_kernels'.
+%% @doc Returns a program of kernels that the devices have built in. Their `built_in_kernels' has the names, and any
+%% other gives the error `unsupported'.
+%%
+%% ```
+%% opencl_program:built_in(Device, ["no.such.kernel"]).
+%% %=> {error, #{reason := unsupported}}
+%% '''
 -spec built_in(context(), [unicode:chardata()]) -> opencl:result(t()).
 built_in(Context, Names) when length(Names) > 0 ->
     opencl_error:catching(fun() ->
@@ -77,7 +148,20 @@ built_in(_, Other) ->
 -spec compile(context(), unicode:chardata()) -> opencl:result(t()).
 compile(Context, Source) -> compile(Context, Source, #{}).
 
-%% @doc Compiles source for link/3. `headers' maps the names that it includes to their text.
+%% @doc Compiles one unit of source without linking it, for {@link link/3}.
+%%
+%% Options:
+%% <ul>
+%% <li>`headers': a map from the names that it includes to their text, by default empty.</li>
+%% <li>`options': the compiler's command line, by default empty.</li>
+%% </ul>
+%%
+%% ```
+%% Text = "#include \"factor.h\"\n int scaled(int x) { return FACTOR * x; }",
+%% {ok, Unit} = opencl_program:compile(Device, Text, #{headers => #{"factor.h" => "#define FACTOR 2"}}),
+%% opencl_program:build_info(Unit, Device).
+%% %=> {ok, #{binary_type := compiled_object}}
+%% '''
 -spec compile(context(), unicode:chardata(), opencl:options()) -> opencl:result(t()).
 compile(Context, Source, Options) ->
     opencl_options:with(Options, #{options => <<>>, headers => []}, fun(#{options := Flags, headers := Headers}) ->
@@ -96,21 +180,41 @@ headers(_, Other) -> opencl_error:invalid(headers, "a map of names to source", O
 -spec link(context(), [t()]) -> opencl:result(t()).
 link(Context, Programs) -> link(Context, Programs, #{}).
 
-%% @doc Links compiled programs and libraries. With `"-create-library"' the result is a library.
+%% @doc Links compiled units and libraries into a program. With `"-create-library"' in the option `options', the result
+%% is a library.
+%%
+%% ```
+%% {ok, Helper} = opencl_program:compile(Device, "int twice(int x) { return 2 * x; }"),
+%% {ok, Main} = opencl_program:compile(Device, "int twice(int); kernel void k(global int *x) { *x = twice(*x); }"),
+%% {ok, Linked} = opencl_program:link(Device, [Helper, Main]),
+%% opencl_program:kernel(Linked, k).
+%% %=> {ok, #{name := <<"k">>}}
+%% '''
 -spec link(context(), [t()], opencl:options()) -> opencl:result(t()).
 link(Context, Programs, Options) ->
     opencl_options:with(Options, #{options => <<>>}, fun(#{options := Flags}) ->
         {ok, wrap(job(link, [opencl_handle:to_context(Context), [], Flags, Programs]))}
     end).
 
-%% @doc The kernel of that name.
+%% @doc Returns a program's kernel of that name, for {@link opencl:launch/4}. If it has none, the error's message lists
+%% those that it has.
+%%
+%% ```
+%% opencl_program:kernel(Program, scale).
+%% %=> {ok, #{name := <<"scale">>}}
+%% '''
 -spec kernel(t(), atom() | unicode:chardata()) -> opencl:result(opencl_kernel:t()).
 kernel(Program, Name) when is_atom(Name) ->
     kernel(Program, atom_to_binary(Name));
 kernel(Program, Name) ->
     opencl_error:catching(fun() -> {ok, opencl_build:kernel(Program, Name, [])} end).
 
-%% @doc Every kernel, by its name.
+%% @doc Returns every kernel of a program, by its name.
+%%
+%% ```
+%% opencl_program:kernels(Program).
+%% %=> {ok, #{<<"scale">> := _}}
+%% '''
 -spec kernels(t()) -> opencl:result(#{binary() => opencl_kernel:t()}).
 kernels(Program) ->
     opencl_error:catching(fun() ->
@@ -118,7 +222,13 @@ kernels(Program) ->
         {ok, maps:from_list([{Name, Kernel} || #{name := Name} = Kernel <- Kernels])}
     end).
 
-%% @doc The `status', `options', `log' and `binary_type' of the build for a device.
+%% @doc Returns the `status', `options', `log' and `binary_type' of a program's build for a device. The log has the
+%% warnings of a build that succeeded.
+%%
+%% ```
+%% opencl_program:build_info(Program, Device).
+%% %=> {ok, #{status := success, log := _}}
+%% '''
 -spec build_info(t(), opencl_device:t()) -> opencl:result(#{atom() => term()}).
 build_info(Program, Device) ->
     opencl_info:all(build, Program, Device).
