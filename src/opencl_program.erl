@@ -184,8 +184,8 @@ link(Context, Programs) -> link(Context, Programs, #{}).
 %% is a library.
 %%
 %% ```
-%% {ok, Helper} = opencl_program:compile(Device, "int twice(int x) { return 2 * x; }"),
-%% {ok, Main} = opencl_program:compile(Device, "int twice(int); kernel void k(global int *x) { *x = twice(*x); }"),
+%% {ok, Helper} = opencl_program:compile(Device, "int answer(void) { return 42; }"),
+%% {ok, Main} = opencl_program:compile(Device, "int answer(void); kernel void k(global int *x) { *x = answer(); }"),
 %% {ok, Linked} = opencl_program:link(Device, [Helper, Main]),
 %% opencl_program:kernel(Linked, k).
 %% %=> {ok, #{name := <<"k">>}}
