@@ -1,19 +1,23 @@
 defmodule OpenCL.Kernels do
   @moduledoc """
-  Kernels written in Elixir. See docs/kernels.md for the language.
+  Turns a subset of Elixir into kernels, with no type declarations.
 
-      defmodule K do
-        use OpenCL.Kernels
+      iex> import OpenCL.Kernels
+      iex> {x, y} = {Array.from_list([1, 2], :s32), Array.from_list([10, 20], :s32)}
+      iex> OpenCL.parallel_for(2, kernel(fn i -> y[i] = 2 * x[i] + y[i] end), [])
+      iex> Array.to_list(y)
+      [12, 24]
 
-        defkernel axpy(i, a, x, y) do
-          y[i] = a * x[i] + y[i]
-        end
-      end
+  Write one in place with `kernel/1`, or name it in a module with `defkernel/2`. Run it with
+  `OpenCL.parallel_for/4` or `OpenCL.parallel_reduce/4`, or give it to an array function that takes
+  code, such as `OpenCL.Array.map/3`.
 
-      OpenCL.parallel_for(n, K.axpy(), [2, x, y])
+  A kernel is compiled for its arguments' types when it first meets them. What the language lacks is
+  a compile error; a type error raises `OpenCL.Error` with the reason `:type_error`.
 
-  A kernel is compiled for its arguments' types when it first meets them. What the language lacks
-  is a compile error; a type error raises `OpenCL.Error` with the reason `:type_error`.
+  [Kernels in Elixir](kernels.md#the-language) has the language, with its loops, atomics,
+  work-groups and random numbers, and
+  [where it differs from Elixir](kernels.md#differences-from-elixir).
   """
 
   alias OpenCL.Kernels.{Call, Definitions, Listing}
@@ -21,9 +25,23 @@ defmodule OpenCL.Kernels do
   @derive {Inspect, only: [:name]}
   defstruct [:name, :id, :code, helpers: [], captured: []]
 
+  @typedoc "A kernel from `defkernel/2` or `kernel/1`, with the `:name` that errors call it by."
   @type t :: %__MODULE__{name: String.t()}
 
-  @doc "Imports `defkernel/2`, `defhelper/2` and `kernel/1`."
+  @doc """
+  Prepares a module to define kernels, and imports `defkernel/2`, `defhelper/2` and `kernel/1`.
+
+  It also does what `use OpenCL.Worker` does.
+
+  ## Examples
+
+      iex> defmodule Activations do
+      ...>   use OpenCL.Kernels
+      ...>   defkernel relu(x), do: max(x, 0)
+      ...> end
+      iex> [-1, 2] |> Array.from_list(:s32) |> Array.map(Activations.relu()) |> Array.to_list()
+      [0, 2]
+  """
   defmacro __using__(_options) do
     quote do
       import OpenCL.Kernels, only: [defkernel: 2, defhelper: 2, kernel: 1]
@@ -34,9 +52,25 @@ defmodule OpenCL.Kernels do
   end
 
   @doc """
-  Defines a function of no arguments that returns the kernel.
+  Defines a kernel, as a function of no arguments that returns it.
 
-  Under `OpenCL.parallel_for/4` and `OpenCL.parallel_reduce/4`, the first parameter is the index.
+  Under `OpenCL.parallel_for/4` and `OpenCL.parallel_reduce/4`, the first parameter is the index: a
+  number, `{i, j}` or `{i, j, k}`, as the range is. Under `OpenCL.Array.map/3`, the parameters are
+  elements.
+
+  ## Examples
+
+      iex> defmodule Blas do
+      ...>   use OpenCL.Kernels
+      ...>
+      ...>   defkernel axpy(i, a, x, y) do
+      ...>     y[i] = a * x[i] + y[i]
+      ...>   end
+      ...> end
+      iex> {x, y} = {Array.from_list([1, 2], :s32), Array.from_list([10, 20], :s32)}
+      iex> OpenCL.parallel_for(2, Blas.axpy(), [2, x, y])
+      iex> Array.to_list(y)
+      [12, 24]
   """
   defmacro defkernel(head, blocks) do
     quote bind_quoted: [defined: define(:kernel, head, blocks)] do
@@ -50,7 +84,24 @@ defmodule OpenCL.Kernels do
     end
   end
 
-  @doc "Defines a function for kernels to call, from this module or any other. It cannot recurse."
+  @doc """
+  Defines a function for kernels to call, from this module or any other.
+
+  It can have clauses and guards, and cannot recurse.
+
+  ## Examples
+
+      iex> defmodule Collatz do
+      ...>   use OpenCL.Kernels
+      ...>
+      ...>   defhelper next(n) when rem(n, 2) == 0, do: div(n, 2)
+      ...>   defhelper next(n), do: 3 * n + 1
+      ...>
+      ...>   defkernel two_steps(n), do: next(next(n))
+      ...> end
+      iex> [3, 8] |> Array.from_list(:s32) |> Array.map(Collatz.two_steps()) |> Array.to_list()
+      [5, 2]
+  """
   defmacro defhelper(head, blocks), do: define(:helper, head, blocks)
 
   # It is parsed while the module's body runs, when attributes have their values.
@@ -60,12 +111,15 @@ defmodule OpenCL.Kernels do
   end
 
   @doc """
-  Makes a kernel of an anonymous function, for wherever C is taken. What it captures becomes
-  arguments, so other numbers or arrays compile nothing.
+  Makes a kernel of a `fn` or a `&`, for wherever C is taken.
+
+  What it captures becomes arguments, so other numbers or arrays compile nothing.
+
+  ## Examples
 
       iex> import OpenCL.Kernels
-      iex> {x, limit} = {OpenCL.Array.iota(5, :s32), 2}
-      iex> x |> OpenCL.Array.map(kernel(&min(&1, limit))) |> OpenCL.Array.to_list()
+      iex> {x, limit} = {Array.iota(5, :s32), 2}
+      iex> x |> Array.map(kernel(&min(&1, limit))) |> Array.to_list()
       [0, 1, 2, 2, 2]
   """
   defmacro kernel(function), do: Definitions.anonymous(__CALLER__, function)
@@ -75,18 +129,39 @@ defmodule OpenCL.Kernels do
   def __capture__(kernel, values), do: %{kernel | captured: values}
 
   @doc """
-  The OpenCL C function that the kernel becomes for these arguments.
+  Returns the OpenCL C function that a kernel becomes for these arguments.
 
-  Options: `:as`, which is `:parallel_for` (the default), `:parallel_reduce` or `:map`;
-  `:dimensions`, by default as many as the index's pattern has; and `:checked`.
+  The arguments are those that a launch would get, without the index.
+
+  ## Options
+
+    * `:as` - how it would be run: `:parallel_for`, the default, `:parallel_reduce` or `:map`
+    * `:dimensions` - of the range; by default as many as the index's pattern has
+    * `:checked` - whether every index is tested; by default the setting `checked`
+
+  ## Examples
+
+      iex> import OpenCL.Kernels
+      iex> c = to_c(kernel(fn i, x -> x[i] = 2 * x[i] end), [Array.zeros(4, :f32)])
+      iex> c =~ "global float *"
+      true
   """
   @spec to_c(t(), [term()], keyword()) :: String.t()
   def to_c(kernel, arguments, options \\ []),
     do: describe(kernel, arguments, options, &Listing.source/4)
 
   @doc """
-  Each array that the kernel is given or captures and then uses, with `:read`, `:write` or
+  Tells which arrays a kernel reads and which it writes, for these arguments.
+
+  Each array that it is given or captures and then uses comes with `:read`, `:write` or
   `:read_write`. It takes the options of `to_c/3`.
+
+  ## Examples
+
+      iex> import OpenCL.Kernels
+      iex> {x, y} = {Array.zeros(4, :f32), Array.zeros(4, :f32)}
+      iex> accesses(kernel(fn i, from, to -> to[i] = from[i] end), [x, y]) == [{x, :read}, {y, :write}]
+      true
   """
   @spec accesses(t(), [term()], keyword()) :: [{OpenCL.Array.t(), :read | :write | :read_write}]
   def accesses(kernel, arguments, options \\ []),

@@ -1,8 +1,14 @@
 defmodule Mix.Tasks.Opencl.Info do
   @shortdoc "Prints the OpenCL devices"
   @moduledoc """
-  Prints the OpenCL devices with their filter strings and limits, or why there are none. It also
-  explains a GPU driver that is installed without the `.icd` file that makes it visible.
+  Prints the OpenCL devices with their filter strings and limits, or why there are none.
+
+  It also explains a GPU driver that is installed without the `.icd` file that makes it visible. It
+  takes no options. In a release, `OpenCL.describe_devices/0` gives the same text.
+
+  ## Examples
+
+      $ mix opencl.info
   """
 
   use Mix.Task

@@ -1,10 +1,19 @@
 defmodule Mix.Tasks.Opencl.Tune do
   @shortdoc "Finds the tile and group sizes that each GPU runs quickest"
   @moduledoc """
-  Searches for the tile and group sizes that each GPU runs quickest, and keeps them beside the
-  program cache. See docs/tuning.md.
+  Searches for the tile and group sizes that each GPU runs quickest, and keeps them for later.
+
+  They are stored beside the program cache. It can take minutes, and changes no result. In a
+  release, use `OpenCL.tune/1`. See [Warming up and tuning](tuning.md#tuning-a-gpu).
+
+  ## Options
 
       --device FILTER    tune one device, such as gpu or opencl:gpu:0, and not all
+
+  ## Examples
+
+      $ mix opencl.tune
+      $ mix opencl.tune --device gpu
   """
 
   use Mix.Task

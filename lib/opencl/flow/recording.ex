@@ -1,11 +1,16 @@
 defmodule OpenCL.Flow.Recording do
   @moduledoc """
-  Commands that can be replayed. See `OpenCL.Flow.record/3`.
+  Holds commands for `OpenCL.Flow.replay/3` to enqueue again and again.
 
-  `result` is what the recorded function returned. Each replay fills the arrays in it again.
+  `OpenCL.Flow.record/3` makes one. It keeps all of its arrays, temporary ones too.
   """
 
   defstruct [:ref, :queue, :inputs, :result, slices: %{}]
 
+  @typedoc """
+  A recording, whose `:result` is what the recorded function returned.
+
+  Each replay fills the arrays in that again.
+  """
   @type t :: %__MODULE__{result: term()}
 end

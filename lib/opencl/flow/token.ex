@@ -1,7 +1,12 @@
 defmodule OpenCL.Flow.Token do
-  @moduledoc "Orders tasks without holding data. See `OpenCL.Flow.token/0`."
+  @moduledoc """
+  Orders the tasks of a flow without holding data.
+
+  `OpenCL.Flow.token/0` makes one.
+  """
 
   defstruct [:id]
 
+  @typedoc "A token."
   @type t :: %__MODULE__{}
 end

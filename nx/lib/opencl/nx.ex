@@ -1,21 +1,29 @@
 defmodule OpenCL.Nx do
   @moduledoc """
-  Compiles Nx's numerical definitions for an OpenCL device. See docs/nx.md.
+  Compiles Nx's numerical definitions for an OpenCL device, and fuses them into few kernels.
 
       iex> f = Nx.Defn.jit(&Nx.sum(Nx.multiply(&1, &1)), compiler: OpenCL.Nx)
       iex> Nx.to_number(f.(Nx.tensor([1, 2, 3])))
       14
 
+  To use it everywhere, with `OpenCL.Nx.Backend` for the operations outside `defn`:
+
+      config :nx, default_backend: OpenCL.Nx.Backend, default_defn_options: [compiler: OpenCL.Nx]
+
+  This module also converts between tensors and arrays, and runs Elixir kernels on tensors. See
+  [Nx, Axon and Bumblebee](nx.md).
+
   ## Options
 
-    * `:device` - an `OpenCL.Device`, or a filter such as `"gpu"`. By default it is that of the
-      arguments, or else of the default backend, or else the default device.
-    * `:queue` - an `OpenCL.Queue` to use instead of the device's default one.
-    * `:f64_as_f32` - whether to hold and compute `f64` as `f32`, and `c128` as `c64`.
-    * `:devices` - the devices or filters of an `Nx.Serving`'s partitions. By default they are
-      those of the default device's platform and type.
-    * `:hooks` - as in `Nx.Defn.Kernel.hook/3`.
-    * `:cache` - `false` traces the function anew in each call.
+    * `:device` - an `OpenCL.Device`, or a filter such as `"gpu"`; by default that of the arguments,
+      or else of the default backend, or else the default device
+    * `:queue` - an `OpenCL.Queue` to use instead of the device's default one
+    * `:f64_as_f32` - whether to hold and compute f64 as f32, and c128 as c64; by default the
+      setting of that name in `config :cl_nx`, which is `false`
+    * `:devices` - the devices or filters of an `Nx.Serving`'s partitions; by default those of the
+      default device's platform and type
+    * `:hooks` - as in `Nx.Defn.Kernel.hook/3`
+    * `:cache` - `false` traces the function anew in each call
 
   Options that are meant for other compilers are ignored.
   """
@@ -28,7 +36,12 @@ defmodule OpenCL.Nx do
   alias OpenCL.Nx.{Backend, Compiler, Kernels, Tensor}
 
   @doc """
-  A tensor that shares the array's memory, so that writing the array changes it.
+  Views an `OpenCL.Array` as a tensor, with no copy.
+
+  They share their memory, so writing the array changes the tensor. Either can be released while the
+  other goes on.
+
+  ## Examples
 
       iex> [1, 2] |> OpenCL.Array.from_list(:s32) |> OpenCL.Nx.from_array() |> Nx.to_list()
       [1, 2]
@@ -44,7 +57,11 @@ defmodule OpenCL.Nx do
   end
 
   @doc """
-  An array that shares the tensor's memory. A tensor of another backend is copied to the device.
+  Views a tensor as an `OpenCL.Array`, which shares its memory.
+
+  A tensor of another backend is copied to the device.
+
+  ## Examples
 
       iex> Nx.iota({3}, backend: OpenCL.Nx.Backend) |> OpenCL.Nx.to_array() |> OpenCL.Array.sum()
       3
@@ -56,8 +73,17 @@ defmodule OpenCL.Nx do
   end
 
   @doc """
-  `OpenCL.Array.map/3` on a tensor, or a list of tensors and numbers, inside `defn` or outside it.
-  The kernel is fused with the operations around it. Options: `:type` and `:checked`.
+  Computes an Elixir kernel for each element of a tensor, or of a list of tensors and numbers.
+
+  It is `OpenCL.Array.map/3` for tensors, inside `defn` or outside it. The kernel is fused with the
+  operations around it. Give it a gradient with `Nx.Defn.Kernel.custom_grad/3`.
+
+  ## Options
+
+    * `:type` - of the result; by default it follows from what the kernel computes
+    * `:checked` - tests every index of the kernel, and waits for it
+
+  ## Examples
 
       iex> import OpenCL.Kernels
       iex> [Nx.iota({4}), 2] |> OpenCL.Nx.map(kernel(&min(&1, &2))) |> Nx.to_list()
@@ -68,10 +94,18 @@ defmodule OpenCL.Nx do
   deftransform map(inputs, kernel, options \\ []), do: Kernels.map(inputs, kernel, options)
 
   @doc """
-  `OpenCL.parallel_for/4` on a tuple of tensors and numbers, inside `defn` or outside it.
+  Runs an Elixir kernel for every index of a range, on a tuple of tensors and numbers.
 
-  Tensors never change, so it gives the tuple as the kernel leaves it. A tensor with no axes is a
-  number to the kernel. Options: `:group_size`, `:groups` and `:checked`.
+  It is `OpenCL.parallel_for/4` for tensors, inside `defn` or outside it. Tensors never change, so
+  it gives the tuple as the kernel leaves it. A tensor with no axes is a number to the kernel.
+
+  ## Options
+
+    * `:group_size`, `:groups` - the work-items in a group and the number of groups; by default they
+      suit the device
+    * `:checked` - tests every index of the kernel, and waits for it
+
+  ## Examples
 
       iex> import OpenCL.Kernels
       iex> scale = kernel(fn i, k, x -> x[i] = k * x[i] end)

@@ -1,13 +1,21 @@
 defmodule OpenCL.Nx.Backend do
   @moduledoc """
-  Keeps Nx's tensors on an OpenCL device, and runs each operation there. See docs/nx.md.
+  Keeps Nx's tensors on an OpenCL device, and runs each operation there.
 
       iex> x = Nx.tensor([1, 2, 3], backend: OpenCL.Nx.Backend)
       iex> x |> Nx.multiply(10) |> Nx.to_list()
       [10, 20, 30]
 
-  Its options are `:device`, `:queue` and `:f64_as_f32`, as for the compiler `OpenCL.Nx`. An
-  operation runs where its largest tensor is, and returns before the device has finished.
+  An operation runs where its largest tensor is, and returns before the device has finished. The
+  compiler `OpenCL.Nx` fuses a whole `defn`. See [Nx, Axon and Bumblebee](nx.md).
+
+  ## Options
+
+  Give them as in `Nx.global_default_backend({OpenCL.Nx.Backend, device: "gpu"})`.
+
+    * `:device` - an `OpenCL.Device`, or a filter such as `"gpu"`; by default the default device
+    * `:queue` - an `OpenCL.Queue` to use instead of the device's default one
+    * `:f64_as_f32` - as for `OpenCL.Nx`
   """
 
   @behaviour Nx.Backend
@@ -20,6 +28,7 @@ defmodule OpenCL.Nx.Backend do
   @derive {Inspect, only: []}
   defstruct [:data, :place]
 
+  @typedoc "The data of a tensor on this backend."
   @type t :: %__MODULE__{}
 
   @impl true
