@@ -4,18 +4,33 @@ defmodule Mix.Tasks.Compile.OpenclNif do
 
   @impl true
   def run(_arguments) do
-    escript = Path.join([:code.root_dir(), "bin", "escript"])
-    script = Path.join([__DIR__, "native", "build.escript"])
+    OpenCL.MixProject.escript("native/build.escript", []) == 0 ||
+      Mix.raise("the NIF of cl could not be built; see the message above")
 
-    case System.cmd(escript, [script], into: IO.stream(:stdio, :line)) do
-      {_, 0} ->
-        # Where priv is copied and not linked, the copy must include the library.
-        Mix.Project.build_structure()
-        {:noop, []}
+    # Where priv is copied and not linked, the copy must include the library.
+    Mix.Project.build_structure()
+    {:noop, []}
+  end
+end
 
-      {_, _} ->
-        Mix.raise("the NIF of cl could not be built; see the message above")
+defmodule Mix.Tasks.Compile.OpenclDocs do
+  @moduledoc false
+  use Mix.Task.Compiler
+
+  @script "scripts/doc-chunks.escript"
+
+  # The script starts a VM, so it runs only after the Erlang compiler has had work to do.
+  @impl true
+  def run(arguments) do
+    app = Mix.Project.app_path()
+    stamp = Path.join(app, "doc/chunks/digests")
+    inputs = [@script | Mix.Tasks.Compile.Erlang.manifests()]
+
+    if "--force" in arguments or Mix.Utils.stale?(inputs, [stamp]) do
+      if OpenCL.MixProject.escript(@script, [app]) == 0, do: File.touch!(stamp)
     end
+
+    {:noop, []}
   end
 end
 
@@ -30,7 +45,7 @@ defmodule OpenCL.MixProject do
       version: to_string(app[:vsn]),
       description: to_string(app[:description]),
       elixir: "~> 1.14",
-      compilers: [:opencl_nif | Mix.compilers()],
+      compilers: [:opencl_nif] ++ Mix.compilers() ++ [:opencl_docs],
       elixirc_paths: elixirc_paths(Mix.env()),
       erlc_options: erlc_options(Mix.env()),
       test_ignore_filters: [&String.starts_with?(&1, "test/fixtures/")],
@@ -40,6 +55,13 @@ defmodule OpenCL.MixProject do
   end
 
   def application, do: Keyword.take(app(), [:mod, :registered])
+
+  # Runs a step of the build that rebar3 shares, and returns its exit status.
+  def escript(script, arguments) do
+    escript = Path.join([:code.root_dir(), "bin", "escript"])
+    arguments = [Path.join(__DIR__, script) | arguments]
+    elem(System.cmd(escript, arguments, into: IO.stream(:stdio, :line)), 1)
+  end
 
   # rebar3 reads the same file.
   defp app do
