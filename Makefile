@@ -2,7 +2,11 @@ CARGO_FLAGS = --manifest-path native/Cargo.toml --locked
 # With --jobs, cargo would look for a job server that it is not given.
 unexport MAKEFLAGS MFLAGS
 
-.PHONY: demo test lint test-drivers test-valgrind dist bundle compare
+# Debian 12 packages neither Hex nor ExDoc. Without them, these commands run in the root of Debian 13.
+WITH_HEX = $(shell mix help hex.build >/dev/null 2>&1 || echo scripts/toolchain rusticl)
+WITH_EX_DOC = $(shell elixir -e 'ExDoc.version()' >/dev/null 2>&1 || echo scripts/toolchain rusticl)
+
+.PHONY: demo test lint docs test-drivers test-hex test-valgrind dist bundle compare
 .PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-rusticl test-card test-oclgrind test-bundle
 .PHONY: test-build test-tools ci-tools toolchain rusticl
 
@@ -36,6 +40,11 @@ lint: ci-tools
 	escript scripts/layers.escript _build/dev/lib/cl/ebin
 	scripts/dialyze
 
+# The site in doc/. A warning or a broken link fails it.
+docs:
+	@scripts/setup
+	MIX_ENV=prod $(WITH_EX_DOC) mix run --no-start scripts/docs.exs doc
+
 # The same tests on the other drivers, and on the newest supported OTP and Elixir.
 test-drivers: test-rusticl test-intel test-card test-pocl test-oclgrind
 
@@ -57,6 +66,10 @@ test-card: test-build
 
 test-bundle: rusticl
 	archive=$$(scripts/bundle tmp) && scripts/toolchain rusticl scripts/check-bundle "$$archive"
+
+test-hex:
+	@scripts/setup
+	$(WITH_HEX) scripts/check-hex
 
 test-oclgrind: ci-tools test-build
 	scripts/oclgrind
@@ -81,10 +94,11 @@ bundle:
 	@scripts/setup
 	scripts/bundle dist
 
-# The source archive for Hex, and one with the NIF compiled for this system.
+# An archive with the NIF compiled for this system, and the source archives of both packages for Hex.
 dist:
 	escript native/build.escript
-	escript scripts/dist.escript dist
+	escript scripts/precompiled.escript dist
+	$(WITH_HEX) scripts/hex-build dist
 
 # Our three APIs beside erlang-cl, PyOpenCL and C, on two drivers. It redraws the chart in the docs.
 compare: ci-tools
