@@ -11,7 +11,7 @@ defmodule Docs do
     "Coming from": ~w(from-numpy from-nx from-pyopencl migration),
     Computing: ~w(arrays graphs kernels nx programs flows workers),
     "In production": ~w(production observing tuning scheduling memory-and-safety drivers check),
-    "The project": ~w(performance architecture)
+    "The project": ~w(performance architecture LICENSE)
   ]
 
   def main([site]) do
@@ -66,9 +66,10 @@ defmodule Docs do
 
   defp pages do
     listed = for {_, names} <- @guides, name <- names, page <- guide(name), do: page
-    Enum.uniq(["README.md" | listed] ++ guide("*") ++ ["LICENSE"])
+    Enum.uniq(["README.md" | listed] ++ guide("*"))
   end
 
+  defp guide("LICENSE"), do: ["LICENSE"]
   defp guide(name), do: Path.wildcard("docs/#{name}.{md,livemd}")
 
   # A module goes in the first group that it matches.

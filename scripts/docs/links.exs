@@ -60,7 +60,7 @@ defmodule Docs.Links do
   defp target(%URI{scheme: nil, host: nil, path: path, fragment: fragment}, url, name, context) do
     cond do
       ids = context.ids[path || name] -> anchor(path, fragment, ids)
-      File.regular?(Path.join(context.site, path)) -> url
+      not (path =~ "..") and File.regular?(Path.join(context.site, path)) -> url
       source = context.sources[name] -> copy(path, Path.dirname(source), context)
       true -> nil
     end
