@@ -1,6 +1,14 @@
-%% @doc The report of {@link opencl:profile/2}: what a function's kernels and transfers cost on their devices.
+%% @doc Prints and exports the report of {@link opencl:profile/2}: what a function's kernels and transfers cost on their
+%% devices. Times are in nanoseconds, sizes in bytes and bandwidths in bytes a second.
 %%
-%% Times are in nanoseconds, sizes in bytes and bandwidths in bytes a second.
+%% The examples of this module use this report:
+%%
+%% ```
+%% X = opencl_array:from_list([1, 2, 3], s32),
+%% {_, Report} = opencl:profile(fun() -> opencl_array:to_list(opencl_array:add(X, 10)) end),
+%% maps:with([kernels, transfers], Report).
+%% %=> #{kernels := [#{name := <<"add">>, calls := 1}], transfers := [#{bytes := 12}]}
+%% '''
 -module(opencl_profile).
 
 -export([format/1, to_chrome_trace/1]).
@@ -9,19 +17,21 @@
 -type t() :: #{time := non_neg_integer(), compile_time := non_neg_integer(), peak_memory := non_neg_integer(),
                kernels := [row()], transfers := [row()], left_out := non_neg_integer(),
                unmeasured := non_neg_integer(), untraced := non_neg_integer(), trace := binary(), atom() => term()}.
-%% `time' runs until the last command has ended. The rows have the longest first. `left_out' counts the commands of
-%% other processes, `unmeasured' those that failed or got no times, and `untraced' those that the trace has no room for.
+%% What a profile measured. `time' runs until the last command has ended, and the rows have the longest first.
+%%
+%% `left_out' counts the commands of other processes, `unmeasured' those that failed or got no times, and `untraced'
+%% those that the trace has no room for.
+
 -type row() :: #{name := binary(), file := binary() | undefined, line := non_neg_integer() | undefined,
                  device := binary(), calls := non_neg_integer(), time := non_neg_integer(),
                  bytes := non_neg_integer(), bandwidth := float() | undefined}.
 %% The totals of one kernel, or of one kind of transfer, from one line on one device.
 
-%% @doc The report as a table, for `io:put_chars/1'.
+%% @doc Lays a report out as a table, to print.
 %%
 %% ```
-%% X = opencl_array:from_list([3, 1, 2], s32),
-%% {_, Report} = opencl:profile(fun() -> opencl_array:sort(X) end),
 %% io:put_chars([opencl_profile:format(Report), "\n"]).
+%% %=> ok
 %% '''
 -spec format(t()) -> binary().
 format(#{time := Time, compile_time := Compiling, peak_memory := Peak, kernels := Kernels,
@@ -38,12 +48,11 @@ format(#{time := Time, compile_time := Compiling, peak_memory := Peak, kernels :
 format(Other) ->
     refuse(Other).
 
-%% @doc The report as JSON in the Chrome trace format, which <a href="https://ui.perfetto.dev">Perfetto</a> opens.
+%% @doc Returns a report as JSON in the Chrome trace format, which <a href="https://ui.perfetto.dev">Perfetto</a> opens.
 %%
 %% ```
-%% X = opencl_array:from_list([3, 1, 2], s32),
-%% {_, Report} = opencl:profile(fun() -> opencl_array:sort(X) end),
-%% <<"{\"traceEvents\":", _/binary>> = opencl_profile:to_chrome_trace(Report).
+%% opencl_profile:to_chrome_trace(Report).
+%% %=> <<"{\"traceEvents\":", _/binary>>
 %% '''
 -spec to_chrome_trace(t()) -> binary().
 to_chrome_trace(#{trace := Trace}) when is_binary(Trace) -> Trace;
