@@ -73,6 +73,7 @@ defmodule OpenCL.Array do
   In C, an array that is given by itself is called `x`.
   """
   @type inputs :: t() | [operand()] | keyword(operand()) | %{atom() => operand()}
+
   @typedoc "An Elixir kernel, or OpenCL C: an expression, or statements with a `return`."
   @type code :: OpenCL.Kernels.t() | :opencl_array.code()
 
@@ -101,7 +102,7 @@ defmodule OpenCL.Array do
 
   @axes """
     * `:axis` - an axis or a list to reduce, which gives an array; by default all, into a number
-    * `:keep_axes` - `true` leaves the reduced axes in the shape, with size 1\
+    * `:keep_axes` - `true` leaves the reduced axes in the shape, with size 1, and gives an array\
   """
 
   @statistic """
@@ -119,7 +120,7 @@ defmodule OpenCL.Array do
   @code """
     * `:with` - more names for your C: numbers, and arrays, which are pointers there
     * `:preamble` - functions and macros for your C
-    * `:checked` - tests every index of an Elixir kernel, and waits for it\
+    * `:checked` - only with an Elixir kernel: tests its every index, and waits for it\
   """
 
   @doc """
@@ -1699,13 +1700,13 @@ defmodule OpenCL.Array do
   @doc """
   Combines the elements with an operator, into a number or along some axes.
 
-  It waits for a number. With `:axis` or `:into` it gives an array and does not wait.
+  It waits for a number. With `:axis`, `:keep_axes` or `:into` it gives an array and does not wait.
 
   ## Options
 
   #{@axes}
-    * `:type` - in which to combine; by default that of `:into`, or else the array's, with integers
-      in 64 bits for `:sum` and `:product`
+    * `:type` - in which to combine; by default that of `:into`, or else the array's. `:sum` and
+      `:product` widen integers to 64 bits, and 16-bit floats to f32
     * `:commutative` - `true` promises that the order of your operator's operands does not matter,
       which lets it run faster
   #{@code}
@@ -1771,8 +1772,8 @@ defmodule OpenCL.Array do
   @doc """
   Finds the least element, or NaN if there is one.
 
-  It takes the options of `reduce/3`, and like that gives a number or an array. To compare two
-  arrays, use `minimum/3`.
+  It takes the options of `reduce/3`, and like that gives a number or an array. It raises for no
+  elements. To compare two arrays, use `minimum/3`.
 
   ## Examples
 
@@ -1786,8 +1787,8 @@ defmodule OpenCL.Array do
   @doc """
   Finds the greatest element, or NaN if there is one.
 
-  It takes the options of `reduce/3`, and like that gives a number or an array. To compare two
-  arrays, use `maximum/3`.
+  It takes the options of `reduce/3`, and like that gives a number or an array. It raises for no
+  elements. To compare two arrays, use `maximum/3`.
 
   ## Examples
 
@@ -1899,8 +1900,7 @@ defmodule OpenCL.Array do
 
   ## Options
 
-    * `:ddof` - divides by this many fewer elements, so 1 gives the variance of a sample; by default
-      0
+    * `:ddof` - divides by this many fewer elements, so 1 gives a sample's variance; by default 0
   #{@statistic}
 
   ## Examples

@@ -126,7 +126,7 @@ defmodule OpenCL.Worker do
   @doc """
   Calls `fun` as `run/4` does, but leaves the result on the worker and returns a reference to it.
 
-  The result may so have arrays and other handles. It is freed by `release/1`, or when its owner
+  So the result may have arrays and other handles. It is freed by `release/1`, or when its owner
   exits. After the node was lost, using the reference is the error `:stale_reference`.
 
   ## Options
