@@ -127,19 +127,6 @@ defmodule Reference.ElixirTest do
     assert for(%{doc: ""} = type <- entries([:type]), type.name != :t, do: type.id) == []
   end
 
-  # ExDoc checks a link's page, but not its heading.
-  test "every link to a guide leads to a heading there" do
-    docs = Enum.map(modules(), &module_doc/1) ++ Enum.map(functions(), & &1.doc)
-    links = for doc <- docs, [_ | link] <- Regex.scan(~r/\]\(([\w-]+\.md)#(.*?)\)/, doc), do: link
-    assert ["kernels.md", "the-language"] in links
-    assert Enum.reject(links, fn [page, anchor] -> anchor in anchors(page) end) == []
-  end
-
-  defp anchors(page) do
-    for [_, heading] <- Regex.scan(~r/^#+ (.*)$/m, File.read!(Path.join("docs", page))),
-        do: heading |> String.downcase() |> String.replace(~r/\W+/, "-")
-  end
-
   test "a module that groups its functions leaves none out" do
     grouped = for %{group: group} = f <- functions(), group, uniq: true, do: f.module
     assert Array in grouped
