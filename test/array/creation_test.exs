@@ -45,8 +45,8 @@ defmodule Array.CreationTest do
     for {fun, words} <- [
           {fn -> Array.from_list([[1, 2], [3]], :s32) end, ["ragged", "[1]", "list of 2"]},
           {fn -> Array.from_list([[1], 2], :s32) end, ["ragged"]},
-          {fn -> Array.from_list([[1, 2], [3, [4]]], :s32) end, ["[1,1]", "[4]"]},
-          {fn -> Array.from_list([1 | 2], :s32) end, ["[1|2]"]},
+          {fn -> Array.from_list([[1, 2], [3, [4]]], :s32) end, ["[1, 1]", "[4]"]},
+          {fn -> Array.from_list([1 | 2], :s32) end, ["an improper list"]},
           {fn -> Array.from_list([1.5], :s32) end, ["integer", "1.5"]},
           {fn -> Array.from_list([:nan], :u8) end, ["nan"]},
           {fn -> Array.from_list([1], :f24) end, ["type", "f24"]},

@@ -3,8 +3,6 @@ defmodule Messages.SpellingTest do
 
   alias OpenCL.{Array, Flow, Worker}
 
-  doctest Error
-
   defp got(term) do
     {:error, erlang} = :opencl_queue.finish(Device.default!(), term)
     {:error, elixir} = Queue.finish(Device.default!(), term)
