@@ -7,8 +7,8 @@ WITH_HEX = $(shell mix help hex.build >/dev/null 2>&1 || echo scripts/toolchain 
 WITH_EX_DOC = $(shell elixir -e 'ExDoc.version()' >/dev/null 2>&1 || echo scripts/toolchain rusticl)
 
 .PHONY: demo test lint docs test-drivers test-hex test-valgrind dist bundle compare
-.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-rusticl test-card test-oclgrind test-bundle
-.PHONY: test-build test-tools ci-tools toolchain rusticl
+.PHONY: test-half-1 test-half-2 test-rust test-install test-pocl test-intel test-rusticl test-card test-oclgrind
+.PHONY: test-bundle test-build test-tools ci-tools toolchain rusticl
 
 # Runs a kernel, checks its result, and measures the noops.
 demo:
