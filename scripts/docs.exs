@@ -59,6 +59,7 @@ defmodule Docs do
       groups_for_extras:
         for({group, names} <- @guides, do: {group, Enum.flat_map(names, &guide/1)}),
       groups_for_modules: groups_for_modules(),
+      groups_for_docs: groups_for_functions(),
       # That page is about the private modules.
       skip_undefined_reference_warnings_on: ["docs/architecture.md"]
     )
@@ -71,6 +72,18 @@ defmodule Docs do
 
   defp guide("LICENSE"), do: ["LICENSE"]
   defp guide(name), do: Path.wildcard("docs/#{name}.{md,livemd}")
+
+  # ExDoc reads `@doc group:` by itself only from 0.36. The groups keep the order of the source.
+  defp groups_for_functions do
+    names =
+      for file <- Enum.flat_map(["lib", "nx/lib"], &Path.wildcard("#{&1}/**/*.ex")),
+          [_, name] <- Regex.scan(~r/@doc group: "(.+?)"/, File.read!(file)),
+          uniq: true,
+          do: name
+
+    [Types: &(&1[:kind] in [:type, :opaque])] ++
+      for name <- names, do: {String.to_atom(name), &(&1[:group] == name)}
+  end
 
   # A module goes in the first group that it matches.
   defp groups_for_modules do
