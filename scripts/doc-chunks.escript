@@ -66,21 +66,30 @@ run_edoc(Doc, Source) ->
     ok = file:write_file(Copy, with_headers(path(Source))),
     try
         edoc:files([Copy], [{doclet, edoc_doclet_chunks}, {layout, edoc_layout_chunks}, {dir, Doc}, preprocess]),
-        drop_unexported(chunk(Doc, Source), Copy)
+        tidy(chunk(Doc, Source), Copy)
     catch
         _:_ -> io:format("cl: EDoc could not read ~ts, so that module has no docs in the shell.~n", [Source]), error
     after
         file:delete(Copy)
     end.
 
-%% EDoc lists a module's local functions too, and the shells would offer them.
-drop_unexported(Chunk, File) ->
+%% EDoc lists local functions too, and cuts a signature into words, which IEx shows as lines.
+tidy(Chunk, File) ->
     {ok, Forms} = epp:parse_file(File, []),
     Exported = lists:append([Functions || {attribute, _, export, Functions} <- Forms]),
-    {docs_v1, _, _, _, _, _, Entries} = Docs = binary_to_term(read(Chunk)),
-    Kept = [Entry || {{Kind, Name, Arity}, _, _, _, _} = Entry <- Entries,
-                     Kind =/= function orelse lists:member({Name, Arity}, Exported)],
-    file:write_file(Chunk, term_to_binary(setelement(7, Docs, Kept), [compressed])).
+    {docs_v1, Place, erlang, Format, Overview, Metadata, Entries} = binary_to_term(read(Chunk)),
+    Kept = [{Key, At, [iolist_to_binary(lists:join(" ", Signature))], mark_code(Text), More}
+            || {{Kind, Name, Arity} = Key, At, Signature, Text, More} <- Entries,
+               Kind =/= function orelse lists:member({Name, Arity}, Exported)],
+    Docs = {docs_v1, Place, erlang, Format, mark_code(Overview), Metadata, Kept},
+    file:write_file(Chunk, term_to_binary(Docs, [compressed])).
+
+%% Elixir 1.14 prints the tags of a `pre' that has no `code' in it.
+mark_code(#{<<"en">> := Text}) -> #{<<"en">> => mark_code(Text)};
+mark_code([_ | _] = Parts) -> [mark_code(Part) || Part <- Parts];
+mark_code({pre, Attributes, [Text | _] = Code}) when is_binary(Text) -> {pre, Attributes, [{code, [], Code}]};
+mark_code({Tag, Attributes, Parts}) -> {Tag, Attributes, mark_code(Parts)};
+mark_code(Other) -> Other.
 
 %% EDoc reads the comments of one file only, and would give them to a header's forms on lines of the same number.
 with_headers(File) ->

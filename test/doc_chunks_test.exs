@@ -69,6 +69,18 @@ defmodule DocChunksTest do
   end
 
   @tag @needs_edoc
+  test "IEx shows a function with its example, and no markup" do
+    help =
+      "Application.ensure_all_started(:iex); require IEx.Helpers; IEx.Helpers.h(:opencl_array.sum() / 2)"
+
+    assert {shown, 0} =
+             System.cmd("elixir", ["-pa", Application.app_dir(:cl, "ebin"), "-e", help])
+
+    assert shown =~ "opencl_array:sum(X)"
+    refute shown =~ ~r/<pre>|sum\(Array,\s*\n/
+  end
+
+  @tag @needs_edoc
   test "each exported function has its own comment, also in a header", %{root: root} do
     assert run(root) == ""
     assert shown(root, :hello) =~ "Says hello."
