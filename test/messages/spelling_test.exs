@@ -96,7 +96,9 @@ defmodule Messages.SpellingTest do
   test "each function that a message names exists in both languages" do
     named =
       for file <- Path.wildcard("src/**/*.erl") ++ Path.wildcard("native/*/src/**/*.rs"),
-          [_, module, name, arity] <- Regex.scan(~r/`(opencl\w*):(\w+)\/(\d)`/, File.read!(file)),
+          line <- File.stream!(file),
+          not String.starts_with?(String.trim(line), ["%", "//"]),
+          [_, module, name, arity] <- Regex.scan(~r/`(opencl\w*):(\w+)\/(\d)`/, line),
           uniq: true,
           do: {module, name, arity}
 

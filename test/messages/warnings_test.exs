@@ -22,6 +22,9 @@ defmodule OpenCL.Messages.WarningsTest do
            "defkernel k(i, x), do: x[i] = i |> bsr(1) ||| 2"},
         {"Bitwise imported for an anonymous kernel",
          "import OpenCL.Kernels\ndef k do\nimport Bitwise\nkernel(&(&1 >>> 2))\nend"},
+        {"Bitwise in a guard and in a capture",
+         "use OpenCL.Kernels\nimport Bitwise, only: [&&&: 2, bor: 2]\ndef k, do: kernel(&bor/2)\n" <>
+           "defhelper odd(n) when (n &&& 1) == 1, do: 1\ndefhelper odd(_), do: 0"},
         {"an import, an alias and an attribute that only a kernel uses",
          "use OpenCL.Kernels\nimport OpenCL.Array, only: [size: 1]\nalias OpenCL.Array\n@n 2\n" <>
            "defkernel k(i, x), do: x[i] = size(x) + Array.size(x) + @n"}

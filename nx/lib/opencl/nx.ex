@@ -72,6 +72,11 @@ defmodule OpenCL.Nx do
     Tensor.call(fn -> :opencl_tensor.to_array(source) end)
   end
 
+  def to_array(other) do
+    raise ArgumentError,
+          "expected a tensor, as Nx.tensor/2 or from_array/1 gives, got: #{inspect(other)}"
+  end
+
   @doc """
   Computes an Elixir kernel for each element of a tensor, or of a list of tensors and numbers.
 

@@ -141,7 +141,10 @@ fn advice(code: i32) -> &'static str {
             "the compiler does not accept these options"
         }
         CL_INVALID_BINARY => "the binary is not for this device and driver; build from source",
-        CL_INVALID_PROGRAM_EXECUTABLE => "the program is not built for this device",
+        // Intel's runtime also says this of a program without kernels.
+        CL_INVALID_PROGRAM_EXECUTABLE => {
+            "the program is not built for this device, or declares nothing as \"kernel void\""
+        }
         CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE => {
             "the group size must divide the global size and fit the kernel's and device's limits"
         }
