@@ -24,8 +24,9 @@
 %% io:put_chars([opencl_profile:format(Report), "\n"]).
 %% '''
 -spec format(t()) -> binary().
-format(#{time := Time, compile_time := Compiling, peak_memory := Peak, kernels := Kernels,
-         transfers := Transfers} = Report) ->
+format(#{time := Time, compile_time := Compiling, peak_memory := Peak, kernels := Kernels, transfers := Transfers,
+         left_out := _, unmeasured := _, untraced := _} = Report)
+  when is_integer(Time), is_integer(Compiling), is_integer(Peak), is_list(Kernels), is_list(Transfers) ->
     Total = fun(Rows) -> duration(lists:sum([Own || #{time := Own} <- Rows])) end,
     Summary = io_lib:format("~ts in all: kernels ~ts, transfers ~ts, compiling ~ts; peak memory ~ts",
                             [duration(Time), Total(Kernels), Total(Transfers), duration(Compiling), size_of(Peak)]),

@@ -20,7 +20,7 @@ span(Name, Metadata, Fun) ->
                                   erlang:monotonic_time(nanosecond) - Began)
     end.
 
-%% Calls `Fun'. If that is slow, the log says that `What' is being compiled, and later that it has been.
+%% Calls `Fun'. If that is slow, the log says that `What' is being compiled, and later how that ended.
 -spec logged(unicode:chardata(), fun(() -> Value)) -> Value.
 logged(What, Fun) ->
     case opencl_config:get(log_builds_after, ?SLOW_MS) of
@@ -29,10 +29,17 @@ logged(What, Fun) ->
         Ms when is_integer(Ms), Ms >= 0, Ms < 1 bsl 32 ->
             Began = erlang:monotonic_time(millisecond),
             {ok, Timer} = timer:apply_after(Ms, ?MODULE, log, ["is compiling ~ts, which can take a while", [What]]),
-            Value = try Fun() after timer:cancel(Timer) end,
-            Took = erlang:monotonic_time(millisecond) - Began,
-            Took >= Ms andalso log("compiled ~ts in ~.1f s", [What, Took / 1000]),
-            Value;
+            End = fun(Format) ->
+                _ = timer:cancel(Timer),
+                Took = erlang:monotonic_time(millisecond) - Began,
+                Took >= Ms andalso log(Format, [What, Took / 1000])
+            end,
+            try Fun() of
+                Value -> End("compiled ~ts in ~.1f s"), Value
+            catch Class:Reason:Stack ->
+                End("failed to compile ~ts after ~.1f s"),
+                erlang:raise(Class, Reason, Stack)
+            end;
         Other ->
             opencl_error:invalid(log_builds_after, "infinity or milliseconds below 2^32", Other)
     end.

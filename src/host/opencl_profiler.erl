@@ -4,6 +4,9 @@
 
 -export([run/2]).
 
+%% How long it looks for the end of the commands without sleeping, since the shortest sleep would dwarf a short run.
+-define(EAGER_US, 2000).
+
 -spec run(term(), term()) -> {term(), opencl_profile:t()}.
 run(Fun, Options) ->
     Owner = opencl_error:raising(fun() ->
@@ -17,7 +20,7 @@ run(Fun, Options) ->
         try
             Began = erlang:monotonic_time(nanosecond),
             Result = Fun(),
-            await(Profile),
+            await(Profile, erlang:monotonic_time(microsecond) + ?EAGER_US),
             {Result, report(Profile, erlang:monotonic_time(nanosecond) - Began)}
         after
             opencl_nif:release(Profile)
@@ -25,11 +28,16 @@ run(Fun, Options) ->
     end).
 
 %% It asks no queue for a marker, which would take the errors that are kept for the caller's own next wait.
--spec await(opencl_handle:native()) -> ok.
-await(Profile) ->
+-spec await(opencl_handle:native(), integer()) -> ok.
+await(Profile, EagerUntil) ->
     case opencl_nif:stop_profile(Profile) of
-        pending -> timer:sleep(1), await(Profile);
-        ok -> ok
+        pending ->
+            erlang:monotonic_time(microsecond) > EagerUntil andalso timer:sleep(1),
+            %% By itself the tracker notices the end of a command that nobody waits for only milliseconds later.
+            _ = opencl_nif:poll_queues(),
+            await(Profile, EagerUntil);
+        ok ->
+            ok
     end.
 
 -spec report(opencl_handle:native(), non_neg_integer()) -> opencl_profile:t().

@@ -19,6 +19,9 @@ find() ->
     first(Frames).
 
 -spec first(erlang:stacktrace()) -> t() | undefined.
+%% What lies beyond evaluated code is the shell or the notebook.
+first([{Module, Function, _, _} | _]) when Module =:= erl_eval; Module =:= elixir, Function =:= eval_forms ->
+    undefined;
 first([{Module, _, _, [{file, File}, {line, Line} | _]} | Older]) ->
     case opencl_cache:fetch({?MODULE, Module}, fun() -> is_library(Module) end) of
         true -> first(Older);

@@ -83,6 +83,9 @@ defmodule Observing.EventsTest do
       Program.build!(queue, spin_source())
       assert_received {:log, :notice, "OpenCL compiled a program for " <> _}
 
+      assert_error(Program.build(queue, "kernel void broken("), :build_program_failure)
+      assert_received {:log, :notice, "OpenCL failed to compile a program for " <> _}
+
       Application.put_env(:cl, :log_builds_after, "soon")
       assert_error(Program.build(queue, add_source()), :invalid_argument, "log_builds_after")
     end)
@@ -128,6 +131,25 @@ defmodule Observing.EventsTest do
       refute_received {[:opencl, :scheduler, :promotion], _, _}
       Event.await_all!(events)
     end)
+  end
+
+  test "a policy that moves no call reports no promotion" do
+    for policy <- [:dirty, :inline] do
+      Layer.run(fn ->
+        Observer.start()
+        :ok = :opencl_nif.set_promotion_threshold(100)
+        queue = new_queue()
+        OpenCL.set_policy(policy)
+        for _ <- 1..12, do: Queue.finish!(queue)
+        :erlang.garbage_collect()
+        eventually(fn -> refute :opencl_nif.memory_stats().releasing end)
+
+        Layer.delay(:clEnqueueMarkerWithWaitList, 150)
+        Queue.finish!(queue)
+        :sys.get_state(:opencl_notices)
+        refute_received {[:opencl, :scheduler, :promotion], _, _}
+      end)
+    end
   end
 
   test "a lost device is reported and logged once, though nobody waits" do

@@ -313,6 +313,60 @@ defmodule Observing.ProfileTest do
     end)
   end
 
+  for {driver, options} <- ["a quick driver": [], "a discrete card": [commands: ["discrete"]]] do
+    test "a refused change of queue fails no command, on #{driver}" do
+      Layer.run(unquote(options), fn ->
+        # The barriers are: the old queue's, the twin's, and the same two on the way back.
+        refusals =
+          [{:clCreateCommandQueue, 0}] ++
+            for skip <- 0..3, do: {:clEnqueueBarrierWithWaitList, skip}
+
+        for {{function, skip}, unmeasured} <- Enum.zip(refusals, [1, 1, 1, 0, 0]) do
+          {x, add} = adder(new_queue())
+          Event.await!(add.([]))
+          Layer.fail(function, -35, skip: skip)
+          {_, report} = OpenCL.profile(fn -> for _ <- 1..3, do: add.([]) end)
+          assert [%{calls: calls}] = report.kernels
+          assert {calls, report.unmeasured} == {3 - unmeasured, unmeasured}
+          add.([])
+          assert read_ints(x) == [6]
+        end
+      end)
+    end
+  end
+
+  test "a flush that fails in a change of queue loses the context" do
+    Layer.run(fn ->
+      {x, add} = adder(new_queue())
+      :ok = :logger.set_application_level(:cl, :none)
+      Event.await!(add.([]))
+      Layer.fail(:clFlush, -5)
+      {result, _} = OpenCL.profile(fn -> Buffer.read(x) end)
+      assert_error(result, :device_lost, "clFlush")
+    end)
+  end
+
+  @tag needs: :pocl
+  test "a short run's time is not that of a sleep", %{queue: queue} do
+    {_, add} = adder(queue)
+    times = for _ <- 1..100, do: elem(OpenCL.profile(fn -> add.([]) end), 1).time
+    assert Enum.at(Enum.sort(times), 4) < 1_000_000
+  end
+
+  test "evaluated code does not get the line of what evaluates it", %{queue: queue} do
+    {_, add} = adder(queue)
+    x = Array.from_list([1, 2], :s32, queue: queue)
+
+    for call <- ["OpenCL.Array.negate(x)", "[OpenCL.Array.negate(x)]"] do
+      {{_, report}, _} = Code.eval_string("OpenCL.profile(fn -> #{call} end)", x: x)
+      assert [%{name: "negate", file: nil, line: nil}] = report.kernels
+    end
+
+    compiled = fn -> [add.([])] end
+    {{_, report}, _} = Code.eval_string("OpenCL.profile(compiled)", compiled: compiled)
+    assert [%{file: "test/observing/profile_test.exs"}] = report.kernels
+  end
+
   test "the report inspects as a table" do
     row = %{name: "add", file: "lib/a.ex", line: 7, device: "d", calls: 12, time: 1_234_567}
     row = Map.merge(row, %{bytes: 999_600, bandwidth: 8.1e8})
@@ -392,5 +446,8 @@ defmodule Observing.ProfileTest do
     assert_raise Error, ~r/a function of no arguments/, fn -> OpenCL.profile(& &1) end
     assert_raise Error, ~r/processes must be/, fn -> OpenCL.profile(fn -> 1 end, processes: 2) end
     assert_raise Error, ~r/the report must be/, fn -> Profile.to_chrome_trace({1, 2}) end
+
+    assert {:opencl, %{reason: :invalid_argument}} =
+             catch_error(:opencl_profile.format(%Profile{}))
   end
 end

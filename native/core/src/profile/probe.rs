@@ -28,6 +28,8 @@ pub(crate) struct Enqueued {
     /// Tells its queue from the others.
     pub queue: u64,
     pub at: Instant,
+    /// Whether the driver's queue has profiling. Without it, Rusticl still answers when asked for times.
+    pub is_timed: bool,
     /// What each step does, and how many parts the submission had once it was enqueued.
     pub steps: Vec<(Option<Work>, usize)>,
 }
@@ -64,12 +66,12 @@ impl Probe {
     /// The command has completed. This asks the driver three times for each step.
     pub fn ran(&self, submission: &Submission) {
         let Some(mut pending) = self.state.lock().take() else { return };
-        let Some(Enqueued { device, queue, at, steps }) = pending.enqueued.take() else { return };
+        let Some(Enqueued { device, queue, at, is_timed, steps }) = pending.enqueued.take() else { return };
         let mut first = 0;
         for (work, end) in steps {
             let parts = std::mem::replace(&mut first, end)..end;
             let Some(work) = work else { continue };
-            let times = submission.times(parts);
+            let times = if is_timed { submission.times(parts) } else { None };
             for profile in &self.origin.members {
                 let (mut log, enqueued) = (profile.log.lock(), at.saturating_duration_since(profile.began));
                 match times {

@@ -83,7 +83,7 @@ fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> st
         event.caller.and_then(|caller| queue.refusals.take(caller)).map_or(Ok(()), Err)?;
     }
 
-    queue.choose_for(event).map_err(|error| diagnose(queue, error))?;
+    queue.choose_for(event)?;
     let plan = if is_ready {
         Plan::default()
     } else {

@@ -39,7 +39,17 @@ impl Queue {
         let is_twin = self.twin.is_current.load(SeqCst);
         // Other callers' commands stay with the twin until the last profile has ended, since a change is slow.
         let wants_twin = event.wants_times() && !self.is_profiled || is_twin && profile::is_active();
-        if wants_twin == is_twin { Ok(()) } else { self.change_to(wants_twin) }
+        if wants_twin == is_twin {
+            return Ok(());
+        }
+        match self.change_to(wants_twin) {
+            // A profile must not fail the command that it watches, which stays in order on the current queue.
+            Err(refusal) if refusal.is_failure() => {
+                self.context.after_failure(refusal);
+                self.context.check_alive()
+            }
+            result => result,
+        }
     }
 
     #[cold]
@@ -84,6 +94,7 @@ impl Queue {
             device: self.device.clone(),
             queue: self.serial,
             at: Instant::now(),
+            is_timed: self.is_profiled || self.twin.is_current.load(SeqCst),
             steps,
         });
     }

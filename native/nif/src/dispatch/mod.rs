@@ -142,9 +142,12 @@ impl<'a> Call<'a> {
             .inspect_err(|_| entry.stats.was_promoted())?;
         let stopwatch = blocking::Stopwatch::start(drivers, slow.as_ref());
         let result = work();
-        // A refusal says nothing about the driver's speed.
         let time = stopwatch.elapsed();
-        if result.is_ok() && entry.promotion.record(index, time, || stopwatch.overlapped_slow_call()) {
+        // A refusal says nothing about the driver's speed.
+        let is_promoted =
+            result.is_ok() && entry.promotion.record(index, time, || stopwatch.overlapped_slow_call());
+        // Any other call was on a dirty scheduler already, or under a policy that moves none.
+        if is_promoted && blocking::must_not_block() {
             notices::promoted(self.env, entry.name, device, time);
         }
         result
