@@ -34,8 +34,9 @@ defmodule OpenCL.Error do
         }
 
   @doc """
-  Makes the exception from an error of the Erlang API, with its terms spelt as in Elixir. It also
-  takes the fields as a keyword list, as `raise/2` gives them.
+  Makes the exception from an error of the Erlang API, with its terms spelt as in Elixir.
+
+  It also takes the fields as a keyword list, as `raise/2` gives them.
 
       iex> {:error, error} = :opencl.set_policy(:fast)
       iex> error.message

@@ -234,7 +234,8 @@ defmodule OpenCL.Kernels.Arithmetic do
     do:
       Site.mistyped!(
         site,
-        "#{Value.describe(a)} never matches #{Value.describe(b)}; write the pattern in the value's own kind, or compare numbers with =="
+        "#{Value.describe(a)} never matches #{Value.describe(b)}; " <>
+          "write the pattern in the value's own kind, or compare numbers with =="
       )
 
   @doc "As `Array.as_type/3` converts."

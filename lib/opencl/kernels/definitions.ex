@@ -160,7 +160,8 @@ defmodule OpenCL.Kernels.Definitions do
     do:
       Site.unsupported!(
         site,
-        "kernel/1 takes a function written in place, with fn or &, as in kernel(fn x -> x + 1 end); to share one, use defhelper"
+        "kernel/1 takes a function written in place, with fn or &, as in kernel(fn x -> x + 1 end); " <>
+          "to share one, use defhelper"
       )
 
   defmacro __before_compile__(%{module: module}) do
@@ -239,7 +240,8 @@ defmodule OpenCL.Kernels.Definitions do
       do:
         Site.unsupported!(
           site,
-          "#{name}/#{arity} calls itself; a kernel has for and while instead, as in `while n = start, n > 1 do div(n, 2) end`"
+          "#{name}/#{arity} calls itself; " <>
+            "a kernel has for and while instead, as in `while n = start, n > 1 do div(n, 2) end`"
         )
 
     helper =
@@ -251,7 +253,8 @@ defmodule OpenCL.Kernels.Definitions do
       do:
         Site.unsupported!(
           site,
-          "#{Exception.format_mfa(owner, name, arity)} is not compiled yet; if it is a helper in this script, put the kernel in a module's function"
+          "#{Exception.format_mfa(owner, name, arity)} is not compiled yet; " <>
+            "if it is a helper in this script, put the kernel in a module's function"
         )
 
     unless helper, do: Site.unsupported!(site, Advice.uncallable(owner, name, arity))

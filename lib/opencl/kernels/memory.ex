@@ -68,7 +68,8 @@ defmodule OpenCL.Kernels.Memory do
       do:
         Site.mistyped!(
           site,
-          "atomics need :s32 or :u32, :s64 or :u64, or :f32 or :f64 to add or exchange, but this is :#{:opencl_elixir.type_name(type)}; give the array one of those types"
+          "atomics need :s32 or :u32, :s64 or :u64, or :f32 or :f64 to add or exchange, " <>
+            "but this is :#{:opencl_elixir.type_name(type)}; give the array one of those types"
         )
 
     function =
@@ -101,7 +102,8 @@ defmodule OpenCL.Kernels.Memory do
         {:tuple, indices} ->
           Site.mistyped!(
             site,
-            "the array has #{rank} axes, but the index has #{length(indices)}; give one for each axis, or a single flat index"
+            "the array has #{rank} axes, but the index has #{length(indices)}; " <>
+              "give one for each axis, or a single flat index"
           )
 
         flat ->
@@ -210,7 +212,8 @@ defmodule OpenCL.Kernels.Memory do
       _ ->
         Site.mistyped!(
           site,
-          "with an index that is not constant, the tuple must be all numbers or all booleans; choose among its elements with case"
+          "with an index that is not constant, the tuple must be all numbers or all booleans; " <>
+            "choose among its elements with case"
         )
     end
   end
@@ -253,7 +256,8 @@ defmodule OpenCL.Kernels.Memory do
       true ->
         Site.mistyped!(
           site,
-          "its private arrays take #{bytes} bytes, of at most #{@most_private_bytes}; make them smaller, or pass an array to work in"
+          "its private arrays take #{bytes} bytes, of at most #{@most_private_bytes}; " <>
+            "make them smaller, or pass an array to work in"
         )
     end
   end

@@ -369,7 +369,8 @@ defmodule OpenCL.Kernels.Parser do
     error ->
       Site.unsupported!(
         site,
-        "#{Site.quoted(site)} always fails: #{Exception.message(error)}; for a value that is no number, write :nan or :infinity"
+        "#{Site.quoted(site)} always fails: #{Exception.message(error)}; " <>
+          "for a value that is no number, write :nan or :infinity"
       )
   end
 end

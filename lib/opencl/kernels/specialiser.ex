@@ -189,7 +189,8 @@ defmodule OpenCL.Kernels.Specialiser do
       raise OpenCL.Error,
         reason: :invalid_argument,
         message:
-          "#{Site.place(definition.site)}: kernel #{definition.name} has #{arity} parameters, but is given #{given}#{length(arguments)} arguments; " <>
+          "#{Site.place(definition.site)}: kernel #{definition.name} has #{arity} parameters, " <>
+            "but is given #{given}#{length(arguments)} arguments; " <>
             if(length(leading) == 1,
               do: "its first parameter is the index, and each other needs an argument",
               else: "it needs a parameter for each"

@@ -61,7 +61,8 @@ defmodule OpenCL.Kernels.Typer do
     do:
       Site.mistyped!(
         site,
-        "this pattern cannot match what is #{Value.describe(value)}; give it that shape. An index is i for the range n, and {i, j} for {rows, columns}"
+        "this pattern cannot match what is #{Value.describe(value)}; " <>
+          "give it that shape. An index is i for the range n, and {i, j} for {rows, columns}"
       )
 
   defp match_all(builder, patterns, values),

@@ -2,7 +2,8 @@
 
 rustler::atoms! {
     ok, error, undefined, all, none, pending, submitting, retry, busy, collect, miss,
-    reason, code, call, message, log, parts, term, elixir, structure = "__struct__", range = "Elixir.Range", reference = "ref",
+    reason, code, call, message, log, parts, term, elixir,
+    structure = "__struct__", range = "Elixir.Range", reference = "ref",
     null, nil, local, nan, infinity, neg_infinity,
     slice, rect, pixel, separated, buffer, groups,
     modern, classic, nowait, cl_event, cl_async, complete,
