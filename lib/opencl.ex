@@ -489,7 +489,7 @@ defmodule OpenCL do
       iex> for row <- report.kernels ++ report.transfers, do: {row.name, row.calls}
       [{"sum", 1}, {"read", 1}]
   """
-  @spec profile((() -> value), keyword()) :: {value, OpenCL.Profile.t()} when value: term()
+  @spec profile((() -> term()), keyword()) :: {term(), OpenCL.Profile.t()}
   def profile(fun, options \\ []) do
     {value, report} = bare(fn -> :opencl.profile(fun, options) end)
     {value, OpenCL.Profile.new(report)}

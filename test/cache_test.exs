@@ -101,6 +101,21 @@ defmodule CacheTest do
   end
 
   @tag needs: :build_warnings
+  test "the settings true and nil mean the usual folder, and name none", %{folder: folder} do
+    VM.run([env: [{"OPENCL_CACHE_DIR", ""}, {"XDG_CACHE_HOME", Path.join(folder, "home")}]], fn ->
+      File.cd!(folder)
+
+      for setting <- [true, nil] do
+        Application.put_env(:cl, :cache_dir, setting)
+        options = [options: "-DSETTING_#{setting}"]
+        OpenCL.warm_up(fn -> Program.build!(Device.default!(), add_source(), options) end)
+      end
+    end)
+
+    assert File.ls!(folder) == ["home"]
+    assert length(File.ls!(Path.join(folder, "home/beam_opencl"))) == 2
+  end
+
   test "a hit keeps the build's warnings, in memory and on disk", %{cached: cached} do
     source = "#warning #{System.os_time()}_look_here\n" <> add_source()
 

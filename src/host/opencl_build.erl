@@ -77,9 +77,11 @@ warm_up(Fun) ->
 disk_cache() ->
     case opencl_config:get("OPENCL_CACHE_DIR", cache_dir, default) of
         false -> true;
-        default -> try filename:basedir(user_cache, "beam_opencl") of Folder -> disk_cache(Folder)
-                   %% A service may have no home folder.
-                   catch error:_ -> true end;
+        %% None of these is meant as a folder's name. An unset variable in Elixir's settings gives `nil'.
+        Usual when Usual =:= default; Usual =:= true; Usual =:= nil; Usual =:= undefined ->
+            try filename:basedir(user_cache, "beam_opencl") of Folder -> disk_cache(Folder)
+            %% A service may have no home folder.
+            catch error:_ -> true end;
         Folder -> disk_cache(Folder)
     end.
 

@@ -121,8 +121,7 @@ describe(Term, Depth) ->
     end.
 
 %% It is negative if the term cannot be shown.
--spec room_after(term(), integer()) -> integer().
-room_after(_, Room) when Room < 0 -> Room;
+-spec room_after(term(), non_neg_integer()) -> integer().
 room_after(Term, Room) when is_atom(Term); is_float(Term) -> Room - 1;
 room_after(Integer, Room) when abs(Integer) < 1 bsl 64 -> Room - 1;
 room_after(Binary, Room) when byte_size(Binary) =< ?LONGEST_STRING -> Room - 1;
