@@ -72,6 +72,23 @@ defmodule DiscoveryTest do
     assert_error(VM.run([env: env], &Device.default/0), :device_not_found, "nvidia.icd")
   end
 
+  test "an .icd file whose driver does not load is named when there is no device" do
+    vendors = folder_with([{"made up.icd", "libcl_test_é.so\n"}, {"damaged.icd", <<255, 254>>}])
+    error = VM.run([env: only(scratch(), vendors)], &Device.default/0)
+    said = "#{vendors}/made up.icd names the driver 'libcl_test_é.so', which gave no platform"
+    assert_error(error, :device_not_found, said)
+    assert_error(error, :device_not_found, "damaged.icd names the driver")
+  end
+
+  @tag needs: :debian_pocl
+  test "a vendor's driver that does not load is named beside working devices" do
+    pocl = {"pocl.icd", File.read!("/etc/OpenCL/vendors/pocl.icd")}
+    vendors = folder_with([pocl, {"nvidia.icd", "/cl_test/libnvidia-opencl.so.1\n"}])
+    report = report(only(scratch(), vendors))
+    assert report =~ ~r/\(default\)\n.*nvidia.icd names the driver .* --gpus/s
+    refute report =~ "pocl.icd"
+  end
+
   @tag needs: :debian_pocl
   test "it is explained beside working devices, unless its platform is there or one driver was chosen" do
     libraries = folder_with([{"libamdocl64.so", ""}])

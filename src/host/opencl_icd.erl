@@ -1,9 +1,9 @@
 %% @private
-%% Finds vendors' drivers that are installed but that the OpenCL loader has not been told of. The loader opens only
-%% the libraries that an .icd file names, and containers often have a GPU's library without that file.
+%% Explains drivers that the OpenCL loader does not list. It opens only the libraries that an .icd file names, and
+%% says nothing of those that fail. Containers often have a GPU's library without that file, or the file alone.
 -module(opencl_icd).
 
--export([explain_unregistered/1]).
+-export([explain_unlisted/1]).
 
 %% The driver, its library, the usual name of its .icd file, and a pattern for its platform's name.
 -define(DRIVERS, [
@@ -14,33 +14,48 @@
 ]).
 
 %% A paragraph with the remedy for each such driver. `Platforms' are the names of those that the loader did find.
--spec explain_unregistered([binary()]) -> [unicode:chardata()].
-explain_unregistered(Platforms) ->
+-spec explain_unlisted([binary()]) -> [unicode:chardata()].
+explain_unlisted(Platforms) ->
     Folder = vendors_folder(),
     %% A variable that names one driver, and not a folder, leaves the others out on purpose.
     case filelib:is_regular(Folder) orelse re:run(Folder, "\\.(icd|so[.0-9]*)$", [unicode]) =/= nomatch of
         true ->
             [];
         false ->
-            Registered = registered(Folder),
-            [explain(Driver, Path, Folder, File)
-             || {Driver, Library, File, Platform} <- ?DRIVERS,
-                not lists:any(fun(Name) -> re:run(Name, Platform) =/= nomatch end, Platforms),
-                binary:match(Registered, list_to_binary(Library)) =:= nomatch,
+            Files = icd_files(Folder),
+            Named = [os:getenv("OCL_ICD_FILENAMES", "") | [Name || {_, Name} <- Files]],
+            Absent = [Driver || {_, _, _, Platform} = Driver <- ?DRIVERS,
+                                not lists:any(fun(Name) -> re:run(Name, Platform) =/= nomatch end, Platforms)],
+            [explain_unregistered(Driver, Path, Folder, File)
+             || {Driver, Library, File, _} <- Absent, not names(Named, Library),
                 Path <- lists:sublist(installed(Library), 1)]
+            ++ [explain_unloaded(File, Name)
+                || {File, Name} <- Files,
+                   Platforms =:= [] orelse lists:any(fun({_, Library, _, _}) -> names([Name], Library) end, Absent)]
     end.
+
+-spec names([string()], string()) -> boolean().
+names(Names, Library) ->
+    lists:any(fun(Name) -> string:find(Name, Library) =/= nomatch end, Names).
 
 -spec vendors_folder() -> string().
 vendors_folder() ->
     hd([Folder || Variable <- ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"], [_ | _] = Folder <- [os:getenv(Variable)]]
        ++ ["/etc/OpenCL/vendors"]).
 
-%% The text of everything that names a library to the loader.
--spec registered(string()) -> binary().
-registered(Folder) ->
-    Files = [Text || File <- filelib:wildcard("*.icd", Folder),
-                     {ok, Text} <- [file:read_file(filename:join(Folder, File))]],
-    iolist_to_binary([unicode:characters_to_binary(os:getenv("OCL_ICD_FILENAMES", "")) | Files]).
+%% Each readable .icd file, with the library that it names.
+-spec icd_files(string()) -> [{string(), string()}].
+icd_files(Folder) ->
+    [{Path, string:trim(characters(Text))}
+     || File <- filelib:wildcard("*.icd", Folder), Path <- [filename:join(Folder, File)],
+        {ok, Text} <- [file:read_file(Path)]].
+
+-spec characters(binary()) -> string().
+characters(Text) ->
+    case unicode:characters_to_list(Text) of
+        Characters when is_list(Characters) -> Characters;
+        _ -> binary_to_list(Text)
+    end.
 
 %% Within a folder the shortest name is first, which is the link that outlives an upgrade.
 -spec installed(string()) -> [string()].
@@ -58,8 +73,14 @@ library_folders() ->
                    Vendor <- ["", "intel-opencl", "nvidia/current"]],
     string:lexemes(os:getenv("LD_LIBRARY_PATH", ""), ":") ++ lists:flatmap(fun filelib:wildcard/1, Patterns).
 
--spec explain(string(), string(), string(), string()) -> unicode:chardata().
-explain(Driver, Path, Folder, File) ->
+-spec explain_unloaded(string(), string()) -> unicode:chardata().
+explain_unloaded(File, Library) ->
+    [File, " names the driver ", quoted(Library), ", which gave no platform. Either that library or one that it ",
+     "needs is missing, or it cannot reach its device. A container must be given the GPU, as with docker run's ",
+     "--gpus or --device."].
+
+-spec explain_unregistered(string(), string(), string(), string()) -> unicode:chardata().
+explain_unregistered(Driver, Path, Folder, File) ->
     [Driver, " is installed, but no .icd file in ", Folder, " names it, so the loader does not see it. ",
      "Run this, as root if need be, and restart the VM:\n",
      "  mkdir -p ", quoted(Folder), " && echo ", quoted(Path), " >", quoted(filename:join(Folder, File)), "\n",

@@ -3,7 +3,7 @@
 %% These functions throw their errors.
 -module(opencl_registry).
 
--export([platforms/0, entries/0, devices/0, of_type/2, advice/0, unregistered/0, constant/2]).
+-export([platforms/0, entries/0, devices/0, of_type/2, advice/0, unlisted/0, constant/2]).
 -export_type([entry/0]).
 
 -type entry() :: #{device := opencl_device:t(), platform := opencl_platform:t(), types := [atom()]}.
@@ -85,13 +85,14 @@ advice() ->
             ["the OpenCL library could not be loaded (", Why, "). Install the loader (Debian and Ubuntu: "
              "apt install ocl-icd-libopencl1), or set OPENCL_DYLIB_PATH to it. ", Install];
         #{platforms := []} ->
-            ["the OpenCL loader found no driver in /etc/OpenCL/vendors or OCL_ICD_VENDORS. ", Install, unregistered()];
+            ["the OpenCL loader found no driver that works in /etc/OpenCL/vendors or OCL_ICD_VENDORS. ", Install,
+             unlisted()];
         #{platforms := Platforms} ->
             ["these OpenCL platforms have no device that this user may open: ",
-             lists:join(", ", [Name || #{name := Name} <- Platforms]), ". ", Install, unregistered()]
+             lists:join(", ", [Name || #{name := Name} <- Platforms]), ". ", Install, unlisted()]
     end.
 
-%% Explains each driver that is installed without its .icd file, after an empty line.
--spec unregistered() -> unicode:chardata().
-unregistered() ->
-    [["\n\n", Text] || Text <- opencl_icd:explain_unregistered([Name || #{name := Name} <- platforms()])].
+%% Explains each driver that is installed or registered but not listed, after an empty line.
+-spec unlisted() -> unicode:chardata().
+unlisted() ->
+    [["\n\n", Text] || Text <- opencl_icd:explain_unlisted([Name || #{name := Name} <- platforms()])].

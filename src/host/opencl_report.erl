@@ -12,7 +12,7 @@ devices() ->
                 ["There is no OpenCL device: ", opencl_registry:advice(), "\n"];
             Entries ->
                 Default = opencl_error:catching(fun() -> {ok, opencl_device_selector:default()} end),
-                [string:chomp(with_default(Entries, Default)), opencl_registry:unregistered(), "\n"]
+                [string:chomp(with_default(Entries, Default)), opencl_registry:unlisted(), "\n"]
         end
     ).
 

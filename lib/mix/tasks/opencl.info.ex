@@ -3,7 +3,7 @@ defmodule Mix.Tasks.Opencl.Info do
   @moduledoc """
   Prints the OpenCL devices with their filter strings and limits, or why there are none.
 
-  It also explains a GPU driver that is installed without the `.icd` file that makes it visible. It
+  It also explains a GPU driver that lacks the `.icd` file that makes it visible, or fails to load. It
   takes no options. In a release, `OpenCL.describe_devices/0` gives the same text.
 
   ## Examples
