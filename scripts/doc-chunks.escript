@@ -78,14 +78,27 @@ tidy(Chunk, File) ->
     {ok, Forms} = epp:parse_file(File, []),
     Exported = lists:append([Functions || {attribute, _, export, Functions} <- Forms]),
     {docs_v1, Place, erlang, Format, Overview, Metadata, Entries} = binary_to_term(read(Chunk)),
-    Kept = [{Key, At, [iolist_to_binary(lists:join(" ", Signature))], mark_code(Text), More}
+    Kept = [{Key, At, [iolist_to_binary(lists:join(" ", Signature))], mend(Text), More}
             || {{Kind, Name, Arity} = Key, At, Signature, Text, More} <- Entries,
                Kind =/= function orelse lists:member({Name, Arity}, Exported)],
-    Docs = {docs_v1, Place, erlang, Format, mark_code(Overview), Metadata, Kept},
+    Docs = {docs_v1, Place, erlang, Format, mend(Overview), Metadata, Kept},
     file:write_file(Chunk, term_to_binary(Docs, [compressed])).
 
+mend(#{<<"en">> := Text}) -> #{<<"en">> => paragraphs(mark_code(Text))};
+mend(Absent) -> Absent.
+
+%% EDoc leaves the text before a list outside any paragraph, and IEx then runs the two together.
+paragraphs(Parts) ->
+    case lists:splitwith(fun(Part) -> is_inline(Part) end, Parts) of
+        {Text, []} -> Text;
+        {[], [Block | Rest]} -> [Block | paragraphs(Rest)];
+        {Text, [Block | Rest]} -> [{p, [], Text}, Block | paragraphs(Rest)]
+    end.
+
+is_inline({Tag, _, _}) -> lists:member(Tag, [a, b, code, em, i, strong]);
+is_inline(_Text) -> true.
+
 %% Elixir 1.14 prints the tags of a `pre' that has no `code' in it.
-mark_code(#{<<"en">> := Text}) -> #{<<"en">> => mark_code(Text)};
 mark_code([_ | _] = Parts) -> [mark_code(Part) || Part <- Parts];
 mark_code({pre, Attributes, [Text | _] = Code}) when is_binary(Text) -> {pre, Attributes, [{code, [], Code}]};
 mark_code({Tag, Attributes, Parts}) -> {Tag, Attributes, mark_code(Parts)};

@@ -69,14 +69,15 @@ defmodule DocChunksTest do
   end
 
   @tag @needs_edoc
-  test "IEx shows a function with its example, and no markup" do
+  test "IEx shows a function with its options and example, and no markup" do
     help =
-      "Application.ensure_all_started(:iex); require IEx.Helpers; IEx.Helpers.h(:opencl_array.sum() / 2)"
+      "Application.ensure_all_started(:iex); import IEx.Helpers; h(:opencl_array.sum() / 2); h(:opencl.check() / 1)"
 
     assert {shown, 0} =
              System.cmd("elixir", ["-pa", Application.app_dir(:cl, "ebin"), "-e", help])
 
     assert shown =~ "opencl_array:sum(X)"
+    assert shown =~ ~r/^Options:\n\s+\* `device`/m
     refute shown =~ ~r/<pre>|sum\(Array,\s*\n/
   end
 
