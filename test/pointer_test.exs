@@ -29,6 +29,11 @@ defmodule PointerTest do
 
       assert_received {:logged, "argument 1 (float* to)" <> _}
       refute_received _
+
+      :ok = :logger.set_application_level(:cl, :error)
+      other = kernel(queue, String.replace(copy, "copy", "other"))
+      OpenCL.launch!(queue, other, [from, to], global_size: 1)
+      refute_received _
     end)
   end
 

@@ -5,6 +5,8 @@
 
 -export([check/2]).
 
+-include_lib("kernel/include/logger.hrl").
+
 %% Whatever else is wrong with the kernel or its arguments is for the launch to report.
 -spec check(term(), term()) -> ok.
 check(Kernel, Arguments) ->
@@ -39,5 +41,5 @@ report({Index, Parameter, Wanted, Source}, Arguments) ->
     Text = fun() -> opencl_message:in_erlang(opencl_message:parts(opencl_message:format(Format, Words))) end,
     case opencl_config:get(checked, false) of
         true -> opencl_error:fail(invalid_argument, Format, Words);
-        _ -> opencl_cache:fetch({?MODULE, Source, Parameter}, fun() -> logger:warning("~ts", [Text()]) end)
+        _ -> opencl_cache:fetch({?MODULE, Source, Parameter}, fun() -> ?LOG_WARNING("~ts", [Text()]) end)
     end.
