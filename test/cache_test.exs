@@ -95,9 +95,24 @@ defmodule CacheTest do
     assert File.exists?(Path.join(folder, "notes.txt"))
   end
 
-  test "a folder that cannot be written only loses the caching", %{folder: folder} do
+  test "a folder that cannot be written only loses the caching, and is logged once", %{
+    folder: folder
+  } do
     File.write!(Path.join(folder, "file"), "")
-    VM.run([env: [{"OPENCL_CACHE_DIR", Path.join(folder, "file/below")}]], fn -> add_one() end)
+    below = Path.join(folder, "file/below")
+
+    VM.run([env: [{"OPENCL_CACHE_DIR", Path.join(folder, "new/cache")}]], fn ->
+      Support.Observer.start()
+      Program.build!(Device.default!(), add_source(), options: "-DWRITABLE")
+      refute_received {:log, :warning, _}
+
+      System.put_env("OPENCL_CACHE_DIR", below)
+      add_one()
+      assert_received {:log, :warning, warning}
+      assert warning =~ "cannot write to its program cache in #{below},"
+      Program.build!(Device.default!(), add_source(), options: "-DAGAIN")
+      refute_received {:log, :warning, _}
+    end)
   end
 
   @tag needs: :build_warnings

@@ -81,6 +81,18 @@ defmodule DiscoveryTest do
   end
 
   @tag needs: :debian_pocl
+  test "PoCL without a cache folder is explained" do
+    below_a_file = Path.join(folder_with([{"file", ""}]), "file/below")
+    env = [{"OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"}, {"POCL_CACHE_DIR", below_a_file}]
+
+    assert_error(
+      VM.run([env: env], &Device.default/0),
+      :device_not_found,
+      "HOME or POCL_CACHE_DIR"
+    )
+  end
+
+  @tag needs: :debian_pocl
   test "a vendor's driver that does not load is named beside working devices" do
     pocl = {"pocl.icd", File.read!("/etc/OpenCL/vendors/pocl.icd")}
     vendors = folder_with([pocl, {"nvidia.icd", "/cl_test/libnvidia-opencl.so.1\n"}])

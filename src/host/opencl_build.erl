@@ -5,6 +5,9 @@
 -export([program/4, generated/3, step/2, kernel/3, warm_up/1, disk_cache/0, absolute/2]).
 -export_type([parameter/0]).
 
+-include_lib("kernel/include/file.hrl").
+-include_lib("kernel/include/logger.hrl").
+
 %% A pointer's type ends in `*'.
 -type parameter() :: {Name :: binary(), Type :: iodata(), global | local | private, IsConst :: boolean()}.
 
@@ -26,8 +29,25 @@ generated(#{context := Context}, Source, Flags) -> cached(Context, Source, undef
 cached(Context, Source, File, Flags, Cache, IsGenerated) ->
     opencl_compiling:span(build, #{device => names(context, Context), generated => IsGenerated}, fun() ->
         {Program, Outcome} = opencl_error:value(opencl_call:job(build_cached, [Context, Source, File, Flags, Cache])),
+        Outcome =:= miss andalso check_folder(Cache),
         {opencl_wrapper:wrap(Program, undefined), #{cache => Outcome}}
     end).
+
+%% The cache ignores its failures, so nothing else shows that every start compiles again. A miss has made the folder.
+-spec check_folder(true | {binary(), term()}) -> ok.
+check_folder(true) ->
+    ok;
+check_folder({Folder, _}) ->
+    case {file:read_file_info(Folder, [raw]), persistent_term:get(?MODULE, none)} of
+        {{ok, #file_info{type = directory, access = read_write}}, _} ->
+            ok;
+        {_, Folder} ->
+            ok;
+        _ ->
+            persistent_term:put(?MODULE, Folder),
+            ?LOG_WARNING("OpenCL cannot write to its program cache in ~ts, so the next VM will compile again. Set "
+                         "cache_dir or OPENCL_CACHE_DIR to a folder that this user may write to.", [Folder])
+    end.
 
 %% Runs the compiler or the linker with no cache. The first argument is a program, or to `link' a context.
 -spec step(build | compile | link, [term(), ...]) -> term().

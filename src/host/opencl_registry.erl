@@ -88,8 +88,14 @@ advice() ->
             ["the OpenCL loader found no driver that works in /etc/OpenCL/vendors or OCL_ICD_VENDORS. ", Install,
              unlisted()];
         #{platforms := Platforms} ->
-            ["these OpenCL platforms have no device that this user may open: ",
-             lists:join(", ", [Name || #{name := Name} <- Platforms]), ". ", Install, unlisted()]
+            Names = [Name || #{name := Name} <- Platforms],
+            ["these OpenCL platforms have no device that this user may open: ", lists:join(", ", Names), ". ",
+             case lists:member(<<"Portable Computing Language">>, Names) of
+                 true -> "PoCL has none if it cannot make its cache folder, so set HOME or POCL_CACHE_DIR to a folder "
+                         "that this user may write to.";
+                 false -> Install
+             end,
+             " For a GPU, this user must be in the group that owns its files in /dev.", unlisted()]
     end.
 
 %% Explains each driver that is installed or registered but not listed, after an empty line.
