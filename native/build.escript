@@ -1,5 +1,7 @@
 #!/usr/bin/env escript
+%%! -dist_listen false
 %% Builds the NIF with cargo and puts it in priv/native. Both mix and rebar3 run this.
+%% The flag above keeps a node name in ERL_FLAGS from clashing with the build tool's own.
 
 -mode(compile).
 

@@ -1,7 +1,9 @@
 #!/usr/bin/env escript
+%%! -dist_listen false
 %% Turns the EDoc comments of src/ into the documentation chunks (EEP 48) that `h/1', IEx and ExDoc read.
 %% Both mix and rebar3 run this after compiling. A chunk that cannot be made does not stop the build.
 %% Usage: doc-chunks.escript [APP_FOLDER]. Without a folder, it finds the one that rebar3 has built.
+%% The flag above keeps a node name in ERL_FLAGS from clashing with the build tool's own.
 
 %% Most runs have nothing to do, and compiling this script would take longer than finding that out.
 -mode(interpret).

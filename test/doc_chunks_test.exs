@@ -116,6 +116,18 @@ defmodule DocChunksTest do
     assert shown(root, :hello) =~ "Says hello."
   end
 
+  test "the build's scripts do not claim a node name that ERL_FLAGS gives", %{root: root} do
+    # No port is in this range, so a node that listens fails as it does when its name is taken.
+    ports = "-kernel inet_dist_listen_min 2 inet_dist_listen_max 1"
+    env = [{"ERL_FLAGS", "-name taken@127.0.0.1 -start_epmd false #{ports}"}]
+    run(root, env)
+    assert File.exists?(chunk(root, :inner))
+
+    write(root, "native/build.escript", File.read!("native/build.escript"))
+    write(root, "priv/native/opencl_nif.so", "precompiled")
+    assert System.cmd("escript", ["native/build.escript"], cd: root, env: env) == {"", 0}
+  end
+
   test "without edoc the build goes on, and says so once", %{root: root} do
     assert run(root, without_edoc()) =~ "erlang-edoc"
     refute File.exists?(chunk(root, :greeter))
