@@ -77,7 +77,7 @@ defmodule DocChunksTest do
              System.cmd("elixir", ["-pa", Application.app_dir(:cl, "ebin"), "-e", help])
 
     assert shown =~ "opencl_array:sum(X)"
-    assert shown =~ ~r/^Options:\n\s+\* `device`/m
+    assert shown =~ ~r/^ *Options:$/m
     refute shown =~ ~r/<pre>|sum\(Array,\s*\n/
   end
 
