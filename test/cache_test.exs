@@ -115,7 +115,6 @@ defmodule CacheTest do
     end)
   end
 
-  @tag needs: :build_warnings
   test "the settings true and nil mean the usual folder, and name none", %{folder: folder} do
     VM.run([env: [{"OPENCL_CACHE_DIR", ""}, {"XDG_CACHE_HOME", Path.join(folder, "home")}]], fn ->
       File.cd!(folder)
@@ -131,6 +130,7 @@ defmodule CacheTest do
     assert length(File.ls!(Path.join(folder, "home/beam_opencl"))) == 2
   end
 
+  @tag needs: :build_warnings
   test "a hit keeps the build's warnings, in memory and on disk", %{cached: cached} do
     source = "#warning #{System.os_time()}_look_here\n" <> add_source()
 
