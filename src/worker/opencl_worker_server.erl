@@ -207,7 +207,8 @@ ended(Cause, #{session := #{id := Id, link := Link}, status := Status, leases :=
     end,
     Error = case Cause of
         timeout -> Seen#{message := <<"the worker's node was killed, because another call to it timed out">>};
-        _ -> Seen
+        shutdown -> Seen#{message := <<"the worker was stopped">>};
+        lost -> Seen
     end,
     report(Cause, Error, State),
     State#{session := none, status := unknown, leases := #{},

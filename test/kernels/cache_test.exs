@@ -104,7 +104,8 @@ defmodule Kernels.CacheTest do
     VM.run(@quiet, fn ->
       x = Array.iota(3, :s32)
       works = fn -> assert Array.to_list(Array.map(x, kernel(&(&1 * 2)))) == [0, 2, 4] end
-      supervised = fn -> elem(hd(Supervisor.which_children(:opencl_supervisor)), 1) end
+      children = fn -> Supervisor.which_children(:opencl_supervisor) end
+      supervised = fn -> elem(List.keyfind(children.(), :opencl_cache, 0), 1) end
 
       works.()
       first = Process.whereis(:opencl_cache)
@@ -163,7 +164,7 @@ defmodule Kernels.CacheTest do
         assert results == for(k <- 1..20, do: [k, k + 1, k + 2])
       end
 
-      programs = fn -> assert count_calls({:opencl_build, :program, 4}, use_it) == 1 end
+      programs = fn -> assert count_calls({:opencl_build, :generated, 3}, use_it) == 1 end
       assert count_calls({:opencl_optimiser, :run, 1}, programs) == 1
     end)
   end

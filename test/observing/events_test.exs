@@ -191,7 +191,8 @@ defmodule Observing.EventsTest do
 
       Worker.run!(worker, &System.pid/0)
       GenServer.stop(worker)
-      assert_received {[:opencl, :worker, :exit], %{lost: 0}, %{cause: :shutdown}}
+      assert_received {[:opencl, :worker, :exit], %{lost: 0}, stop}
+      assert %{cause: :shutdown, message: "the worker was stopped"} = stop
       refute_received {:log, _, _}
     end)
   end
