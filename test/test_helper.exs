@@ -30,6 +30,7 @@ features = [
   images_over_sub_buffers: info.image_support and not pocl? and not rusticl?,
   debian_pocl: pocl? and info.driver_version =~ "debian",
   sub_devices: :equally in info.partition_properties and info.max_compute_units > 1,
+  clocks: Map.get(OpenCL.info!(info.platform), :host_timer_resolution, 0) > 0,
   sub_groups: Map.get(info, :max_num_sub_groups, 0) > 0,
   out_of_order: :out_of_order_exec_mode_enable in info.queue_properties,
   exact_division: :correctly_rounded_divide_sqrt in info.single_fp_config,

@@ -19,15 +19,19 @@ program(Where, Source, File, Options) ->
     #{options := Flags} = Given = opencl_options:parse(Options, #{options => <<>>, cache => true}),
     Cache = opencl_options:choice(cache, Given, [{true, true}, {false, false}]) andalso disk_cache(),
     Context = opencl_handle:to_context(Where),
-    logged(File, names(context, Context), fun() -> cached(Context, Source, File, Flags, Cache, false) end).
+    Device = names(context, Context),
+    logged(File, Device, fun() ->
+        cached(Context, Source, File, Flags, Cache, #{device => Device, generated => false})
+    end).
 
 %% For source of our own. Its caller logs a slow build, since it knows how many there are.
 -spec generated(opencl_queue:t(), iodata(), iodata()) -> opencl_program:t().
-generated(#{context := Context}, Source, Flags) -> cached(Context, Source, undefined, Flags, disk_cache(), true).
+generated(#{context := Context}, Source, Flags) ->
+    cached(Context, Source, undefined, Flags, disk_cache(), #{device => names(context, Context), generated => true}).
 
--spec cached(opencl_context:t(), term(), binary() | undefined, term(), term(), boolean()) -> opencl_program:t().
-cached(Context, Source, File, Flags, Cache, IsGenerated) ->
-    opencl_compiling:span(build, #{device => names(context, Context), generated => IsGenerated}, fun() ->
+-spec cached(opencl_context:t(), term(), binary() | undefined, term(), term(), map()) -> opencl_program:t().
+cached(Context, Source, File, Flags, Cache, Metadata) ->
+    opencl_compiling:span(build, Metadata, fun() ->
         {Program, Outcome} = opencl_error:value(opencl_call:job(build_cached, [Context, Source, File, Flags, Cache])),
         Outcome =:= miss andalso check_folder(Cache),
         {opencl_wrapper:wrap(Program, undefined), #{cache => Outcome}}

@@ -46,16 +46,9 @@ vendors_folder() ->
 %% Each readable .icd file, with the library that it names.
 -spec icd_files(string()) -> [{string(), string()}].
 icd_files(Folder) ->
-    [{Path, string:trim(characters(Text))}
+    [{Path, string:trim(unicode:characters_to_list(opencl_message:plain(Text)))}
      || File <- filelib:wildcard("*.icd", Folder), Path <- [filename:join(Folder, File)],
         {ok, Text} <- [file:read_file(Path)]].
-
--spec characters(binary()) -> string().
-characters(Text) ->
-    case unicode:characters_to_list(Text) of
-        Characters when is_list(Characters) -> Characters;
-        _ -> binary_to_list(Text)
-    end.
 
 %% Within a folder the shortest name is first, which is the link that outlives an upgrade.
 -spec installed(string()) -> [string()].

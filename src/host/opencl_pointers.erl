@@ -38,7 +38,7 @@ report({Index, Parameter, Wanted, Source}, Arguments) ->
     Format = "~ts points to ~ts, but the array has `~ts~b`, so its bytes would be misread; convert it with "
              "as_type, or cast the pointer in the kernel if that is meant",
     Words = [Parameter, Wanted, Kind, Bits],
-    Text = fun() -> opencl_message:in_erlang(opencl_message:parts(opencl_message:format(Format, Words))) end,
+    Text = fun() -> opencl_message:plain(opencl_message:format(Format, Words)) end,
     case opencl_config:get(checked, false) of
         true -> opencl_error:fail(invalid_argument, Format, Words);
         _ -> opencl_cache:fetch({?MODULE, Source, Parameter}, fun() -> ?LOG_WARNING("~ts", [Text()]) end)

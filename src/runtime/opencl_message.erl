@@ -3,7 +3,7 @@
 %% This module spells them for Erlang, and `OpenCL.Spelling' for Elixir. The NIF makes the same parts.
 -module(opencl_message).
 
--export([format/2, marked/1, parts/1, in_erlang/1, describe/1, advice/1, terms/1, is_text/1]).
+-export([format/2, marked/1, parts/1, in_erlang/1, plain/1, describe/1, advice/1, terms/1, is_text/1]).
 -export_type([part/0, text/0]).
 
 -type part() ::
@@ -43,7 +43,7 @@ code(Pieces) ->
     case lists:splitwith(IsPlain, Pieces) of
         {Words, [$` | Rest]} ->
             {Code, After} = lists:splitwith(IsPlain, Rest),
-            [Words, {code, in_erlang(parts(Code))} | code(lists:nthtail(min(1, length(After)), After))];
+            [Words, {code, plain(Code)} | code(lists:nthtail(min(1, length(After)), After))];
         _ ->
             Pieces
     end.
@@ -70,8 +70,12 @@ utf8(Bytes) ->
 -spec in_erlang([part()]) -> binary().
 in_erlang(Parts) -> << <<(spell(Part))/binary>> || Part <- Parts >>.
 
+%% Any text as UTF-8, spelt for Erlang.
+-spec plain(text()) -> binary().
+plain(Text) -> in_erlang(parts(Text)).
+
 -spec spell(part()) -> binary().
-spell({term, Term}) -> in_erlang(parts(print(Term)));
+spell({term, Term}) -> plain(print(Term));
 spell({elixir, _}) -> <<>>;
 spell({_, Text}) -> Text;
 spell(Text) -> Text.

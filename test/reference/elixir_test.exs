@@ -39,11 +39,6 @@ defmodule Reference.ElixirTest do
 
   alias OpenCL.{Array, Flow, Platform, Worker}
 
-  clocks =
-    if OpenCL.info!(OpenCL.info!(Device.default!(), :platform), :host_timer_resolution) > 0,
-      do: [],
-      else: [skip: "the device has no clocks"]
-
   # The tags of examples that need a feature or use files.
   module_tags = %{
     Image => [needs: :images],
@@ -56,7 +51,7 @@ defmodule Reference.ElixirTest do
     OpenCL.Kernel => [{{:sub_group_info, 4}, needs: :sub_groups}],
     Array => [{{:load, 2}, files: true}, {{:save, 2}, files: true}],
     Buffer => [{{:address, 1}, needs: :coarse_svm}],
-    Device => [{{:partition, 2}, needs: :sub_devices}, {{:clocks, 1}, clocks}],
+    Device => [{{:partition, 2}, needs: :sub_devices}, {{:clocks, 1}, needs: :clocks}],
     Program => [{{:build_file, 3}, files: true}, {{:from_il, 3}, files: true, needs: :spirv}]
   }
 

@@ -17,9 +17,6 @@ defmodule Reference.ErlangTest do
     sub_groups: ~r/sub_group_info\(/
   ]
 
-  platform = OpenCL.info!(OpenCL.Device.default!(), :platform)
-  clocks? = Map.get(OpenCL.info!(platform), :host_timer_resolution, 0) > 0
-
   setup_all do
     %{variables: Map.new(Reference.public_files(), &{&1, Reference.variables(&1)})}
   end
@@ -53,7 +50,7 @@ defmodule Reference.ErlangTest do
       with {feature, _} <- Enum.find(needs, fn {_, sign} -> code =~ sign end),
            do: @tag(needs: feature)
 
-      if name == :clocks and not clocks?, do: @tag(skip: "the driver cannot read its clocks")
+      if name == :clocks, do: @tag(needs: :clocks)
 
       test "example #{index} of #{subject} gives the result that it shows", context do
         variables = if unquote(kind == :module), do: [], else: context.variables[unquote(file)]

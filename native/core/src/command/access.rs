@@ -67,7 +67,7 @@ impl Access {
 
 impl Action {
     pub fn accesses(&self) -> Accesses {
-        let size = |region: &[usize; 3]| region.iter().product::<usize>() * self.pixel_size();
+        let size = |region: &[usize; 3]| self.bytes_in(region);
         match self {
             Self::Marker | Self::Barrier => smallvec![],
             Self::Read { from, region, .. } => smallvec![Access::of(from, size(region), Mode::Read)],

@@ -39,7 +39,7 @@ impl Action {
                 region,
             } if target.device.quirks.has(Quirk::ImageCopyOffsetScaled) => {
                 blocking::check_may_block()?;
-                let size = region.iter().product::<usize>() * self.pixel_size();
+                let size = self.bytes_in(region);
                 // The driver keeps it until the copies have run.
                 let scratch = driver::objects::buffer(&target.context.raw, CL_MEM_READ_WRITE, size, None)?;
                 enqueuer.copy(from.location(), (&scratch, At::Offset(0)), region)?;

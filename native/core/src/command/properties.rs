@@ -45,7 +45,7 @@ impl Action {
         Arc::ptr_eq(&to.memory, memory)
             && !reads_it
             && !matches!(to.at, At::Rect(_))
-            && region.iter().product::<usize>() * self.pixel_size() == memory.size
+            && self.bytes_in(region) == memory.size
     }
 
     /// Whether what it writes are results, and not changes to memory that is meaningful without them. That
@@ -75,8 +75,10 @@ impl Action {
         }
     }
 
-    pub fn pixel_size(&self) -> usize {
-        self.memories().map(|memory| memory.pixel_size()).max().unwrap_or(1)
+    /// A region counts pixels if the command uses an image, and otherwise bytes.
+    pub fn bytes_in(&self, region: &[usize; 3]) -> usize {
+        region.iter().product::<usize>()
+            * self.memories().map(|memory| memory.pixel_size()).max().unwrap_or(1)
     }
 
     /// The host memory that takes what the command reads back.

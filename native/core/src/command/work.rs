@@ -24,7 +24,7 @@ impl Action {
             Self::Read { region, .. }
             | Self::Write { region, .. }
             | Self::Copy { region, .. }
-            | Self::Fill { region, .. } => region.iter().product::<usize>() * self.pixel_size(),
+            | Self::Fill { region, .. } => self.bytes_in(region),
             Self::Migrate { memories, .. } => memories.iter().map(|memory| memory.size).sum(),
             Self::Map(map) | Self::Unmap(map) => map.size(),
         };

@@ -33,14 +33,14 @@ impl Origin {
 }
 
 /// Makes `origin` that of the commands that `work` makes.
-pub fn with<T>(origin: Option<Arc<Origin>>, work: impl FnOnce() -> T) -> T {
+pub fn with<T>(origin: Arc<Origin>, work: impl FnOnce() -> T) -> T {
     struct Restore(Option<Arc<Origin>>);
     impl Drop for Restore {
         fn drop(&mut self) {
             CURRENT.set(self.0.take());
         }
     }
-    let _restore = Restore(CURRENT.replace(origin));
+    let _restore = Restore(CURRENT.replace(Some(origin)));
     work()
 }
 

@@ -51,13 +51,23 @@ pub fn reset_stats<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
 
 /// Runs an entry point of the dirty class on this scheduler, for the `inline` policy.
 pub fn untagged<'a>(call: &Call<'a>, [name, arguments]: [Term<'a>; 2]) -> Reply<'a> {
+    let (entry, arguments) =
+        named(name, arguments, "of the dirty class", |entry| entry.class == Class::Dirty)?;
+    dispatch::run(entry, call.env, &arguments).ok_or(Error::WouldBlock)
+}
+
+/// The entry point of this name and its arguments, if it `suits`. An error says that it must be `expected`.
+pub fn named<'a>(
+    name: Term,
+    arguments: Term<'a>,
+    expected: &str,
+    suits: fn(&dispatch::Entry) -> bool,
+) -> Result<(&'static dispatch::Entry, Vec<Term<'a>>)> {
     let (word, arguments): (_, Vec<_>) =
         (decode::word("the operation", name)?, decode::list("arguments", arguments, Ok)?);
-    let entry = TABLE
-        .iter()
-        .find(|entry| entry.class == Class::Dirty && entry.name == word && entry.arity == arguments.len());
-    let entry = entry.ok_or_else(|| decode::wrong("the operation", "of the dirty class", name))?;
-    dispatch::run(entry, call.env, &arguments).ok_or(Error::WouldBlock)
+    let entry =
+        TABLE.iter().find(|entry| entry.name == word && entry.arity == arguments.len() && suits(entry));
+    Ok((entry.ok_or_else(|| decode::wrong("the operation", expected, name))?, arguments))
 }
 
 pub fn code_name<'a>(call: &Call<'a>, [code]: [Term<'a>; 1]) -> Reply<'a> {

@@ -1,8 +1,8 @@
 //! Profiles. While any is active, a call that makes commands is sent back for its origin, and comes again through
 //! `profiled`.
 
+use super::control;
 use super::prelude::*;
-use super::table::TABLE;
 use crate::dispatch::{self, Class, origins};
 use crate::vm;
 use opencl_core::memory::ledger;
@@ -28,16 +28,14 @@ pub fn profiles<'a>(call: &Call<'a>, []: [Term<'a>; 0]) -> Reply<'a> {
 
 /// Runs an entry point for a caller that belongs to the profiles with these `ids`.
 pub fn profiled<'a>(call: &Call<'a>, [name, arguments, ids, place]: [Term<'a>; 4]) -> Reply<'a> {
-    let (word, arguments): (_, Vec<_>) =
-        (decode::word("the operation", name)?, decode::list("arguments", arguments, Ok)?);
-    let entry = TABLE.iter().find(|entry| entry.name == word && entry.arity == arguments.len());
-    let entry = entry.filter(|entry| origins::makes_commands(entry) || entry.name == "untagged");
-    let entry = entry.ok_or_else(|| decode::wrong("the operation", "one that makes commands", name))?;
+    let (entry, arguments) = control::named(name, arguments, "one that makes commands", |entry| {
+        origins::makes_commands(entry) || entry.name == "untagged"
+    })?;
     if entry.class == Class::Dirty {
         blocking::check_may_block()?;
     }
     let origin = Origin::new(&self::ids(ids)?, site(place)?);
-    origin::with(Some(origin), || dispatch::run(entry, call.env, &arguments)).ok_or(Error::WouldBlock)
+    origin::with(origin, || dispatch::run(entry, call.env, &arguments)).ok_or(Error::WouldBlock)
 }
 
 fn ids(term: Term) -> Result<Vec<u64>> {
