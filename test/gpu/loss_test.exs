@@ -9,7 +9,8 @@ defmodule Gpu.LossTest do
   defp assert_lost(result) do
     assert {:error, %Error{reason: reason, code: -5, message: message}} = result
     assert reason in [:device_lost, :command_failed]
-    assert message =~ "is lost" and message =~ @explanation
+    assert message =~ "is lost"
+    assert message =~ @explanation
   end
 
   for mode <- [:silent, :sticky], trusted <- [true, false] do
@@ -134,6 +135,26 @@ defmodule Gpu.LossTest do
       Stream.repeatedly(fn -> with {:ok, event} <- Queue.marker(other), do: Event.await(event) end)
       |> Enum.find(&(&1 != :ok))
       |> assert_lost()
+    end)
+  end
+
+  test "a staged command that is refused on a normal scheduler reports the loss" do
+    Layer.run(fn ->
+      queue = new_queue()
+      {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints([1]))}
+      launch = fn -> OpenCL.launch!(queue, add, [x, 1], global_size: 1) end
+      Event.await!(launch.())
+      assert read_ints(x) == [2]
+
+      # These would show the fault, so the tracker is held up in one and the refusal comes first.
+      telling = [:clFlush, :clGetEventInfo]
+      Layer.reset()
+      Enum.each(telling, &Layer.delay(&1, 500))
+      Layer.fault(:sticky, -5)
+      launch.()
+      eventually(fn -> assert Enum.any?(telling, &(Layer.count(&1) > 0)) end)
+      OpenCL.launch(queue, add, [x, 1], global_size: 1)
+      assert_lost(Buffer.read(x))
     end)
   end
 

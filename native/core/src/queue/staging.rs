@@ -11,13 +11,13 @@ use super::pending::Pending;
 use super::state::State;
 use super::submit::{self, Stop, Turn};
 use super::{Queue, first_use};
-use crate::Result;
 use crate::command::Action;
 use crate::memory::Memory;
 use crate::memory::contents::Moment;
 use crate::runtime::blocking;
 use crate::runtime::spin_mutex::SpinMutex;
 use crate::runtime::thread_pool;
+use crate::{Error, Result};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::smallvec;
 use std::collections::VecDeque;
@@ -125,7 +125,8 @@ pub(super) fn submit_now(queue: &Arc<Queue>, slot: &mut Option<Pending>) -> Resu
         match attempt {
             Ok(()) => return Ok(()),
             Err(Stop::Behind(event)) => hand_over_through(event)?,
-            Err(Stop::Refused(error)) => return Err(error),
+            // Its caller hears at once, and looks for a fault if the error could be the sign of one.
+            Err(Stop::Refused(error) | Stop::Undiagnosed(error)) => return Err(error),
         }
     }
 }
@@ -190,7 +191,10 @@ fn hand_over(queue: &Arc<Queue>, turn: &mut Turn, last: Option<&Arc<Event>>) -> 
     while last.is_none_or(|last| last.state() == State::Staged) && !turn.batch.is_empty() {
         let mut slot = turn.batch.pop_front();
         // A panic is a refusal too, since the command's waiters must hear of its end.
-        let attempt = thread_pool::catching(|| Ok(submit::attempt(queue, turn, &mut slot)));
+        let attempt = thread_pool::catching(|| match turn.refusal.take() {
+            Some(refusal) => Ok(Err(submit::diagnose(queue, refusal))),
+            None => Ok(submit::attempt(queue, turn, &mut slot)),
+        });
         match (attempt.unwrap_or_else(|panic| Err(panic.into())), slot) {
             (Err(Stop::Refused(error)), Some(pending)) if error.is_failure() => pending.fail(error),
             (Err(stop), Some(pending)) => {
@@ -198,6 +202,10 @@ fn hand_over(queue: &Arc<Queue>, turn: &mut Turn, last: Option<&Arc<Event>>) -> 
                 return match stop {
                     Stop::Behind(event) => Ok(Some(event)),
                     Stop::Refused(not_now) => Err(not_now),
+                    Stop::Undiagnosed(refusal) => {
+                        turn.refusal = Some(refusal);
+                        Err(Error::WouldBlock)
+                    }
                 };
             }
             _ => {}

@@ -5,13 +5,13 @@ use super::first_use::{self, Claims, Plan};
 use super::pending::{Pending, Route};
 use super::state::State;
 use super::{Queue, tracker};
+use crate::Error;
 use crate::command::Action;
 use crate::device::quirks::Quirk;
 use crate::driver::commands::Enqueuer;
 use crate::driver::submission::Submission;
 use crate::runtime::error::COMMAND_FAILED;
 use crate::runtime::{blocking, thread_pool};
-use crate::{Error, Result};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
@@ -25,6 +25,8 @@ const CALLBACK_STRIDE: usize = 16;
 pub(super) struct Turn {
     /// Staged commands that have been taken from the list, oldest first.
     pub batch: VecDeque<Pending>,
+    /// The driver's refusal of the batch's first command, while that is [`Stop::Undiagnosed`].
+    pub refusal: Option<Error>,
     /// The latest barrier of an out-of-order queue.
     barrier: Weak<Event>,
 }
@@ -34,6 +36,8 @@ pub(super) enum Stop {
     /// This command of another queue must reach the driver first.
     Behind(Arc<Event>),
     Refused(Error),
+    /// Refused by the driver, on a thread that must not block and so cannot look for a fault behind that.
+    Undiagnosed(Error),
 }
 
 impl From<Error> for Stop {
@@ -43,11 +47,7 @@ impl From<Error> for Stop {
 }
 
 /// Takes the command out of `slot` if the driver accepts it.
-pub(super) fn attempt(
-    queue: &Arc<Queue>,
-    turn: &mut Turn,
-    slot: &mut Option<Pending>,
-) -> std::result::Result<(), Stop> {
+pub(super) fn attempt(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> Result<(), Stop> {
     let Some(Pending { action, route, .. }) = &*slot else { return Ok(()) };
     // Only a prevalidated command goes unconfirmed, and the driver has done its like before.
     let (target, is_routine) = (queue.target(), matches!(route, Route::Unconfirmed));
@@ -68,7 +68,7 @@ pub(super) fn attempt(
     }
 }
 
-fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> std::result::Result<(), Stop> {
+fn submit(queue: &Arc<Queue>, turn: &mut Turn, slot: &mut Option<Pending>) -> Result<(), Stop> {
     let Some(command @ Pending { event, action, waits, .. }) = &*slot else { return Ok(()) };
     if let Some(staged) = waits.iter().find(|event| event.state() == State::Staged) {
         return Err(Stop::Behind(staged.clone()));
@@ -128,7 +128,7 @@ fn enqueue<'a>(
     event: &Event,
     action: &Action,
     waits: impl Iterator<Item = &'a Arc<Event>>,
-) -> Result<(Submission, WaitList)> {
+) -> Result<(Submission, WaitList), Stop> {
     let mut earlier: WaitList = waits.filter(|event| event.state() != State::Complete).cloned().collect();
     let is_needed = |event: &&Arc<Event>| !(event.is_settled() || queue.in_order && event.is_on(queue));
     // OpenCL requires this of an event that another queue waits for.
@@ -159,13 +159,14 @@ fn enqueue<'a>(
 }
 
 /// The error for a refusal. That may be the first sign of a fault, and must not then pass for a lack of memory.
-fn diagnose(queue: &Queue, error: Error) -> Error {
+pub(super) fn diagnose(queue: &Queue, error: Error) -> Stop {
     if !error.is_failure() {
-        return error;
+        return Stop::Refused(error);
     }
-    // The fault may be on any queue of the context. A thread that must not block leaves this to its caller.
-    let _ = tracker::sweep_now();
-    queue.context.after_failure(error)
+    // The fault may be on any queue of the context.
+    let swept = tracker::sweep_now();
+    let error = queue.context.after_failure(error);
+    if matches!(swept, Err(Error::WouldBlock)) { Stop::Undiagnosed(error) } else { Stop::Refused(error) }
 }
 
 /// Puts a command that the driver has taken in flight. True if anyone waits for it.
