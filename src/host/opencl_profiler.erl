@@ -16,9 +16,10 @@ run(Fun, Options) ->
         opencl_options:choice(processes, Given, [{own, self()}, {all, all}])
     end),
     opencl_call_site:with_deep_stacks(fun() ->
+        %% Before the trace's own clock starts, so that the report's time covers the trace.
+        Began = erlang:monotonic_time(nanosecond),
         {ok, Profile} = opencl_nif:begin_profile(Owner),
         try
-            Began = erlang:monotonic_time(nanosecond),
             Result = Fun(),
             await(Profile, erlang:monotonic_time(microsecond) + ?EAGER_US),
             {Result, report(Profile, erlang:monotonic_time(nanosecond) - Began)}

@@ -19,11 +19,12 @@ defmodule Observing.ProfileTest do
      fn options -> OpenCL.launch!(queue, add, [x, ints([1])], [global_size: count] ++ options) end}
   end
 
-  defp depth do
-    depth = :erlang.system_flag(:backtrace_depth, 8)
-    :erlang.system_flag(:backtrace_depth, depth)
-    depth
-  end
+  # The flag can be read only by setting it, which would race with the process that restores it.
+  defp depth(nesting \\ 100)
+  defp depth(0), do: length(elem(Process.info(self(), :current_stacktrace), 1))
+  # Two call sites, since the VM merges equal frames.
+  defp depth(nesting) when rem(nesting, 2) == 0, do: abs(depth(nesting - 1))
+  defp depth(nesting), do: trunc(depth(nesting - 1))
 
   test "each line's kernel has a row, on an ordinary queue", %{queue: queue, device: device} do
     {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints(1..100))}
@@ -260,7 +261,7 @@ defmodule Observing.ProfileTest do
       queue = new_queue()
       {{x, add}, usual, test} = {adder(queue), depth(), self()}
 
-      OpenCL.profile(fn -> add.([]) end)
+      assert {64, _} = OpenCL.profile(fn -> add.([]) && depth() end)
 
       assert_raise ArithmeticError, fn ->
         OpenCL.profile(fn -> add.([]) && raise(ArithmeticError) end)
