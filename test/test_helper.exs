@@ -2,7 +2,9 @@ caches = Path.join(System.tmp_dir!(), "cl_test_caches_#{System.pid()}")
 System.put_env("OPENCL_CACHE_DIR", Path.join(caches, "programs"))
 # A search in the background would take memory and time from the tests that measure those.
 System.put_env("OPENCL_TUNE", "false")
+# On a busy machine any build may be slow enough to be logged, here or in a VM that a test starts.
 Application.put_env(:cl, :log_builds_after, :infinity)
+System.put_env("ERL_AFLAGS", "#{System.get_env("ERL_AFLAGS")} -cl log_builds_after infinity")
 System.at_exit(fn _ -> File.rm_rf(caches) end)
 
 unless Path.basename(:code.lib_dir(:cl)) == "cl" and
