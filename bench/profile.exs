@@ -18,8 +18,11 @@ defmodule Bench.Profile do
     count = queue |> Program.build!(source) |> Program.kernel!(:count)
     {x, matrix} = {Buffer.new!(queue, 4), Array.full({512, 512}, 1, :f32, queue: queue)}
 
+    launch = fn -> OpenCL.launch!(queue, count, [x], global_size: 1) end
+
     works = [
-      {"a tiny launch", 2000, fn -> OpenCL.launch!(queue, count, [x], global_size: 1) end},
+      {"one tiny launch, after a pause", 1, launch},
+      {"a tiny launch", 2000, launch},
       {"matmul, 512 x 512", 50, fn -> OpenCL.release!(Array.matmul(matrix, matrix)) end}
     ]
 

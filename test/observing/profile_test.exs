@@ -20,11 +20,12 @@ defmodule Observing.ProfileTest do
   end
 
   # The flag can be read only by setting it, which would race with the process that restores it.
-  defp depth(nesting \\ 100)
-  defp depth(0), do: length(elem(Process.info(self(), :current_stacktrace), 1))
-  # Two call sites, since the VM merges equal frames.
-  defp depth(nesting) when rem(nesting, 2) == 0, do: abs(depth(nesting - 1))
-  defp depth(nesting), do: trunc(depth(nesting - 1))
+  defp depth, do: length(hd(nested_stack(100)))
+
+  # It has two call sites, since the VM merges equal frames.
+  defp nested_stack(0), do: [elem(Process.info(self(), :current_stacktrace), 1)]
+  defp nested_stack(level) when rem(level, 2) == 0, do: nested_stack(level - 1) ++ [:even]
+  defp nested_stack(level), do: nested_stack(level - 1) ++ [:odd]
 
   test "each line's kernel has a row, on an ordinary queue", %{queue: queue, device: device} do
     {add, x} = {kernel(queue, add_source()), Buffer.from_binary!(queue, ints(1..100))}
@@ -347,11 +348,20 @@ defmodule Observing.ProfileTest do
     end)
   end
 
-  @tag needs: :pocl
-  test "a short run's time is not that of a sleep", %{queue: queue} do
-    {_, add} = adder(queue)
-    times = for _ <- 1..100, do: elem(OpenCL.profile(fn -> add.([]) end), 1).time
-    assert Enum.at(Enum.sort(times), 4) < 1_000_000
+  @tag needs: :intel_cpu
+  test "the commands that it waits for get the core that Intel's runtime keeps for a waiter" do
+    Layer.run(fn ->
+      queue = new_queue()
+      endless = kernel(queue, "kernel void stay(volatile global int *x) { while (!*x); }")
+      x = Buffer.from_binary!(queue, ints([0]))
+      Layer.reset()
+
+      spawn(fn ->
+        OpenCL.profile(fn -> OpenCL.launch!(queue, endless, [x], global_size: 1) end)
+      end)
+
+      eventually(fn -> assert %{other: _} = Layer.calls(:clWaitForEvents) end)
+    end)
   end
 
   test "evaluated code does not get the line of what evaluates it", %{queue: queue} do

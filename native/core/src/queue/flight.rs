@@ -48,6 +48,12 @@ impl Flight {
         self.slots.lock().events.is_empty()
     }
 
+    /// Looks at only the latest few, since the lock must be brief.
+    pub fn newest_where(&self, is_wanted: impl Fn(&Event) -> bool) -> Option<Arc<Event>> {
+        let slots = self.slots.lock();
+        slots.events.iter().rev().take(SWEEP_BUDGET).flatten().find(|event| is_wanted(event)).cloned()
+    }
+
     /// The oldest unsettled command, unless that is `event` or came after it.
     pub fn oldest_before(&self, event: &Event) -> Option<Arc<Event>> {
         let slots = self.slots.lock();

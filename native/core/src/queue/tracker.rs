@@ -161,6 +161,7 @@ impl Tracker {
                 self.next_watched_sweep = Instant::now();
                 self.sweep();
                 held::fail_those_of_lost_contexts();
+                self.queues.iter().for_each(|(queue, _)| assist_profiled(queue));
             }
             Some(Notice::Lost(device, why)) => {
                 LOSS_REPORTER.get().into_iter().for_each(|report| report(&device, &why))
@@ -242,6 +243,13 @@ fn flush(queue: &Queue) {
     if !queue.context.may_block {
         // A failure is a loss, which the commands' events report.
         let _ = queue.flush_submitted();
+    }
+}
+
+/// A profile awaits its commands by sweeps. With no wait in the driver, it would time them a core short.
+fn assist_profiled(queue: &Queue) {
+    if queue.device.quirks.has(Quirk::WorksInWaits) {
+        queue.flight.newest_where(Event::wants_times).iter().for_each(Event::ask_for_callback);
     }
 }
 
